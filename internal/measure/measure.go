@@ -1,0 +1,142 @@
+// Package measure times code on a machine that will not keep still.
+//
+// Contestants take turns. In each round every contestant runs once, for a few
+// milliseconds, in an order shuffled anew, so whatever disturbs the machine
+// disturbs them alike. A [Timing] is the median of the rounds with a 95%
+// interval. Two timings are compared round by round ([Compare]), never across
+// runs, and a difference inside the noise is a tie.
+package measure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"time"
+)
+
+// A Contestant is one thing to time.
+type Contestant struct {
+	Name string
+	// Run does about n operations, checks their results, and returns how many
+	// it did, at least one. Work that comes in whole passes may round n up.
+	Run func(n int) (done int, err error)
+	// Clock, if set, replaces the wall clock, for a contestant that must leave
+	// its preparations out or that runs in another process.
+	Clock func() time.Duration
+}
+
+// Options says how long to measure. Zero fields mean defaults.
+type Options struct {
+	// Rounds is the number of turns for each contestant (15). A 95% interval
+	// needs six; with fewer, the interval is the whole range.
+	Rounds int
+	// Turn is the time that one turn aims for (10 ms).
+	Turn time.Duration
+	// Seed fixes the order of turns.
+	Seed uint64
+	// Progress, if set, is called after each round with the share now done.
+	Progress func(done float64)
+}
+
+// warmUpShare is the part of a turn's work that runs untimed before it, to
+// win back the caches from the contestant that ran last.
+const warmUpShare = 3
+
+// Interleave times the contestants against each other, and returns a timing for
+// each. If ctx ends it returns ctx's error, with timings of the whole rounds so
+// far if there are any.
+func Interleave(ctx context.Context, o Options, contestants ...Contestant) ([]Timing, error) {
+	rounds, turn := cmp.Or(o.Rounds, 15), cmp.Or(o.Turn, 10*time.Millisecond)
+	runtime.GC() // The garbage of setting up is not the contestants' to pay for.
+
+	ops := make([]int, len(contestants))
+	for i, c := range contestants {
+		var err error
+		if ops[i], err = c.calibrate(ctx, turn); err != nil {
+			return nil, err
+		}
+	}
+
+	samples := make([][]float64, len(contestants))
+	order := rand.New(rand.NewPCG(o.Seed, 0))
+	for round := range rounds {
+		for _, i := range order.Perm(len(contestants)) {
+			if err := ctx.Err(); err != nil {
+				return summarise(samples, ops, round), err
+			}
+			ns, err := contestants[i].turn(ops[i])
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], ns)
+		}
+		if o.Progress != nil {
+			o.Progress(float64(round+1) / float64(rounds))
+		}
+	}
+	return summarise(samples, ops, rounds), nil
+}
+
+func summarise(samples [][]float64, ops []int, rounds int) []Timing {
+	if rounds == 0 {
+		return nil
+	}
+	timings := make([]Timing, len(samples))
+	for i, s := range samples {
+		timings[i] = NewTiming(s[:rounds]...)
+		timings[i].Ops = ops[i]
+	}
+	return timings
+}
+
+// calibrate finds the number of operations that fills a turn, and so is the
+// first warm-up too.
+func (c Contestant) calibrate(ctx context.Context, turn time.Duration) (int, error) {
+	const maxOps = 1 << 28
+	for n := 64; ; {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		done, took, err := c.time(n)
+		if err != nil {
+			return 0, err
+		}
+		if took >= turn/2 || done >= maxOps/4 {
+			return int(max(1, min(maxOps, float64(done)*float64(turn)/float64(took)))), nil
+		}
+		n = 3 * max(n, done)
+	}
+}
+
+// turn returns the nanoseconds for each of about n operations.
+func (c Contestant) turn(n int) (float64, error) {
+	done, took, err := c.time(max(1, n/warmUpShare))
+	// A warm-up that was rounded up to a turn's work or more is the turn.
+	if err == nil && done < n {
+		done, took, err = c.time(n)
+	}
+	return float64(took) / float64(done), err
+}
+
+func (c Contestant) time(n int) (done int, took time.Duration, err error) {
+	clock := c.Clock
+	if clock == nil {
+		clock = wallClock
+	}
+	start := clock()
+	done, err = c.Run(n)
+	took = max(1, clock()-start)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%s: %w", c.Name, err)
+	case done < 1:
+		err = fmt.Errorf("%s: did none of %d operations", c.Name, n)
+	}
+	return done, took, err
+}
+
+var epoch = time.Now()
+
+func wallClock() time.Duration { return time.Since(epoch) }
