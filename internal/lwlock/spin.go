@@ -1,0 +1,56 @@
+package lwlock
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+// A Spin is a lock for a few instructions' work. It is not fair, and not
+// padded: it belongs on the cache line of what it guards.
+type Spin struct{ held atomic.Uint32 }
+
+// Lock takes the lock.
+func (l *Spin) Lock() {
+	if l.held.Swap(1) != 0 {
+		l.lockSlow()
+	}
+}
+
+// lockSlow waits by reading, which leaves the cache line with the holder.
+func (l *Spin) lockSlow() {
+	var b Backoff
+	for l.held.Load() != 0 || !l.TryLock() {
+		b.Wait()
+	}
+}
+
+// TryLock takes the lock if it is free.
+func (l *Spin) TryLock() bool { return l.held.Swap(1) == 0 }
+
+// Unlock undoes Lock.
+func (l *Spin) Unlock() {
+	if l.held.Swap(0) == 0 {
+		panic("lwlock: Unlock of a spinlock that is not held")
+	}
+}
+
+// A Backoff paces a loop that waits for another goroutine's next few
+// instructions. The zero value starts a wait.
+type Backoff struct{ rounds uint }
+
+// busyRounds is the number of waits that keep the processor. Together they last
+// a microsecond or two.
+const busyRounds = 8
+
+// Wait idles, twice as long each time. After a few rounds it yields instead:
+// the other goroutine has been descheduled, and may need this very processor.
+func (b *Backoff) Wait() {
+	if b.rounds == busyRounds {
+		runtime.Gosched()
+		return
+	}
+	// Go has no pause instruction, but its compiler keeps an empty loop.
+	for range 16 << b.rounds { //nolint:revive // Idling is the purpose.
+	}
+	b.rounds++
+}
