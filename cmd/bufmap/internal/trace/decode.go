@@ -1,0 +1,109 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	bufferSize = 64 << 10
+	// headSize is how much of a stream is examined to learn what it holds.
+	headSize = 1 << 10
+
+	gzipMagic = "\x1f\x8b\x08"
+	zstdMagic = "\x28\xb5\x2f\xfd"
+	// zstdSkippable opens the files that pzstd writes.
+	zstdSkippable = "\x50\x2a\x4d\x18"
+)
+
+func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, bufferSize) }
+
+// head returns the first bytes of r without consuming them. Every reader here
+// repeats its error, so one met now is reported later, at its line.
+func head(r *bufio.Reader) []byte {
+	b, _ := r.Peek(headSize)
+	return b
+}
+
+// decompress undoes gzip or zstd, if r is either. The caller calls release
+// when it has done reading.
+func decompress(r *bufio.Reader) (plain *bufio.Reader, release func(), err error) {
+	magic, err := r.Peek(len(zstdMagic))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, nil, err
+	case hasPrefix(magic, gzipMagic):
+		z, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, nil, archiveError("gzip", err)
+		}
+		return buffered(&archive{kind: "gzip", r: z}), func() {}, nil
+	case hasPrefix(magic, zstdMagic), hasPrefix(magic, zstdSkippable):
+		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, nil, archiveError("zstd", err)
+		}
+		return buffered(&archive{kind: "zstd", r: z}), z.Close, nil
+	}
+	return r, func() {}, nil
+}
+
+// An archive puts a decompressor's errors in a user's words.
+type archive struct {
+	kind string
+	r    io.Reader
+	err  error
+}
+
+func (a *archive) Read(p []byte) (n int, err error) {
+	if a.err == nil {
+		n, err = a.r.Read(p)
+		a.err = archiveError(a.kind, err)
+	}
+	return n, a.err
+}
+
+func archiveError(kind string, err error) error {
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the %s archive is cut off", kind)
+	}
+	return fmt.Errorf("the %s archive is damaged: %w", kind, err)
+}
+
+// asText returns r as UTF-8, or false if it holds no text. Bytes of a legacy
+// code page pass unchanged, since all that a parser interprets is ASCII.
+func asText(r *bufio.Reader) (*bufio.Reader, bool) {
+	start := head(r)
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		utf16 := unicode.UTF16(order, unicode.UseBOM)
+		if decoded, err := utf16.NewDecoder().Bytes(start); err == nil && isMostlyASCII(decoded) {
+			return buffered(utf16.NewDecoder().Reader(r)), true
+		}
+	}
+	return r, bytes.IndexByte(start, 0) < 0
+}
+
+// isMostlyASCII tells real UTF-16 from other bytes decoded as if they were:
+// text gives ideographs, of three bytes each, and binary records give zeroes.
+func isMostlyASCII(text []byte) bool {
+	ascii := 0
+	for _, c := range text {
+		switch {
+		case c == 0:
+			return false
+		case c < 0x80:
+			ascii++
+		}
+	}
+	return ascii > len(text)/4
+}

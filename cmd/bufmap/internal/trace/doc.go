@@ -1,0 +1,24 @@
+// Package trace reads page references from the files that people have:
+// pg_waldump text, tables out of psql or a spreadsheet, and the formats of the
+// caching literature.
+//
+// A reference is one use of a page, and a page is a [mapping.Tag]. [Load] keeps
+// every reference, for a replay. [Inspect] keeps none, and still knows the
+// exact LRU misses of every pool size.
+//
+// # Stages
+//
+// Bytes pass through four stages, each of which streams:
+//
+//  1. The source is opened, decompressed and decoded to UTF-8.
+//  2. The first line that some format claims settles the format. Lines above it
+//     are a title.
+//  3. That format's parser turns lines into pages.
+//  4. A tally numbers the pages in order of first use and enforces the limits.
+//
+// # Nothing is dropped silently
+//
+// A parser passes over only what its format defines as holding no reference.
+// Titles and the like are skipped with a warning. Anything else is an error
+// that names the file and the line.
+package trace

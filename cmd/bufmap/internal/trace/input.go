@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	dosEndOfFile  = "\x1a"
+)
+
+// An input is a trace being read, and the place reached in it. Text is taken a
+// line at a time, as from a bufio.Scanner, except that the torn line before a
+// read error is never served: the error is the better explanation.
+type input struct {
+	ctx     context.Context
+	name    string
+	r       *bufio.Reader
+	binary  bool
+	newline byte
+	maxLine int64
+
+	line   []byte // valid until the next scan
+	number int64  // of line; 0 before the first, and in a binary trace
+	err    error  // what stopped scan, unless it was the end
+	long   []byte // backs a line that outgrew the reader's buffer
+
+	notes []note
+}
+
+// A note is a warning, and the lines that earned it.
+type note struct {
+	text         string
+	example      string
+	first, count int64
+}
+
+func newInput(ctx context.Context, name string, r *bufio.Reader, maxLine int64) *input {
+	r, isText := asText(r)
+	in := &input{ctx: ctx, name: name, r: r, binary: !isText, newline: '\n', maxLine: maxLine}
+	// Excel's "CSV (Macintosh)" ends lines with a carriage return alone.
+	if start := head(r); bytes.IndexByte(start, '\n') < 0 && bytes.Count(start, []byte("\r")) > 1 {
+		in.newline = '\r'
+	}
+	return in
+}
+
+// scan advances to the next line that is not blank.
+func (in *input) scan() bool {
+	for in.scanAny() {
+		if !isBlank(in.line) {
+			return true
+		}
+	}
+	return false
+}
+
+// scanAny advances to the next line.
+func (in *input) scanAny() bool {
+	if in.err == nil && in.number%pollEvery == 0 {
+		in.err = in.ctx.Err()
+	}
+	if in.err != nil {
+		return false
+	}
+	line, err := in.r.ReadSlice(in.newline)
+	if errors.Is(err, bufio.ErrBufferFull) {
+		line, err = in.finishLong(line)
+	}
+	if errors.Is(err, io.EOF) {
+		if len(line) == 0 {
+			return false
+		}
+		line, err = bytes.TrimSuffix(line, []byte(dosEndOfFile)), nil
+	}
+	in.number++
+	// Files joined end to end have a byte-order mark at each seam.
+	in.line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte(byteOrderMark))
+	if in.err = err; int64(len(in.line)) > in.maxLine {
+		in.err = in.tooLong()
+	}
+	return in.err == nil
+}
+
+// finishLong reads on until the line ends or is surely past the limit.
+func (in *input) finishLong(start []byte) ([]byte, error) {
+	in.long = append(in.long[:0], start...)
+	for int64(len(in.long)) <= in.maxLine+int64(len(byteOrderMark+"\r")) {
+		more, err := in.r.ReadSlice(in.newline)
+		in.long = append(in.long, more...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return in.long, err
+		}
+	}
+	return in.long, in.tooLong()
+}
+
+func (in *input) tooLong() error {
+	return fmt.Errorf("the line passes the limit of %d bytes; raise it with --%s", in.maxLine, flagMaxLine)
+}
+
+// each calls parse on the current line and on every later one that is not blank.
+func (in *input) each(parse func(line []byte) error) error {
+	for more := true; more; more = in.scan() {
+		if err := parse(in.line); err != nil {
+			return err
+		}
+	}
+	return in.err
+}
+
+func (in *input) position() string {
+	if in.number == 0 {
+		return in.name
+	}
+	return fmt.Sprintf("%s: line %d", in.name, in.number)
+}
+
+// warn notes something about the current line. Lines that earn the same text
+// share one warning.
+func (in *input) warn(text string) {
+	for i := range in.notes {
+		if in.notes[i].text == text {
+			in.notes[i].count++
+			return
+		}
+	}
+	in.notes = append(in.notes, note{text: text, example: excerpt(in.line), first: in.number, count: 1})
+}
+
+func (in *input) warnings() []string {
+	var warnings []string
+	for _, n := range in.notes {
+		where := fmt.Sprintf("line %d", n.first)
+		if n.count > 1 {
+			where += fmt.Sprintf(" and %d more", n.count-1)
+		}
+		warnings = append(warnings, fmt.Sprintf("%s: %s: %s: %s", in.name, where, n.text, n.example))
+	}
+	return warnings
+}
+
+// isBlank is true of an empty line, and of a spreadsheet's empty row.
+func isBlank(line []byte) bool {
+	for _, c := range line {
+		if !isFiller(rune(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isFiller is true of what a spreadsheet or an editor puts round a value.
+func isFiller(c rune) bool {
+	return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '"'
+}
+
+// excerpt quotes the start of some input, safely for a terminal.
+func excerpt(text []byte) string {
+	const most = 60
+	if text = bytes.TrimSpace(text); len(text) > most {
+		return strconv.Quote(string(text[:most])) + "..."
+	}
+	return strconv.Quote(string(text))
+}
+
+func hasPrefix(b []byte, prefix string) bool {
+	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
+}

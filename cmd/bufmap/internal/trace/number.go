@@ -1,0 +1,56 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// forkNames are PostgreSQL's, in the order of their numbers.
+var forkNames = [...]string{"main", "fsm", "vm", "init"}
+
+// parseNumber reads a decimal number from 0 to most. What names it in an error.
+func parseNumber(what string, text []byte, most uint64) (uint64, error) {
+	n, err := strconv.ParseUint(string(text), 10, 64)
+	switch {
+	case err == nil && n <= most:
+		return n, nil
+	case err == nil, errors.Is(err, strconv.ErrRange), isInteger(text):
+		return 0, fmt.Errorf("%s %s is out of range; it must be from 0 to %d", what, excerpt(text), most)
+	}
+	return 0, fmt.Errorf("%s %s is not a whole number in decimal digits", what, excerpt(text))
+}
+
+func parseUint32(what string, text []byte) (uint32, error) {
+	n, err := parseNumber(what, text, math.MaxUint32)
+	return uint32(n), err
+}
+
+// parseFork reads a fork's name or number.
+func parseFork(text []byte) (uint32, error) {
+	for fork, name := range forkNames {
+		if bytes.EqualFold(text, []byte(name)) || len(text) == 1 && int(text[0]) == '0'+fork {
+			return uint32(fork), nil
+		}
+	}
+	return 0, fmt.Errorf("fork %s is not main, fsm, vm or init, nor from 0 to 3", excerpt(text))
+}
+
+// isInteger accepts any sign and size, so that a number out of range is
+// reported as that and not as an unknown format.
+func isInteger(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte("-"))
+	return len(text) > 0 && digitsAt(text) == len(text)
+}
+
+// digitsAt counts the digits that text starts with.
+func digitsAt(text []byte) int {
+	for i, c := range text {
+		if c < '0' || c > '9' {
+			return i
+		}
+	}
+	return len(text)
+}

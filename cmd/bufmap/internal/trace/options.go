@@ -1,0 +1,76 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Options says how to read a trace. Zero fields mean defaults.
+type Options struct {
+	Format        string // the name of one of Formats; by default the content decides
+	Columns       string // ROLE=COLUMN pairs, which select the csv format
+	PageSize      int64  // bytes, for formats that give byte offsets
+	First         int64  // stop after this many references
+	MaxLine       int64  // bytes
+	MaxReferences int64
+	MaxPages      int64 // distinct
+}
+
+// Flags that messages point to.
+const (
+	flagFirst         = "first"
+	flagMaxLine       = "max-line"
+	flagMaxReferences = "max-references"
+	flagMaxPages      = "max-pages"
+)
+
+// A setting is a numeric option and its flag.
+type setting struct {
+	value         *int64
+	flag          string
+	initial, most int64
+	usage         string
+}
+
+func (o *Options) settings() []setting {
+	return []setting{
+		{&o.PageSize, "page-size", 8192, 1 << 30, "`BYTES` in a page, for a trace of byte offsets"},
+		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `N` references"},
+		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line longer than `BYTES`"},
+		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `N` references"},
+		{&o.MaxPages, flagMaxPages, 100_000_000, mostPages, "refuse a trace of more than `N` distinct pages"},
+	}
+}
+
+// AddFlags binds a flag to each option.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Format, "format", "",
+		"the trace's `FORMAT`, if its content does not tell: "+strings.Join(formatNames(), ", "))
+	flags.StringVar(&o.Columns, "columns", "",
+		"read any CSV, given `ROLE=COLUMN` pairs such as relation=file,block=3")
+	for _, s := range o.settings() {
+		flags.Int64Var(s.value, s.flag, s.initial, s.usage)
+	}
+}
+
+// Check reports what is wrong with the options whatever the trace.
+func (o Options) Check() error {
+	for _, s := range o.settings() {
+		if *s.value < 0 || *s.value > s.most {
+			return fmt.Errorf("--%s is %d; it must be from 1 to %d, or 0 for the default", s.flag, *s.value, s.most)
+		}
+	}
+	_, err := candidates(o)
+	return err
+}
+
+func (o Options) withDefaults() Options {
+	for _, s := range o.settings() {
+		*s.value = cmp.Or(*s.value, s.initial)
+	}
+	return o
+}

@@ -1,0 +1,90 @@
+package trace
+
+import "math/bits"
+
+const (
+	// mostPages keeps every tick of an lruStack within 32 bits.
+	mostPages = 1 << 30
+	wordBits  = 64
+	// spareWords makes renumbering rare while there are few pages.
+	spareWords = 64
+)
+
+// An lruStack finds each reference's depth in the LRU order: how many other
+// pages were used since its page last was. A pool of n frames holds exactly the
+// top n pages, so the depths give the misses of every pool at once.
+//
+// Each reference takes the next tick of a clock, and only a page's latest tick
+// is marked. A depth is then a count of later marks, which a Fenwick tree over
+// the words of the bitmap gives in logarithmic time. When the clock runs out,
+// the marks are renumbered from zero, so memory follows the pages.
+//
+// The zero value is an empty stack.
+type lruStack struct {
+	depths []int64  // references found at each depth; first uses have none
+	latest []uint32 // each page's marked tick
+	marks  []uint64 // a bit for each tick
+	tree   []uint32 // Fenwick tree, from index 1, of the marks in each word
+	now    uint32   // the next tick
+}
+
+// touch moves a page to the top. Pages are numbered in order of first use.
+func (s *lruStack) touch(page uint32) {
+	if s.now/wordBits == uint32(len(s.marks)) {
+		s.renumber()
+	}
+	if int(page) == len(s.latest) {
+		s.latest = append(s.latest, 0)
+		s.depths = append(s.depths, 0)
+	} else {
+		tick := s.latest[page]
+		s.depths[uint32(len(s.latest))-1-s.marksBefore(tick)]++
+		s.flip(tick)
+	}
+	s.latest[page] = s.now
+	s.flip(s.now)
+	s.now++
+}
+
+func (s *lruStack) marksBefore(tick uint32) uint32 {
+	word := tick / wordBits
+	n := uint32(bits.OnesCount64(s.marks[word] & (1<<(tick%wordBits) - 1)))
+	for i := word; i > 0; i &= i - 1 {
+		n += s.tree[i]
+	}
+	return n
+}
+
+// flip marks a tick, or clears its mark.
+func (s *lruStack) flip(tick uint32) {
+	word, bit := tick/wordBits, tick%wordBits
+	s.marks[word] ^= 1 << bit
+	change := 2*uint32(s.marks[word]>>bit&1) - 1 // 1, or -1 modulo 2^32
+	for i := int(word) + 1; i < len(s.tree); i += i & -i {
+		s.tree[i] += change
+	}
+}
+
+// renumber closes the gaps between marks and leaves at least as many ticks
+// free as there are pages, which spreads its cost over that many references.
+func (s *lruStack) renumber() {
+	for page, tick := range s.latest {
+		s.latest[page] = s.marksBefore(tick)
+	}
+	s.now = uint32(len(s.latest))
+	words := 2*(len(s.latest)/wordBits) + spareWords
+	if words > len(s.marks) {
+		s.marks, s.tree = make([]uint64, words), make([]uint32, words+1)
+	}
+	clear(s.marks)
+	clear(s.tree)
+	for tick := range s.now {
+		s.marks[tick/wordBits] |= 1 << (tick % wordBits)
+	}
+	for i := 1; i < len(s.tree); i++ {
+		s.tree[i] += uint32(bits.OnesCount64(s.marks[i-1]))
+		if parent := i + i&-i; parent < len(s.tree) {
+			s.tree[parent] += s.tree[i]
+		}
+	}
+}

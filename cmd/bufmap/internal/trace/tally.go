@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// pollEvery is how many lines or references pass between looks at the context.
+const pollEvery = 1 << 12
+
+// errPrefixRead stops a parser once Options.First references are in.
+var errPrefixRead = errors.New("the prefix has been read")
+
+// A tally numbers pages and holds a trace to its limits. It uses the built-in
+// map, so that counts owe nothing to the strategies that they are a check on.
+type tally struct {
+	ctx        context.Context
+	limits     Options
+	visit      func(page uint32, tag mapping.Tag)
+	references int64
+	pages      map[mapping.Tag]uint32
+	relations  map[mapping.RelFile]struct{}
+}
+
+func newTally(ctx context.Context, limits Options, visit func(uint32, mapping.Tag)) *tally {
+	return &tally{
+		ctx:       ctx,
+		limits:    limits,
+		visit:     visit,
+		pages:     map[mapping.Tag]uint32{},
+		relations: map[mapping.RelFile]struct{}{},
+	}
+}
+
+// add records one reference.
+func (t *tally) add(tag mapping.Tag) error {
+	if t.references == t.limits.MaxReferences {
+		return t.tooManyReferences()
+	}
+	page, seen := t.pages[tag]
+	if !seen {
+		if int64(len(t.pages)) == t.limits.MaxPages {
+			return t.tooManyPages()
+		}
+		page = uint32(len(t.pages))
+		t.pages[tag] = page
+		t.relations[tag.RelFile] = struct{}{}
+	}
+	t.visit(page, tag)
+	t.references++
+	switch {
+	case t.references == t.limits.First:
+		return errPrefixRead
+	case t.references%pollEvery == 0:
+		return t.ctx.Err()
+	}
+	return nil
+}
+
+// addRun records count consecutive blocks of a file. A run that cannot fit is
+// refused before any of it is expanded.
+func (t *tally) addRun(file mapping.RelFile, start, count uint64) error {
+	if count > 0 && count-1 > math.MaxUint64-start {
+		return fmt.Errorf("%d blocks from block %d run past the largest block number, %d", count, start, uint64(math.MaxUint64))
+	}
+	if t.limits.First > 0 {
+		count = min(count, uint64(t.limits.First-t.references))
+	}
+	switch {
+	case count > uint64(t.limits.MaxPages):
+		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyPages())
+	case count > uint64(t.limits.MaxReferences-t.references):
+		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyReferences())
+	}
+	for i := range count {
+		if err := t.add(wideTag(file, start+i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wideTag names a page by a 64-bit block number. The upper half takes the
+// place of the fork, which keeps pages distinct without inventing relations.
+func wideTag(file mapping.RelFile, block uint64) mapping.Tag {
+	return mapping.Tag{RelFile: file, Fork: uint32(block >> 32), Block: uint32(block)}
+}
+
+func (t *tally) tooManyReferences() error {
+	return pastLimit(t.limits.MaxReferences, "references", flagMaxReferences)
+}
+
+func (t *tally) tooManyPages() error {
+	return pastLimit(t.limits.MaxPages, "distinct pages", flagMaxPages)
+}
+
+func pastLimit(limit int64, of, flag string) error {
+	return fmt.Errorf("the trace passes the limit of %d %s; raise it with --%s, or read a prefix with --%s N", limit, of, flag, flagFirst)
+}

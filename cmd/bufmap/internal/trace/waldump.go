@@ -1,0 +1,134 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// pg_waldump prints a record on a line, which ends with its block references:
+//
+//	rmgr: Heap  len (rec/tot): ..., desc: ..., blkref #0: rel 1663/5/16384 fork vm blk 7 FPW
+//
+// With --bkp-details each reference has an indented line of its own.
+const (
+	walRecord      = "rmgr: "
+	walDescription = "desc:"
+	walReference   = "blkref"
+)
+
+func claimWaldump(line []byte, _ Options) claim {
+	line = bytes.TrimSpace(line)
+	if hasPrefix(line, walRecord) || hasPrefix(line, walReference) || isWaldumpRemark(line) {
+		return claim{parse: parseWaldump}
+	}
+	return claim{}
+}
+
+// isWaldumpRemark is true of what pg_waldump says besides records: where it
+// began, and the error with which it meets the end of the WAL.
+func isWaldumpRemark(line []byte) bool {
+	return hasPrefix(line, "pg_waldump: ") || hasPrefix(line, "pg_xlogdump: ") || hasPrefix(line, "first record is after ")
+}
+
+func parseWaldump(in *input, out *tally) error {
+	return in.each(func(line []byte) error {
+		line = bytes.TrimSpace(line)
+		switch {
+		case hasPrefix(line, walRecord):
+			_, description, whole := bytes.Cut(line, []byte(walDescription))
+			if !whole {
+				return fmt.Errorf("the record is cut off before its description: %s", excerpt(line))
+			}
+			if quotesUser(line, description) {
+				return nil
+			}
+			return addBlockRefs(description, out)
+		case hasPrefix(line, walReference):
+			return addBlockRefs(line, out)
+		case isWaldumpRemark(line):
+			return nil
+		}
+		return fmt.Errorf("%s is not a pg_waldump line, which starts with %q or %q", excerpt(line), walRecord, walReference)
+	})
+}
+
+// quotesUser is true of the kinds of record that print a name chosen by a
+// user, which could be anything. None of them refers to a block.
+func quotesUser(record, description []byte) bool {
+	return hasPrefix(record, walRecord+"Transaction") || hasPrefix(record, walRecord+"LogicalMessage") ||
+		hasPrefix(description, " RESTORE_POINT")
+}
+
+func addBlockRefs(text []byte, out *tally) error {
+	for {
+		at := bytes.Index(text, []byte(walReference))
+		if at < 0 {
+			return nil
+		}
+		tag, rest, err := parseBlockRef(text[at:])
+		if err == nil {
+			err = out.add(tag)
+		}
+		if err != nil {
+			return err
+		}
+		text = rest
+	}
+}
+
+// parseBlockRef reads the reference that text starts with.
+func parseBlockRef(text []byte) (tag mapping.Tag, rest []byte, err error) {
+	c := blockRefCursor{whole: text, rest: text}
+	c.number(walReference+" #", "reference number")
+	tag.Tablespace = c.number(": rel ", "tablespace")
+	tag.Database = c.number("/", "database")
+	tag.Relation = c.number("/", "relation")
+	if c.err == nil && c.skip(" fork ") {
+		name, _, _ := bytes.Cut(c.rest, []byte(" "))
+		tag.Fork, c.err = parseFork(name)
+		c.rest = c.rest[len(name):]
+	}
+	tag.Block = c.number(" blk ", "block")
+	if len(c.rest) > 0 && !c.skip(",") && !c.skip(" FPW") && !c.skip(" (FPW") {
+		c.fail()
+	}
+	return tag, c.rest, c.err
+}
+
+// A blockRefCursor walks through one reference and keeps the first error.
+type blockRefCursor struct {
+	whole, rest []byte
+	err         error
+}
+
+func (c *blockRefCursor) skip(text string) bool {
+	found := hasPrefix(c.rest, text)
+	if found {
+		c.rest = c.rest[len(text):]
+	}
+	return found
+}
+
+// number reads a label and the number after it.
+func (c *blockRefCursor) number(label, what string) (n uint32) {
+	if c.err != nil || !c.skip(label) {
+		c.fail()
+		return 0
+	}
+	end := digitsAt(c.rest)
+	if end == 0 {
+		c.fail()
+		return 0
+	}
+	n, c.err = parseUint32(what, c.rest[:end])
+	c.rest = c.rest[end:]
+	return n
+}
+
+func (c *blockRefCursor) fail() {
+	if c.err == nil {
+		c.err = fmt.Errorf("the block reference %s is not of the form \"blkref #0: rel 1663/5/16384 blk 7\"", excerpt(c.whole))
+	}
+}
