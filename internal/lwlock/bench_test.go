@@ -20,14 +20,37 @@ type arena struct {
 	_      [CacheLine]byte
 }
 
-// A mix has a bit set for each of 64 acquisitions that is exclusive.
-type mix uint64
+// A mix is a way to use a lock.
+type mix struct {
+	name string
+	// exclusive has a bit set for each of 64 acquisitions that writes.
+	exclusive uint64
+	// pause is the length of an idle loop between acquisitions.
+	pause int
+}
 
-func (m mix) writes(i int) bool { return m>>(i&63)&1 != 0 }
+const oneIn16 = 0x0001_0001_0001_0001
+
+// next pauses, and reports whether acquisition i writes.
+func (m mix) next(i int) bool {
+	if m.pause > 0 {
+		idle(m.pause)
+	}
+	return m.exclusive>>(i&63)&1 != 0
+}
+
+// idle stands for the caller's other work. Inlined, its two copies would run at
+// different speeds, by the luck of their alignment.
+//
+//go:noinline
+func idle(n int) {
+	for range n { //nolint:revive // Idling is the purpose.
+	}
+}
 
 func (a *arena) useOurs(n int, m mix) {
 	for i := range n {
-		if m.writes(i) {
+		if m.next(i) {
 			a.ours.Lock()
 			a.writes++
 			a.ours.Unlock()
@@ -40,7 +63,7 @@ func (a *arena) useOurs(n int, m mix) {
 
 func (a *arena) useStd(n int, m mix) {
 	for i := range n {
-		if m.writes(i) {
+		if m.next(i) {
 			a.std.Lock()
 			a.writes++
 			a.std.Unlock()
@@ -53,16 +76,15 @@ func (a *arena) useStd(n int, m mix) {
 
 // BenchmarkAgainstRWMutex reports RWLock's time over sync.RWMutex's.
 func BenchmarkAgainstRWMutex(b *testing.B) {
-	for _, c := range []struct {
-		name string
-		mix  mix
-	}{{"shared", 0}, {"exclusive", ^mix(0)}, {"1-in-16", 0x0001_0001_0001_0001}} {
+	for _, m := range []mix{
+		{"shared", 0, 0}, {"exclusive", ^uint64(0), 0}, {"mixed", oneIn16, 0}, {"mixed-with-work", oneIn16, 400},
+	} {
 		for _, goroutines := range []int{1, 2, 8} {
-			b.Run(fmt.Sprintf("mode=%s/goroutines=%d", c.name, goroutines), func(b *testing.B) {
+			b.Run(fmt.Sprintf("mode=%s/goroutines=%d", m.name, goroutines), func(b *testing.B) {
 				a := new(arena)
 				contestant := func(name string, use func(int, mix)) measure.Contestant {
 					return measure.Contestant{Name: name, Run: measure.Parallel(goroutines, func(_, n int) error {
-						use(n, c.mix)
+						use(n, m)
 						return nil
 					})}
 				}

@@ -35,19 +35,16 @@ type queue struct {
 	turn sync.Mutex
 	// bed is a semaphore: the head sleeps by locking it a second time, and
 	// whoever lowers the sleeping flag unlocks it. Unlike a channel it needs
-	// no constructor and holds no pointer.
+	// no constructor and holds no pointer, and it spins a little before it
+	// parks. Spinning on the word as well measured slower.
 	bed sync.Mutex
 }
-
-// headSpins is how often the head looks at the word before it goes to sleep.
-// Most holders leave in less time than sleeping and waking take.
-const headSpins = 100
 
 // acquire waits for its turn, and then for the holders to leave.
 func (q *queue) acquire(w word, m mode) {
 	q.turn.Lock()
 	defer q.turn.Unlock()
-	for spins := 0; ; spins++ {
+	for {
 		switch s := w.Load(); {
 		case s&m.conflicts == 0:
 			if w.CompareAndSwap(s, s&^waiting+m.claim) {
@@ -55,7 +52,7 @@ func (q *queue) acquire(w word, m mode) {
 			}
 		case s&waiting == 0:
 			w.CompareAndSwap(s, s|waiting)
-		case spins >= headSpins:
+		default:
 			q.sleep(w, s)
 		}
 	}
