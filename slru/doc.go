@@ -1,0 +1,34 @@
+// Package slru is a page cache for logs that are addressed by number, such as a
+// commit log. It is PostgreSQL 17's banked SLRU ("simple least recently used"),
+// and reads and writes PostgreSQL's segment files.
+//
+// A page is [PageSize] bytes, and a segment is the file of [SegmentPages]
+// consecutive pages. The cache's buffers are split into small banks. A page can
+// live only in the bank that its number selects, so finding it is one short
+// scan whatever the cache's size, and the page evicted is the least recently
+// used of that bank. The latest page, the last one given to [Cache.Zero] or
+// [Cache.SetLatest], is never evicted.
+//
+// # Concurrency
+//
+// All methods may be called from many goroutines at once. Each bank has its own
+// recency counter and, by default, its own lock, so calls on different banks
+// write no common memory. No bank lock is held during I/O, and goroutines that
+// miss the same page share one read.
+//
+// The function given to [Cache.View] or [Cache.Update] runs under the bank's
+// lock. It should be brief, must not keep the slice, and must call no method of
+// the cache but Stats and SetLatest. If it panics the lock is released.
+//
+// A folder may have only one cache that writes. Nothing enforces that.
+//
+// # Durability
+//
+// A change is durable once a later [Cache.Flush] or [Cache.Close] has returned
+// nil. Eviction may write it at any time before that, so a caller with a
+// write-ahead log flushes the log first. Pages have no checksum, and a crash
+// during a write may leave a page part old and part new.
+//
+// A failed write loses nothing: the page stays in the cache, dirty. A failed
+// sync is final: see [ErrSyncFailed].
+package slru
