@@ -90,7 +90,7 @@ func asText(r *bufio.Reader) (*bufio.Reader, bool) {
 			return buffered(utf16.NewDecoder().Reader(r)), true
 		}
 	}
-	return r, bytes.IndexByte(start, 0) < 0
+	return r, bytes.IndexByte(start, 0) < 0 && otherArchive(start) == ""
 }
 
 // isMostlyASCII tells real UTF-16 from other bytes decoded as if they were:

@@ -3,32 +3,123 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bufmap/bufmap/internal/choice"
 )
 
 // A Format is a kind of trace.
 type Format struct{ Name, About string }
 
+// A parser reads the rest of an input, from its current line.
 type parser func(in *input, out *tally) error
 
-type claim struct{ parse parser }
+// A claim is a format's answer to a line. The zero claim declines it.
+type claim struct {
+	parse  parser
+	header bool // the line names columns, so whatever is above it is no data
+}
+
+// warning returns the claim with a warning about the claimed line.
+func (c claim) warning(text string) claim {
+	return claim{header: c.header, parse: func(in *input, out *tally) error {
+		in.warn(text)
+		return c.parse(in, out)
+	}}
+}
+
+type format struct {
+	Format
+	// claim is offered each line until some format takes one. It is nil for
+	// the binary format.
+	claim func(line []byte, o Options) claim
+	// starts describes the line that claim takes.
+	starts string
+}
+
+// Formats that the code names.
+const (
+	formatOracle = "oracleGeneral"
+	formatARC    = "arc"
+	formatCSV    = "csv"
+)
+
+// formats is in order of precedence.
+var formats = []format{
+	{
+		Format{"pg_waldump", "pg_waldump's text, with or without --bkp-details"},
+		claimWaldump, `a record, which starts with "rmgr:"`,
+	},
+	{
+		Format{"pg_get_wal_block_info", "rows of pg_walinspect's function, as CSV or as psql prints them"},
+		claimBlockInfo, postgresStarts,
+	},
+	{
+		Format{"pg_buffercache", "rows of the view, as CSV or as psql prints them"},
+		claimBufferCache, postgresStarts,
+	},
+	{
+		Format{"ids", "one decimal page id a line, as in the LIRS traces"},
+		claimIDs, "one decimal id",
+	},
+	{
+		Format{formatOracle, "libCacheSim's binary records of 24 bytes"},
+		nil, "",
+	},
+	{
+		Format{formatARC, "the ARC paper's .lis files: first block, count and two more fields"},
+		claimARC, "a first block, a count and two more fields",
+	},
+	{
+		Format{"msr", "MSR Cambridge CSV: byte ranges on the disks of several hosts"},
+		claimMSR, "time, host, disk, Read or Write, offset, size and response time",
+	},
+	{
+		Format{formatCSV, "any other table, with --columns to say which fields name a page"},
+		claimCSV, "a header or a row that has the columns given to --columns",
+	},
+}
 
 // Formats lists the formats that can be read.
 func Formats() []Format {
-	return []Format{{"pg_waldump", "pg_waldump's text, with or without --bkp-details"}}
+	list := make([]Format, len(formats))
+	for i, f := range formats {
+		list[i] = f.Format
+	}
+	return list
 }
 
-func formatNames() []string { return []string{"pg_waldump"} }
-
-func candidates(o Options) ([]Format, error) {
-	if o.Format != "" && o.Format != "pg_waldump" {
-		return nil, fmt.Errorf("unknown format %q", o.Format)
+func formatNames() []string {
+	names := make([]string, len(formats))
+	for i, f := range formats {
+		names[i] = f.Name
 	}
-	return Formats(), nil
+	return names
 }
 
-func recognize(in *input, o Options) (string, parser, error) {
-	if in.scan() && claimWaldump(in.line, o).parse != nil {
-		return "pg_waldump", parseWaldump, nil
+// candidates returns the formats that the options leave open.
+func candidates(o Options) ([]format, error) {
+	name := o.Format
+	if o.Columns != "" {
+		if _, err := parseColumns(o.Columns); err != nil {
+			return nil, err
+		}
+		if name == "" {
+			name = formatCSV
+		}
 	}
-	return "", nil, errors.Join(in.err, errors.New("not pg_waldump text"))
+	if name == "" {
+		return formats, nil
+	}
+	i := slices.IndexFunc(formats, func(f format) bool { return strings.EqualFold(f.Name, name) })
+	switch {
+	case i < 0:
+		return nil, choice.Unknown("format", name, formatNames())
+	case formats[i].Name == formatCSV && o.Columns == "":
+		return nil, errors.New("--format csv needs --columns, such as --columns relation=file,block=3")
+	case formats[i].Name != formatCSV && o.Columns != "":
+		return nil, fmt.Errorf("--columns goes with --format csv or with no --format, not with %s", name)
+	}
+	return formats[i : i+1], nil
 }

@@ -27,7 +27,7 @@ type input struct {
 	maxLine int64
 
 	line   []byte // valid until the next scan
-	number int64  // of line; 0 before the first, and in a binary trace
+	number int64  // of the line or binary record; 0 before the first
 	err    error  // what stopped scan, unless it was the end
 	long   []byte // backs a line that outgrew the reader's buffer
 
@@ -116,8 +116,11 @@ func (in *input) each(parse func(line []byte) error) error {
 }
 
 func (in *input) position() string {
-	if in.number == 0 {
+	switch {
+	case in.number == 0:
 		return in.name
+	case in.binary:
+		return fmt.Sprintf("%s: record %d", in.name, in.number)
 	}
 	return fmt.Sprintf("%s: line %d", in.name, in.number)
 }

@@ -33,10 +33,15 @@ func isWaldumpRemark(line []byte) bool {
 }
 
 func parseWaldump(in *input, out *tally) error {
+	interrupted := false // the line before was a remark, and records came before that
 	return in.each(func(line []byte) error {
 		line = bytes.TrimSpace(line)
 		switch {
 		case hasPrefix(line, walRecord):
+			if interrupted {
+				interrupted = false
+				in.warn("a second dump starts, so there may be a gap or an overlap")
+			}
 			_, description, whole := bytes.Cut(line, []byte(walDescription))
 			if !whole {
 				return fmt.Errorf("the record is cut off before its description: %s", excerpt(line))
@@ -48,6 +53,7 @@ func parseWaldump(in *input, out *tally) error {
 		case hasPrefix(line, walReference):
 			return addBlockRefs(line, out)
 		case isWaldumpRemark(line):
+			interrupted = out.references > 0
 			return nil
 		}
 		return fmt.Errorf("%s is not a pg_waldump line, which starts with %q or %q", excerpt(line), walRecord, walReference)

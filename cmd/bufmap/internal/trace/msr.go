@@ -1,0 +1,78 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// msrWidth is the fields of a row: time, host, disk, type, offset, size and
+// response time.
+const msrWidth = 7
+
+// msrColumns has the field that holds each value that is read.
+type msrColumns struct{ host, disk, kind, offset, size int }
+
+// claimMSR takes the published files, which have no header, and copies to
+// which someone has added the column names of their README.
+func claimMSR(line []byte, o Options) claim {
+	for separator, fields := range splits(line) {
+		find := func(name string) int { return findColumn(fields, name) }
+		named := msrColumns{find("Hostname"), find("DiskNumber"), find("Type"), find("Offset"), find("Size")}
+		if !slices.Contains([]int{named.host, named.disk, named.kind, named.offset, named.size}, -1) {
+			return newTable(separator, fields, true).claim(named.parser(o.PageSize))
+		}
+		published := msrColumns{host: 1, disk: 2, kind: 3, offset: 4, size: 5}
+		if len(trimEmpty(fields)) == msrWidth && isMSRKind(fields[published.kind]) {
+			return newTable(separator, fields, false).claim(published.parser(o.PageSize))
+		}
+	}
+	return claim{}
+}
+
+func isMSRKind(field []byte) bool {
+	return bytes.EqualFold(field, []byte("Read")) || bytes.EqualFold(field, []byte("Write"))
+}
+
+// parser makes each host a database and each of its disks a relation.
+func (c msrColumns) parser(pageSize int64) rowParser {
+	hosts := labels{}
+	return func(fields [][]byte, in *input, out *tally) error {
+		if !isMSRKind(fields[c.kind]) {
+			return fmt.Errorf("type %s is not Read or Write", excerpt(fields[c.kind]))
+		}
+		host, err := hosts.number("host", fields[c.host])
+		if err != nil {
+			return err
+		}
+		disk, err := parseUint32("disk", fields[c.disk])
+		if err != nil {
+			return err
+		}
+		return addByteRange(in, out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size], pageSize)
+	}
+}
+
+// emptyRequest is the warning for a well-formed line that touches no page.
+const emptyRequest = "skipped a request of size 0"
+
+// addByteRange records every page that a request touches.
+func addByteRange(in *input, out *tally, file mapping.RelFile, offsetText, sizeText []byte, pageSize int64) error {
+	offset, err := parseNumber("offset", offsetText, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	size, err := parseNumber("size", sizeText, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	if size == 0 {
+		in.warn(emptyRequest)
+		return nil
+	}
+	first, last := offset/uint64(pageSize), (offset+size-1)/uint64(pageSize)
+	return out.addRun(file, first, last-first+1)
+}

@@ -1,0 +1,106 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// mostTitleLines is how far down a text its first header or row may be.
+const mostTitleLines = 200
+
+// recognize settles the format, and leaves a text at the line that settled it.
+func recognize(in *input, o Options) (name string, parse parser, err error) {
+	allowed, err := candidates(o)
+	if err != nil {
+		return "", nil, err
+	}
+	if in.binary || allowed[0].Name == formatOracle {
+		return formatOracle, parseOracle, checkBinary(in, allowed)
+	}
+
+	var top, suspect, above passedLine
+	for range mostTitleLines {
+		if !in.scan() {
+			break
+		}
+		if f, c := firstClaim(allowed, in.line, o); c.parse != nil {
+			switch {
+			case !c.header && suspect.number > 0:
+				in.number = suspect.number
+				err = fmt.Errorf("%s is neither a title nor a line of the %s trace below it", excerpt(suspect.text), f.Name)
+			case f.Name == formatARC && o.Format == "":
+				err = checkSurelyARC(in.line, above.text)
+			}
+			return f.Name, c.parse, err
+		}
+		if err := checkReadable(in.line); err != nil {
+			return "", nil, err
+		}
+		above = passedLine{bytes.Clone(in.line), in.number}
+		if top.number == 0 {
+			top = above
+		}
+		if suspect.number == 0 && resemblesData(in.line) {
+			suspect = above
+		}
+		if !isRule(in.line) {
+			in.warn("skipped above the data")
+		}
+	}
+	switch {
+	case in.err != nil:
+		return "", nil, in.err
+	case top.number == 0:
+		in.number = 0
+		return "", nil, errors.New("the trace is empty; it needs at least one page reference")
+	}
+	in.number = top.number
+	return "", nil, unrecognized(top.text, allowed)
+}
+
+// A passedLine is one that no format claimed.
+type passedLine struct {
+	text   []byte
+	number int64
+}
+
+func firstClaim(allowed []format, line []byte, o Options) (format, claim) {
+	for _, f := range allowed {
+		if f.claim == nil {
+			continue
+		}
+		if c := f.claim(line, o); c.parse != nil {
+			return f, c
+		}
+	}
+	return format{}, claim{}
+}
+
+// resemblesData is true of a line that is more likely a damaged reference than
+// a title, and so must not be skipped.
+func resemblesData(line []byte) bool {
+	line = bytes.TrimPrefix(bytes.TrimLeftFunc(line, isFiller), []byte("-"))
+	return digitsAt(line) > 0 || bytes.Contains(line, []byte(walReference+" #"))
+}
+
+// checkReadable knows the output of the right program with the wrong switch.
+func checkReadable(line []byte) error {
+	switch {
+	case bytes.Contains(line, []byte("[ RECORD 1 ]")):
+		return errors.New(`this is psql's expanded display; run the query again after \x off, or with psql --csv`)
+	case hasPrefix(line, "Type ") && bytes.Contains(line, []byte("FPI size")):
+		return errors.New("these are pg_waldump's statistics, which name no pages; run it again without --stats")
+	}
+	return nil
+}
+
+// unrecognized explains a text in which no line was claimed, given its first.
+func unrecognized(line []byte, allowed []format) error {
+	if len(allowed) == 1 {
+		return fmt.Errorf("format %s starts with %s, and no such line is at or near %s", allowed[0].Name, allowed[0].starts, excerpt(line))
+	}
+	return fmt.Errorf("%s starts no known format; for a table, say which fields name a page, as in --columns relation=file,block=3; --format takes %s",
+		excerpt(line), strings.Join(formatNames(), ", "))
+}

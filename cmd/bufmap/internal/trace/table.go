@@ -1,0 +1,127 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A table is CSV in any dialect, or the output of psql. It knows the shape of
+// its rows, and leaves their meaning to a format.
+type table struct {
+	separator rune
+	header    [][]byte // nil if the first line is a row
+	// A row has from least to most fields, and any number of empty ones after
+	// them. The two differ by the empty fields that end the first line.
+	least, most int
+	// loneIDs says that a number alone on a line is a row of nulls.
+	loneIDs bool
+}
+
+// A rowParser reads the fields of one row.
+type rowParser func(fields [][]byte, in *input, out *tally) error
+
+// newTable takes its shape from the fields of its first line.
+func newTable(separator rune, first [][]byte, isHeader bool) *table {
+	t := &table{separator: separator, least: len(trimEmpty(first)), most: len(first)}
+	if isHeader {
+		for _, name := range first {
+			t.header = append(t.header, bytes.Clone(name))
+		}
+	}
+	return t
+}
+
+// claim returns the claim of a format that reads this table's rows with parse.
+func (t *table) claim(parse rowParser) claim {
+	return claim{header: t.header != nil, parse: func(in *input, out *tally) error {
+		if t.header != nil && !in.scan() {
+			return in.err
+		}
+		return t.eachRow(in, out, parse)
+	}}
+}
+
+func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
+	splitter := newSplitter(t.separator, in)
+	// Outside the rows is under a header or after psql's row count. A file may
+	// hold several results, as \watch writes them.
+	outside := t.header != nil
+	return in.each(func(line []byte) error {
+		if isRowCount(line) {
+			outside = true
+			return nil
+		}
+		if outside && isRule(line) {
+			return nil
+		}
+		fields, err := splitter.split(line)
+		switch {
+		case err != nil:
+			return err
+		case len(fields) > 1 && slices.EqualFunc(fields, t.header, bytes.EqualFold):
+			outside = true
+			return nil
+		case len(fields) >= t.least && len(trimEmpty(fields)) <= t.most:
+			outside = false
+			return parse(fields, in, out)
+		case isRule(in.line), t.loneIDs && len(fields) == 1 && isInteger(fields[0]):
+			return nil
+		case outside && !resemblesData(in.line):
+			in.warn("skipped outside the table")
+			return nil
+		}
+		return fmt.Errorf("the table has %d fields, and %s has %d", t.least, excerpt(in.line), len(fields))
+	})
+}
+
+// trimEmpty drops the empty fields at the end of a row.
+func trimEmpty(fields [][]byte) [][]byte {
+	for len(fields) > 0 && len(fields[len(fields)-1]) == 0 {
+		fields = fields[:len(fields)-1]
+	}
+	return fields
+}
+
+// findColumn returns the index of the named field, or -1.
+func findColumn(header [][]byte, name string) int {
+	return slices.IndexFunc(header, func(field []byte) bool { return strings.EqualFold(string(field), name) })
+}
+
+// checkUnique refuses a header in which a join has left two columns of a name.
+func checkUnique(header [][]byte, name string) error {
+	first := findColumn(header, name)
+	if second := findColumn(header[first+1:], name); second >= 0 {
+		return fmt.Errorf("columns %d and %d are both named %s; choose by number, as in --columns relation=2,block=6",
+			first+1, first+second+2, name)
+	}
+	return nil
+}
+
+// refuse claims a header in order to say what is wrong with it.
+func refuse(err error) claim {
+	return claim{header: true, parse: func(*input, *tally) error { return err }}
+}
+
+// isRule is true of the lines that psql draws round a header.
+func isRule(line []byte) bool {
+	const strokes = "-+|=: ─┼═╪├┤┌┬┐└┴┘"
+	return len(line) > 2 && digitsAt(line) == 0 &&
+		len(bytes.TrimLeft(line, strokes)) == 0 && bytes.ContainsAny(line, "-=─═")
+}
+
+// rowCount matches psql's footer in the languages that it is translated into.
+var rowCount = regexp.MustCompile(`^\(\d+ ?[^\d()]+\)[\s,;]*$`)
+
+func isRowCount(line []byte) bool { return hasPrefix(line, "(") && rowCount.Match(line) }
+
+// isNull is true of the usual spellings of a missing value.
+func isNull(field []byte) bool {
+	switch string(field) {
+	case "", `\N`, "NULL", "null", "(null)", "[NULL]", "[null]", "∅", "¤":
+		return true
+	}
+	return false
+}
