@@ -44,7 +44,7 @@ func (m mix) next(i int) bool {
 //
 //go:noinline
 func idle(n int) {
-	for range n { //nolint:revive // Idling is the purpose.
+	for range n {
 	}
 }
 

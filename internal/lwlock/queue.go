@@ -62,7 +62,7 @@ func (q *queue) acquire(w word, m mode) {
 func (q *queue) sleep(w word, s uint32) {
 	q.bed.Lock()
 	if w.CompareAndSwap(s, s|sleeping) {
-		q.bed.Lock() //nolint:staticcheck // Blocking here is the sleep.
+		q.bed.Lock() // Blocks until wake.
 	}
 	q.bed.Unlock()
 }

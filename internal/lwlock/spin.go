@@ -50,7 +50,7 @@ func (b *Backoff) Wait() {
 		return
 	}
 	// Go has no pause instruction, but its compiler keeps an empty loop.
-	for range 16 << b.rounds { //nolint:revive // Idling is the purpose.
+	for range 16 << b.rounds {
 	}
 	b.rounds++
 }
