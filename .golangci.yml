@@ -20,6 +20,12 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # This constant's name is the compiler's message when two tags are set.
+      - path: ^tag_.*\.go$
+        text: use_only_one_bufmap_build_tag
+        linters: [revive, staticcheck]
 
 formatters:
   enable:

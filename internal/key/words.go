@@ -11,30 +11,46 @@ import "unsafe"
 // compiler cannot merge their loads into one.
 type Words struct{ A, B, C, D uint64 }
 
-const lanes = MaxSize / 4
+// Word returns the ith word, and zero past the last.
+func (w Words) Word(i uintptr) uint64 {
+	switch i {
+	case 0:
+		return w.A
+	case 1:
+		return w.B
+	case 2:
+		return w.C
+	case 3:
+		return w.D
+	}
+	return 0
+}
 
 // A frame is a key followed by enough zeros to be read as eight lanes.
 type frame[K comparable] struct {
-	_    [0]uint64
+	_    [0]uint32
 	key  K
 	zero [MaxSize - 1]byte
 }
 
+// lanes is another view of a frame.
+type lanes struct{ a0, a1, b0, b1, c0, c1, d0, d1 uint32 }
+
 // Load returns the words of k, with whatever its padding holds.
 func Load[K comparable](k K) Words {
-	l := (*[lanes]uint32)(unsafe.Pointer(&frame[K]{key: k}))
+	l := (*lanes)(unsafe.Pointer(&frame[K]{key: k}))
 	return Words{
-		uint64(l[0])<<32 | uint64(l[1]), uint64(l[2])<<32 | uint64(l[3]),
-		uint64(l[4])<<32 | uint64(l[5]), uint64(l[6])<<32 | uint64(l[7]),
+		uint64(l.a0)<<32 | uint64(l.a1), uint64(l.b0)<<32 | uint64(l.b1),
+		uint64(l.c0)<<32 | uint64(l.c1), uint64(l.d0)<<32 | uint64(l.d1),
 	}
 }
 
 // From is the inverse of [Load].
 func From[K comparable](w Words) K {
 	var f frame[K]
-	l := (*[lanes]uint32)(unsafe.Pointer(&f))
-	for i, word := range [...]uint64{w.A, w.B, w.C, w.D} {
-		l[2*i], l[2*i+1] = uint32(word>>32), uint32(word)
+	*(*lanes)(unsafe.Pointer(&f)) = lanes{
+		uint32(w.A >> 32), uint32(w.A), uint32(w.B >> 32), uint32(w.B),
+		uint32(w.C >> 32), uint32(w.C), uint32(w.D >> 32), uint32(w.D),
 	}
 	return f.key
 }

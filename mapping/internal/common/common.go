@@ -1,10 +1,12 @@
-// Package table has the little that all strategies share: the limits of their
+// Package common has the little that all strategies share: the limits of their
 // configuration, and the sums behind their statistics.
-package table
+package common
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
+	"unsafe"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -12,19 +14,40 @@ import (
 // MaxCapacity is the largest Capacity.
 const MaxCapacity = 1 << 30
 
+// FixedCapacity is the default Capacity of a table that refuses.
+const FixedCapacity = 1024
+
 // maxPresize is the most entries that a hint sets memory aside for: 2^27, a
 // terabyte of pages, or 2^21 where addresses have 32 bits. A larger table gets
 // there by growing, so that a wild hint cannot exhaust the address space.
 const maxPresize = 1 << (21 + 6*(bits.UintSize/64))
 
-// CheckRange returns the error for a field of a strategy's Config that is
-// neither zero, which means the default, nor between low and high.
+// A configError is a bad field of a strategy's Config.
+type configError struct{ strategy, problem string }
+
+func (e configError) Error() string { return e.strategy + ": " + e.problem }
+
+// BadField returns the error for a field, its value, and what is wrong with that.
+func BadField[T int | float64](strategy, field string, value T, why string) error {
+	return configError{strategy, fmt.Sprintf("%s is %v; %s", field, value, why)}
+}
+
+// Rename lets a strategy that is built on another own the other's error for a
+// bad field.
+func Rename(err error, strategy string) error {
+	if bad, ok := errors.AsType[configError](err); ok {
+		return configError{strategy, bad.problem}
+	}
+	return err
+}
+
+// CheckRange returns the error for a field that is neither zero, which means the
+// default, nor between low and high.
 func CheckRange[T int | float64](strategy, field string, value, low, high T) error {
 	if value == 0 || value >= low && value <= high {
 		return nil
 	}
-	return fmt.Errorf("%s: %s is %v; it must be from %v to %v, or 0 for the default",
-		strategy, field, value, low, high)
+	return BadField(strategy, field, value, fmt.Sprintf("it must be from %v to %v, or 0 for the default", low, high))
 }
 
 // Presize checks the Capacity of a table that grows, and returns the number of
@@ -54,3 +77,6 @@ func CountHome(s *mapping.Stats, entries int) {
 		s.MaxCollisions = max(s.MaxCollisions, int64(entries-1))
 	}
 }
+
+// Bytes returns the memory behind a slice.
+func Bytes[T any](s []T) int64 { return int64(cap(s)) * int64(unsafe.Sizeof(s[0])) }

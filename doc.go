@@ -1,0 +1,17 @@
+// Package bufmap finds which buffer holds a page.
+//
+// [New] returns a table for one goroutine at a time, and [NewShared] one for
+// many. Both keep the contract of package mapping, which also has the keys.
+//
+// A build tag picks the strategy behind them, with no interface call between
+// and no change to the program:
+//
+//	go build -tags bufmap_robinhood
+//
+// The tags are bufmap_ followed by optimistic (the default), robinhood,
+// relnode, chained, partitioned, banked, linear or swiss. Each is a package
+// under mapping, where it is described. Two tags together do not compile.
+//
+// The banked and linear strategies have a fixed size, and can answer Insert with
+// [mapping.Full]. A program that handles Full runs under every tag.
+package bufmap

@@ -1,0 +1,54 @@
+package optimistic
+
+import (
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/key"
+)
+
+// grow replaces t with a larger table, unless another writer has (O6).
+func (m *Map[K]) grow(t *table) {
+	m.growing.Lock()
+	defer m.growing.Unlock()
+	if m.current.Load() != t {
+		return
+	}
+	larger := m.successor(t)
+	t.retired.Store(true)
+	for bucket := range t.buckets() {
+		b := t.headerAt(bucket)
+		for try := 0; !b.tryLock(atomic.LoadUint64(&b.state)); try++ {
+			backOff(try)
+		}
+		m.copyBucket(larger, t, bucket)
+		pause(midGrowth)
+	}
+	m.current.Store(larger)
+}
+
+// successor returns the empty table that follows t. It has more ways than t, so
+// it has room for whatever writers add to t before they are locked out.
+func (r *reader[K]) successor(t *table) *table {
+	var k K
+	return newTable(int(float64(t.buckets())*maxLoad), grownLoad, widthOf(k))
+}
+
+// copyBucket adds the entries of a bucket that cannot change to a table that is
+// not yet published. Homes keep their order from one table to the next, so a
+// whole copy runs through both from front to back.
+func (r *reader[K]) copyBucket(to, from *table, bucket uintptr) {
+	var k K
+	for s := used(atomic.LoadUint64(&from.headerAt(bucket).marks)); s != 0; s = s.rest() {
+		w, slot := from.entryAt(bucket, s.first(), widthOf(k)).load(widthOf(k))
+		add[K](to, w, r.rehash(w), slot)
+	}
+}
+
+// rehash returns the hash of a stored key.
+func (r *reader[K]) rehash(w key.Words) hash {
+	if r.hasher.Custom == nil {
+		return hash(key.Mix(r.hasher.Sum(w)))
+	}
+	_, h := r.split(key.From[K](w))
+	return h
+}

@@ -1,0 +1,200 @@
+package optimistic
+
+import (
+	"math/bits"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/internal/common"
+)
+
+// Config configures a table. Zero fields mean defaults.
+type Config[K comparable] struct {
+	// Capacity is the number of entries to make room for, at most 1<<30. It is a
+	// hint: the table grows past it.
+	Capacity int
+	// Hash replaces the default hash, which is faster than any call.
+	Hash func(K) uint64
+	// Seed seeds the default hash. Zero means a random seed for each table.
+	Seed uint64
+}
+
+func (r *reader[K]) init(c Config[K]) (err error) {
+	if r.hasher, err = key.NewHasher(c.Hash, c.Seed); err != nil {
+		return err
+	}
+	entries, err := common.Presize("optimistic", c.Capacity)
+	if err != nil {
+		return err
+	}
+	var k K
+	r.current.Store(newTable(entries, hintedLoad, widthOf(k)))
+	return nil
+}
+
+// A Map is a [mapping.Shared] table.
+type Map[K comparable] struct {
+	reader[K]
+	// counts add up to the number of entries. A key's hash picks its count, so
+	// that writers seldom meet and no count is ever negative.
+	counts []count
+	// growing is held while the table is copied.
+	growing sync.Mutex
+}
+
+type count struct {
+	atomic.Int64
+	_ [56]byte
+}
+
+// New returns an empty table that is safe for concurrent use.
+func New[K comparable](c Config[K]) (*Map[K], error) {
+	m := &Map[K]{counts: make([]count, min(64, 2<<bits.Len(uint(runtime.GOMAXPROCS(0)))))}
+	if err := m.init(c); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// SafeForConcurrentUse marks the table as [mapping.Shared].
+func (m *Map[K]) SafeForConcurrentUse() {}
+
+// Len returns the number of entries. It may count writes that are under way.
+func (m *Map[K]) Len() int {
+	n := int64(0)
+	for i := range m.counts {
+		n += m.counts[i].Load()
+	}
+	return int(n)
+}
+
+func (m *Map[K]) countFor(h hash) *count { return &m.counts[int(h>>16)&(len(m.counts)-1)] }
+
+// Insert maps k to slot unless k is mapped, and returns the slot now mapped. It
+// panics if slot is NoSlot.
+func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
+	common.CheckSlot(slot)
+	w, h := m.split(k)
+	for try := 0; ; try++ {
+		t := m.current.Load()
+		home := t.home(h)
+		b := t.headerAt(home)
+		if !b.tryLock(atomic.LoadUint64(&b.state)) { // O5
+			m.wait(t, try)
+			continue
+		}
+		if mapped, _ := find[K](t, w, h); mapped != mapping.NoSlot {
+			b.unlock()
+			return mapped, mapping.Exists
+		}
+		if empty(atomic.LoadUint64(&b.marks)) != 0 {
+			m.put(t, home, w, h, slot)
+			return slot, mapping.Inserted
+		}
+		// Adding up the counts is slow, so only an insert that must spill does it.
+		crowded := t.crowded(m.Len())
+		spilled := !crowded && m.spill(t, home, w, h, slot)
+		b.unlock()
+		switch {
+		case spilled:
+			return slot, mapping.Inserted
+		case crowded:
+			m.grow(t)
+		default:
+			m.wait(t, try)
+		}
+	}
+}
+
+// put writes an entry to a locked bucket that has room, and unlocks it.
+func (m *Map[K]) put(t *table, bucket uintptr, w key.Words, h hash, slot mapping.Slot) {
+	var k K
+	b := t.headerAt(bucket)
+	marks := atomic.LoadUint64(&b.marks)
+	way := empty(marks).first()
+	m.countFor(h).Add(1)
+	t.entryAt(bucket, way, widthOf(k)).store(w, slot, widthOf(k))
+	pause(beforeMark)
+	atomic.StoreUint64(&b.marks, withMark(marks, way, h)) // O1
+	b.unlock()
+}
+
+// spill puts an entry in the first bucket after its home that has room and is
+// not locked (O5), and reports whether there was one.
+func (m *Map[K]) spill(t *table, home uintptr, w key.Words, h hash, slot mapping.Slot) bool {
+	for bucket := t.next(home); bucket != home; bucket = t.next(bucket) {
+		b := t.headerAt(bucket)
+		if empty(atomic.LoadUint64(&b.marks)) == 0 || !b.tryLock(atomic.LoadUint64(&b.state)) {
+			continue
+		}
+		if empty(atomic.LoadUint64(&b.marks)) == 0 { // It filled before we had the lock.
+			b.unlock()
+			continue
+		}
+		t.updatePath(h, bucket, withSpill)
+		m.put(t, bucket, w, h, slot)
+		return true
+	}
+	return false
+}
+
+// Delete unmaps k and returns the slot that it had, or NoSlot and false.
+func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
+	w, h := m.split(k)
+	for try := 0; ; try++ {
+		t := m.current.Load()
+		slot, at := find[K](t, w, h)
+		if slot == mapping.NoSlot {
+			return slot, false
+		}
+		pause(beforeLock)
+		// Locking from the state that the search saw proves that the entry is
+		// still there (O2).
+		b := t.headerAt(at.bucket)
+		if !b.tryLock(at.state) {
+			m.wait(t, try)
+			continue
+		}
+		atomic.StoreUint64(&b.marks, withoutMark(atomic.LoadUint64(&b.marks), at.way)) // O1
+		pause(afterUnmark)
+		b.unlockWithNewVersion()
+		m.countFor(h).Add(-1)
+		if at.bucket != t.home(h) {
+			t.updatePath(h, at.bucket, withoutSpill)
+		}
+		return slot, true
+	}
+}
+
+// updatePath changes the state of each bucket that an entry spills past on its
+// way to the given one (O4).
+func (t *table) updatePath(h hash, end uintptr, change func(uint64, hash) uint64) {
+	for bucket := t.home(h); bucket != end; {
+		state := &t.headerAt(bucket).state
+		if old := atomic.LoadUint64(state); atomic.CompareAndSwapUint64(state, old, change(old, h)) {
+			bucket = t.next(bucket)
+		}
+	}
+}
+
+// wait holds back a writer that met a lock in t, and holds none itself.
+func (m *Map[K]) wait(t *table, try int) {
+	if t.retired.Load() {
+		m.growing.Lock()
+		defer m.growing.Unlock()
+		return
+	}
+	backOff(try)
+}
+
+// backOff lets a few tries follow at once, since a lock is held for
+// nanoseconds. After that its holder is probably off the CPU, and needs ours.
+func backOff(try int) {
+	const eagerTries = 16
+	if try >= eagerTries {
+		runtime.Gosched()
+	}
+}

@@ -1,0 +1,69 @@
+package optimistic
+
+import (
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/internal/common"
+)
+
+// Unshared is the table of [Map] for one goroutine at a time. It reads as a Map
+// does, and writes without locks, versions or locked instructions.
+type Unshared[K comparable] struct {
+	reader[K]
+	entries int
+}
+
+// NewUnshared returns an empty table that is not safe for concurrent use.
+func NewUnshared[K comparable](c Config[K]) (*Unshared[K], error) {
+	m := new(Unshared[K])
+	if err := m.init(c); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Len returns the number of entries.
+func (m *Unshared[K]) Len() int { return m.entries }
+
+// Insert maps k to slot unless k is mapped, and returns the slot now mapped. It
+// panics if slot is NoSlot.
+func (m *Unshared[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
+	common.CheckSlot(slot)
+	w, h := m.split(k)
+	t := m.current.Load()
+	if mapped, _ := find[K](t, w, h); mapped != mapping.NoSlot {
+		return mapped, mapping.Exists
+	}
+	if empty(t.headerAt(t.home(h)).marks) == 0 && t.crowded(m.entries) {
+		t = m.grow(t)
+	}
+	add[K](t, w, h, slot)
+	m.entries++
+	return slot, mapping.Inserted
+}
+
+func (m *Unshared[K]) grow(t *table) *table {
+	larger := m.successor(t)
+	for bucket := range t.buckets() {
+		m.copyBucket(larger, t, bucket)
+	}
+	m.current.Store(larger)
+	return larger
+}
+
+// Delete unmaps k and returns the slot that it had, or NoSlot and false.
+func (m *Unshared[K]) Delete(k K) (mapping.Slot, bool) {
+	w, h := m.split(k)
+	t := m.current.Load()
+	slot, at := find[K](t, w, h)
+	if slot == mapping.NoSlot {
+		return slot, false
+	}
+	b := t.headerAt(at.bucket)
+	b.marks = withoutMark(b.marks, at.way)
+	for bucket := t.home(h); bucket != at.bucket; bucket = t.next(bucket) {
+		b := t.headerAt(bucket)
+		b.state = withoutSpill(b.state, h)
+	}
+	m.entries--
+	return slot, true
+}

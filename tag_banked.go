@@ -1,0 +1,20 @@
+//go:build bufmap_banked
+
+package bufmap
+
+import "github.com/bufmap/bufmap/mapping/banked"
+
+const use_only_one_bufmap_build_tag = "banked"
+
+const needsLock = true
+
+type (
+	shared[K comparable]   = banked.Map[K]
+	unshared[K comparable] = banked.Map[K]
+)
+
+func newShared[K comparable](c Config[K]) (*shared[K], error) {
+	return banked.New(banked.Config[K]{Capacity: c.Capacity, BankSize: c.BankSize, Hash: c.Hash, Seed: c.Seed})
+}
+
+func newUnshared[K comparable](c Config[K]) (*unshared[K], error) { return newShared(c) }

@@ -1,0 +1,20 @@
+//go:build bufmap_linear
+
+package bufmap
+
+import "github.com/bufmap/bufmap/mapping/linear"
+
+const use_only_one_bufmap_build_tag = "linear"
+
+const needsLock = true
+
+type (
+	shared[K comparable]   = linear.Map[K]
+	unshared[K comparable] = linear.Map[K]
+)
+
+func newShared[K comparable](c Config[K]) (*shared[K], error) {
+	return linear.New(linear.Config[K]{Capacity: c.Capacity, Hash: c.Hash, Seed: c.Seed})
+}
+
+func newUnshared[K comparable](c Config[K]) (*unshared[K], error) { return newShared(c) }
