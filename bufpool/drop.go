@@ -1,0 +1,101 @@
+package bufpool
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/bufmap/bufmap/internal/key"
+)
+
+// Drop makes the pool forget the page, if it has it, and discards its changes.
+// It does not touch the store. When it returns nil no read or write of the page
+// is in flight and none will start, until the key is fetched again.
+//
+// Drop does not wait for pins. Their holders keep the old bytes, which are never
+// written, and a fetch that is waiting for the page gets [ErrDropped]. If ctx
+// ends first the page is dropped all the same, but its I/O may be in flight.
+func (p *Pool[K]) Drop(ctx context.Context, k K) error {
+	if p.closing.begun.Load() {
+		return ErrClosed
+	}
+	if f := p.kill(k); f != nil {
+		return p.waitWhile(ctx, f, state.dying)
+	}
+	return nil
+}
+
+// DropFunc drops every page whose key matches, as Drop does. Call it before
+// removing or truncating a file, once no new fetch of those pages can begin. It
+// visits every frame, and holds nothing while it calls match.
+func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
+	if p.closing.begun.Load() {
+		return ErrClosed
+	}
+	// All die before any is waited for, so none is written during the wait.
+	var inFlight []*frame
+	for i := range p.frames {
+		if k, ok := p.keyOf(&p.frames[i]); ok && match(k) {
+			if f := p.kill(k); f != nil && f.state().dying() {
+				inFlight = append(inFlight, f)
+			}
+		}
+	}
+	for _, f := range inFlight {
+		if err := p.waitWhile(ctx, f, state.dying); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// kill marks k's frame dead and returns it, or returns nil if k has none
+// (rule 8).
+func (p *Pool[K]) kill(k K) *frame {
+	for {
+		slot, found := p.mapper.Lookup(k)
+		if !found {
+			return nil
+		}
+		f := &p.frames[slot]
+		if !f.peek() {
+			// A claim never spans I/O, so this wait needs no way out.
+			_ = p.waitWhile(context.Background(), f, state.isClaimed)
+			continue
+		}
+		holds := f.key == p.words(k)
+		p.settle(f, f.update(func(s state) state {
+			if holds {
+				s = s&^(valid|dirty) | dead
+			}
+			return s &^ peeking
+		}))
+		if holds {
+			return f
+		}
+	}
+}
+
+// keyOf returns the key that is mapped to f, if there is one.
+func (p *Pool[K]) keyOf(f *frame) (k K, ok bool) {
+	if !f.peek() {
+		return k, false
+	}
+	k = key.From[K](f.key)
+	p.settle(f, f.lower(peeking)&^peeking)
+	return k, true
+}
+
+// peek takes the pool's own pin on f, so that its key may be read (rules 1 and
+// 10). It fails if f is claimed or holds no page.
+func (f *frame) peek() bool {
+	for {
+		switch s := f.state(); {
+		case !s.holdsPage():
+			return false
+		case s.any(peeking):
+			runtime.Gosched() // The other peek lasts a few instructions.
+		case f.swap(s, s|peeking):
+			return true
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package bufpool
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/bufmap/bufmap/internal/hugepage"
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/lwlock"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// A frame is the header of one page's memory. It is one cache line whatever the
+// key type, so that pinning, checking the key and locking cost one cache miss.
+type frame struct {
+	word atomic.Uint64
+	// key is written only under a claim, and read as rule 1 says.
+	key key.Words
+	// lock guards the page's bytes while the frame is valid.
+	lock lwlock.Unpadded
+	slot mapping.Slot
+}
+
+func (f *frame) state() state { return state(f.word.Load()) }
+
+// add returns the new state.
+func (f *frame) add(delta state) state { return state(f.word.Add(uint64(delta))) }
+
+// unpin returns the new state.
+func (f *frame) unpin() state { return f.add(^(onePin - 1)) }
+
+// raise sets flags and returns the old state.
+func (f *frame) raise(flags state) state { return state(f.word.Or(uint64(flags))) }
+
+// lower clears flags and returns the old state.
+func (f *frame) lower(flags state) state { return state(f.word.And(^uint64(flags))) }
+
+func (f *frame) swap(old, next state) bool {
+	return f.word.CompareAndSwap(uint64(old), uint64(next))
+}
+
+// update replaces the state by change's result, which it returns.
+func (f *frame) update(change func(state) state) state {
+	for {
+		old := f.state()
+		if next := change(old); f.swap(old, next) {
+			return next
+		}
+	}
+}
+
+// blockAlignment is what direct I/O asks of a buffer.
+const blockAlignment = 4096
+
+// alignedBlock returns n zero bytes that start on a multiple of blockAlignment.
+// It needs unsafe only to learn an address; the heap does not move.
+func alignedBlock(n int) []byte {
+	block := hugepage.Make[byte](n + blockAlignment - 1)
+	lead := int(-uintptr(unsafe.Pointer(&block[0])) % blockAlignment)
+	return block[lead : lead+n : lead+n]
+}
+
+// bytes returns the memory of f's page.
+func (p *Pool[K]) bytes(f *frame) []byte {
+	start := int(f.slot) * p.pageSize
+	return p.memory[start : start+p.pageSize : start+p.pageSize]
+}
+
+// words returns k as a frame stores it.
+func (p *Pool[K]) words(k K) key.Words { return p.layout.Clear(key.Load(k)) }

@@ -1,0 +1,60 @@
+package bufpool
+
+import "github.com/bufmap/bufmap/internal/key"
+
+// unpin drops one pin of f.
+func (p *Pool[K]) unpin(f *frame) { p.unpinned(f, f.unpin()) }
+
+// unpinned follows an unpin that left the state as s.
+func (p *Pool[K]) unpinned(f *frame, s state) {
+	switch s & pinBits {
+	case 0:
+		p.settle(f, s)
+	case pinBits:
+		f.add(onePin)
+		panic("bufpool: a page was released more often than it was pinned; a Page must not be copied")
+	}
+}
+
+// endIO clears the flag of a read or a write and sets the flags of its outcome,
+// unless the page was dropped meanwhile (rule 8). It returns the new state.
+func (p *Pool[K]) endIO(f *frame, io, outcome state) state {
+	s := f.update(func(s state) state {
+		if s.any(dead) {
+			return s &^ io
+		}
+		return s&^io | outcome
+	})
+	p.settle(f, s)
+	return s
+}
+
+// settle follows every change that ends some work on f or takes its last pin,
+// and that left the state as s. It clears away a page that is of no more use,
+// and wakes the frame's watchers.
+//
+// Because whoever comes last does this, a drop or a fetch that is cancelled can
+// simply leave.
+func (p *Pool[K]) settle(f *frame, s state) {
+	wake := s.any(watched)
+	for ; !s.any(valid | busy); s = f.state() {
+		if s.dying() || s.any(mapped) && s.pins() == 0 {
+			// A dropped page whose I/O has ended (rule 8), or a failed read
+			// that nobody took over (rule 7). The claim leaves the key and the
+			// bytes alone, so it need not wait for pins.
+			if f.swap(s, s|claimed|dead) {
+				p.mapper.Delete(key.From[K](f.key))
+				wake = f.lower(claimed|mapped).any(watched) || wake
+			}
+		} else if !s.any(dead) || s.pins() > 0 {
+			break
+		} else if f.swap(s, s&^(dead|dirty)) {
+			p.free.add(f, atFront)
+			wake = s.any(watched) || wake
+			break
+		}
+	}
+	if wake {
+		p.wake(f)
+	}
+}
