@@ -82,15 +82,16 @@ func (a *Appender) reserve(lock *insertionLock, size uint32) span {
 
 // insert copies a record into its space, and shows that it has finished. On an
 // error it leaves a hole, but the log has failed and will write no more.
-func (l *Log) insert(lock *insertionLock, s span, hash uint64, payload []byte) error {
-	var h header
-	h.fill(s, hash)
-	var err error
+func (l *Log) insert(lock *insertionLock, s span, hash uint64, payload []byte) (err error) {
 	if room := l.ring.from(s.start); int(s.end-s.start) <= len(room) && l.hasRoom(s.end) {
-		*(*header)(room) = h
+		(*header)(room).fill(s, hash)
 		copy(room[HeaderSize:], payload)
-	} else if err = l.copyByBuffer(lock, s.start, h[:]); err == nil {
-		err = l.copyByBuffer(lock, s.start+HeaderSize, payload)
+	} else {
+		var h header
+		h.fill(s, hash)
+		if err = l.copyByBuffer(lock, s.start, h[:]); err == nil {
+			err = l.copyByBuffer(lock, s.start+HeaderSize, payload)
+		}
 	}
 	l.insertions.show(lock, idle)
 	return err

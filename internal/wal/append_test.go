@@ -73,8 +73,8 @@ func TestEveryConfigGivesTheSameBytes(t *testing.T) {
 
 func TestFormatNeverChanges(t *testing.T) {
 	assert.Equal(t, "6275666d61705701"+
-		"12000000"+"03442b31"+"0000000000000000"+"6869"+
-		"10000000"+"3fc65db1"+"0800000000000000",
+		"12000000"+"f23826ea"+"0000000000000000"+"6869"+
+		"10000000"+"83e9d851"+"0800000000000000",
 		hex.EncodeToString(image(t, Config{}, texts("hi", "")...)))
 }
 

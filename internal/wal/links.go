@@ -54,24 +54,19 @@ func (r *linkReserver) reserve(size uint32) (s span, waited bool) {
 
 // handOver does both jobs for the record that has been given start to end.
 func (r *linkReserver) handOver(start, end Position) (s span, waited bool) {
-	var (
-		put, taken bool
-		prevSize   uint32
-		backoff    lwlock.Backoff
-	)
-	for {
-		if !put {
-			put = r.links.put(end, uint32(end-start))
-		}
+	size := uint32(end - start)
+	put := r.links.put(end, size) // first, since the successor may be waiting
+	prevSize, taken := r.links.take(start)
+	for backoff := (lwlock.Backoff{}); !taken || !put; waited = true {
+		backoff.Wait()
 		if !taken {
 			prevSize, taken = r.links.take(start)
 		}
-		if put && taken {
-			return span{prev: start - Position(prevSize), start: start, end: end}, waited
+		if !put {
+			put = r.links.put(end, size)
 		}
-		waited = true
-		backoff.Wait()
 	}
+	return span{prev: start - Position(prevSize), start: start, end: end}, waited
 }
 
 func (r *linkReserver) reserved() Position { return Position(r.end.Load()) }

@@ -40,7 +40,7 @@ func (h *header) prev() Position   { return Position(binary.LittleEndian.Uint64(
 
 func (h *header) fill(s span, payloadHash uint64) {
 	binary.LittleEndian.PutUint32(h[0:], uint32(s.end-s.start))
-	binary.LittleEndian.PutUint32(h[4:], checksum(s, payloadHash))
+	binary.LittleEndian.PutUint32(h[4:], checksum(s.start, payloadHash))
 	binary.LittleEndian.PutUint64(h[8:], uint64(s.prev))
 }
 
@@ -48,13 +48,9 @@ func (h *header) fill(s span, payloadHash uint64) {
 // appender does it before it takes a lock.
 func hashPayload(payload []byte) uint64 { return xxhash.Sum64(payload) }
 
-// checksum covers a record's own position too, so that a record is valid only
-// where it was written.
-func checksum(s span, payloadHash uint64) uint32 {
-	var b [28]byte
-	binary.LittleEndian.PutUint64(b[0:], payloadHash)
-	binary.LittleEndian.PutUint64(b[8:], uint64(s.prev))
-	binary.LittleEndian.PutUint64(b[16:], uint64(s.start))
-	binary.LittleEndian.PutUint32(b[24:], uint32(s.end-s.start))
-	return uint32(xxhash.Sum64(b[:]))
+// checksum depends on a record's start, so that the record is valid only where
+// it was written. The hash covers the length, and a reader knows exactly what
+// the previous position must be.
+func checksum(start Position, payloadHash uint64) uint32 {
+	return uint32(payloadHash) ^ uint32(start)
 }

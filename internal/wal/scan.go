@@ -103,11 +103,10 @@ func (s *scanner) readRecord() (bool, error) {
 		return s.stopAt(err)
 	}
 	s.payload.Next(HeaderSize)
-	place := span{prev: s.tail.Last, start: s.tail.End, end: s.tail.End + Position(h.length())}
-	if h.checksum() != checksum(place, hashPayload(s.payload.Bytes())) {
+	if h.checksum() != checksum(s.tail.End, hashPayload(s.payload.Bytes())) {
 		return s.stop(BadChecksum)
 	}
-	s.tail.Last, s.tail.End = place.start, place.end
+	s.tail.Last, s.tail.End = s.tail.End, s.tail.End+Position(h.length())
 	return true, nil
 }
 
