@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math/bits"
 	"regexp"
 	"unicode/utf8"
@@ -28,7 +29,10 @@ var otherArchives = []struct {
 // checkBinary returns nil if the input is to be read as oracleGeneral, and
 // otherwise says what it is instead.
 func checkBinary(in *input, allowed []format) error {
-	start := head(in.r)
+	start, err := in.r.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
 	if isWALSegment(start) {
 		return fmt.Errorf("this is a binary WAL segment; print it as text and read that: pg_waldump %s > wal.txt", segmentArgument(in.name))
 	}

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -90,7 +89,19 @@ func asText(r *bufio.Reader) (*bufio.Reader, bool) {
 			return buffered(utf16.NewDecoder().Reader(r)), true
 		}
 	}
-	return r, bytes.IndexByte(start, 0) < 0 && otherArchive(start) == ""
+	return r, !isBinary(start) && otherArchive(start) == ""
+}
+
+// isBinary forgives a stray byte, so that damaged text is reported by line.
+// Random bytes have one in 25 that text does not, and records have more.
+func isBinary(start []byte) bool {
+	odd := 0
+	for _, c := range start {
+		if c < '\t' || c == 0xff {
+			odd++
+		}
+	}
+	return odd > len(start)/50
 }
 
 // isMostlyASCII tells real UTF-16 from other bytes decoded as if they were:

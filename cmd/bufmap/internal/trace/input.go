@@ -45,7 +45,7 @@ func newInput(ctx context.Context, name string, r *bufio.Reader, maxLine int64) 
 	r, isText := asText(r)
 	in := &input{ctx: ctx, name: name, r: r, binary: !isText, newline: '\n', maxLine: maxLine}
 	// Excel's "CSV (Macintosh)" ends lines with a carriage return alone.
-	if start := head(r); bytes.IndexByte(start, '\n') < 0 && bytes.Count(start, []byte("\r")) > 1 {
+	if start := bytes.TrimRight(head(r), "\r"); bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
 		in.newline = '\r'
 	}
 	return in
@@ -82,8 +82,14 @@ func (in *input) scanAny() bool {
 	in.number++
 	// Files joined end to end have a byte-order mark at each seam.
 	in.line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte(byteOrderMark))
-	if in.err = err; int64(len(in.line)) > in.maxLine {
+	switch {
+	case err != nil:
+		in.err = err
+	case int64(len(in.line)) > in.maxLine:
 		in.err = in.tooLong()
+	case bytes.IndexByte(in.line, 0) >= 0:
+		// A crash can leave zeroes in place of any number of lines.
+		in.err = errors.New("the line has a zero byte, so the file is damaged or is not text")
 	}
 	return in.err == nil
 }

@@ -13,7 +13,7 @@ var forkNames = [...]string{"main", "fsm", "vm", "init"}
 
 // parseNumber reads a decimal number from 0 to most. What names it in an error.
 func parseNumber(what string, text []byte, most uint64) (uint64, error) {
-	n, err := strconv.ParseUint(string(text), 10, 64)
+	n, err := strconv.ParseUint(string(trimPoint(text)), 10, 64)
 	switch {
 	case err == nil && n <= most:
 		return n, nil
@@ -23,6 +23,10 @@ func parseNumber(what string, text []byte, most uint64) (uint64, error) {
 	return 0, fmt.Errorf("%s %s is not a whole number in decimal digits", what, excerpt(text))
 }
 
+// trimPoint undoes what a data frame does to integers that share a column with
+// nulls. It leaves "1.000" alone, which in many countries is a thousand.
+func trimPoint(text []byte) []byte { return bytes.TrimSuffix(text, []byte(".0")) }
+
 func parseUint32(what string, text []byte) (uint32, error) {
 	n, err := parseNumber(what, text, math.MaxUint32)
 	return uint32(n), err
@@ -30,8 +34,9 @@ func parseUint32(what string, text []byte) (uint32, error) {
 
 // parseFork reads a fork's name or number.
 func parseFork(text []byte) (uint32, error) {
+	digit := trimPoint(text)
 	for fork, name := range forkNames {
-		if bytes.EqualFold(text, []byte(name)) || len(text) == 1 && int(text[0]) == '0'+fork {
+		if bytes.EqualFold(text, []byte(name)) || len(digit) == 1 && int(digit[0]) == '0'+fork {
 			return uint32(fork), nil
 		}
 	}
@@ -41,7 +46,7 @@ func parseFork(text []byte) (uint32, error) {
 // isInteger accepts any sign and size, so that a number out of range is
 // reported as that and not as an unknown format.
 func isInteger(text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte("-"))
+	text = bytes.TrimPrefix(trimPoint(text), []byte("-"))
 	return len(text) > 0 && digitsAt(text) == len(text)
 }
 

@@ -45,21 +45,22 @@ func claimBufferCache(line []byte, _ Options) claim {
 	for separator, fields := range splits(line) {
 		if columns, ok := findTagColumns(fields); ok {
 			t := newTable(separator, fields, true)
+			id := findColumn(fields, "bufferid")
 			// Between blanks, an unused buffer's nulls leave no trace.
-			t.loneIDs = separator == blanks && findColumn(fields, "bufferid") == 0
-			return claimTagHeader(t, columns, columns.addUnlessUnused)
+			t.loneIDs = separator == blanks && id == 0
+			return claimTagHeader(t, columns, bufferParser(id, columns))
 		}
 		if isBufferCacheRow(fields) {
 			t := newTable(separator, fields, false)
-			t.least = len(fields)
-			return t.claim(bufferCacheColumns.addUnlessUnused)
+			t.least = bufferCacheWidth
+			return t.claim(bufferParser(0, bufferCacheColumns))
 		}
 	}
 	return claim{}
 }
 
 func isBufferCacheRow(fields [][]byte) bool {
-	if len(fields) != bufferCacheWidth || !isInteger(fields[0]) {
+	if len(fields) < bufferCacheWidth || len(trimEmpty(fields)) > bufferCacheWidth || !isInteger(fields[0]) {
 		return false
 	}
 	dirty := string(fields[bufferCacheIsDirty])
@@ -121,12 +122,20 @@ func (c tagColumns) allNull(fields [][]byte) bool {
 	return !slices.ContainsFunc(c[:], func(i int) bool { return i >= 0 && !isNull(fields[i]) })
 }
 
-// addUnlessUnused passes over the row of a buffer that holds no page.
-func (c tagColumns) addUnlessUnused(fields [][]byte, in *input, out *tally) error {
-	if c.allNull(fields) {
-		return nil
+// bufferParser passes over the row of a buffer that holds no page. It checks
+// the field id, unless that is -1, lest a row of totals be taken for a buffer.
+func bufferParser(id int, c tagColumns) rowParser {
+	return func(fields [][]byte, in *input, out *tally) error {
+		if c.allNull(fields) {
+			return nil
+		}
+		if id >= 0 {
+			if _, err := parseUint32("bufferid", fields[id]); err != nil {
+				return err
+			}
+		}
+		return c.add(fields, in, out)
 	}
-	return c.add(fields, in, out)
 }
 
 func (c tagColumns) add(fields [][]byte, _ *input, out *tally) (err error) {

@@ -46,15 +46,14 @@ func (t *table) claim(parse rowParser) claim {
 
 func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
 	splitter := newSplitter(t.separator, in)
-	// Outside the rows is under a header or after psql's row count. A file may
-	// hold several results, as \watch writes them.
-	outside := t.header != nil
+	// A file may hold several results, as \watch writes them.
+	underHeader, afterCount := t.header != nil, false
 	return in.each(func(line []byte) error {
 		if isRowCount(line) {
-			outside = true
+			afterCount = true
 			return nil
 		}
-		if outside && isRule(line) {
+		if underHeader && isRule(line) {
 			return nil
 		}
 		fields, err := splitter.split(line)
@@ -62,14 +61,14 @@ func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
 		case err != nil:
 			return err
 		case len(fields) > 1 && slices.EqualFunc(fields, t.header, bytes.EqualFold):
-			outside = true
+			underHeader, afterCount = true, false
 			return nil
 		case len(fields) >= t.least && len(trimEmpty(fields)) <= t.most:
-			outside = false
+			underHeader, afterCount = false, false
 			return parse(fields, in, out)
 		case isRule(in.line), t.loneIDs && len(fields) == 1 && isInteger(fields[0]):
 			return nil
-		case outside && !resemblesData(in.line):
+		case afterCount && !resemblesData(in.line):
 			in.warn("skipped outside the table")
 			return nil
 		}
@@ -85,10 +84,16 @@ func trimEmpty(fields [][]byte) [][]byte {
 	return fields
 }
 
-// findColumn returns the index of the named field, or -1.
+// findColumn returns the index of the named field, or -1. Case and the way
+// words are joined do not count.
 func findColumn(header [][]byte, name string) int {
-	return slices.IndexFunc(header, func(field []byte) bool { return strings.EqualFold(string(field), name) })
+	name = wordJoints.Replace(name)
+	return slices.IndexFunc(header, func(field []byte) bool {
+		return strings.EqualFold(wordJoints.Replace(string(field)), name)
+	})
 }
+
+var wordJoints = strings.NewReplacer(" ", "", "_", "", "-", "")
 
 // checkUnique refuses a header in which a join has left two columns of a name.
 func checkUnique(header [][]byte, name string) error {
@@ -113,9 +118,12 @@ func isRule(line []byte) bool {
 }
 
 // rowCount matches psql's footer in the languages that it is translated into.
-var rowCount = regexp.MustCompile(`^\(\d+ ?[^\d()]+\)[\s,;]*$`)
+var rowCount = regexp.MustCompile(`^\(\d+ ?[^\d()]+\)[\s",;|]*$`)
 
-func isRowCount(line []byte) bool { return hasPrefix(line, "(") && rowCount.Match(line) }
+func isRowCount(line []byte) bool {
+	line = bytes.TrimLeftFunc(line, isFiller)
+	return hasPrefix(line, "(") && rowCount.Match(line)
+}
 
 // isNull is true of the usual spellings of a missing value.
 func isNull(field []byte) bool {
