@@ -12,7 +12,7 @@
 // # Concurrency
 //
 // All methods may be called from many goroutines at once. Each bank has its own
-// recency counter and, by default, its own lock, so calls on different banks
+// recency counter and, by default, its own lock, so hits in different banks
 // write no common memory. No bank lock is held during I/O, and goroutines that
 // miss the same page share one read.
 //
