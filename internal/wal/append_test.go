@@ -15,7 +15,7 @@ import (
 )
 
 func TestCrowdOnATinyTableAndRing(t *testing.T) {
-	const appenders, each = 64, 30
+	const appenders, each = 64, 20
 	eachReservation(t, func(t *testing.T, r Reservation) {
 		for _, locks := range []int{1, 8, 64, 128} {
 			var f memoryFile

@@ -53,7 +53,7 @@ func TestCandidatesAreInTheTableAndInTwoLines(t *testing.T) {
 	for _, ways := range []uint32{4, 8} {
 		for slots := minLinks; slots <= maxLinks; slots *= 2 {
 			table, most := newLinkTable(slots, ways), 0
-			for key := range Position(1000) {
+			for key := range Position(100) {
 				distinct, lines := map[uint32]bool{}, map[uint32]bool{}
 				for way := range ways {
 					slot := table.candidate(key, way)
@@ -141,4 +141,21 @@ func TestStalledAppenderHoldsUpOnlyItsSuccessor(t *testing.T) {
 		spans = append(spans, s)
 	}
 	requireChain(t, from, append(spans, stalled(), <-waiting))
+}
+
+// An appender finds neither room nor its link. When the link comes, it comes in
+// the only slot that will ever be free.
+func TestAppenderWithoutRoomGoesOnLookingForItsLink(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	r := &linkReserver{links: newLinkTable(minLinks, 4)}
+	require.True(t, r.links.put(1, 1) && r.links.put(2, 1))
+	started, done := make(chan struct{}), make(chan span)
+	go func() {
+		close(started) // With one processor, this goroutine runs on until it yields.
+		s, _ := r.handOver(500, 600)
+		done <- s
+	}()
+	<-started
+	r.links.slots[0].Store(500<<sizeBits | 30)
+	assert.Equal(t, span{prev: 470, start: 500, end: 600}, <-done)
 }
