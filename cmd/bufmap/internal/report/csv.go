@@ -1,0 +1,106 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (r *Report) writeCSV(w io.Writer) error {
+	blank, records := r.sheet()
+	lines := make([][]string, 1+len(records))
+	for _, f := range blank {
+		lines[0] = append(lines[0], f.key)
+	}
+	for i, rec := range records {
+		for _, f := range rec {
+			lines[1+i] = append(lines[1+i], f.cell())
+		}
+	}
+	return csv.NewWriter(w).WriteAll(lines)
+}
+
+// cell returns the value in a form that a spreadsheet will not run.
+func (f field) cell() string {
+	if !f.text {
+		return f.value
+	}
+	text := printable(f.value)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// sheet returns the command's one table, and a blank record to take the header
+// from: the columns depend on the command alone.
+func (r *Report) sheet() (blank record, records []record) {
+	var trace Trace
+	if r.Trace != nil {
+		trace = *r.Trace
+	}
+	name := record{textField("trace", trace.Name)}
+
+	switch r.Command {
+	case "inspect":
+		line := func(l LRU) record { return slices.Concat(r.lruRecord(l), name, trace.counts()) }
+		for _, l := range r.LRU {
+			records = append(records, line(l))
+		}
+		return line(LRU{}), records
+	case "findings":
+		return r.findingsSheet()
+	case "list":
+		line := func(l List, i Item) record { return append(record{textField("list", l.Key)}, i.record()...) }
+		for _, list := range r.Lists {
+			for _, item := range list.Items {
+				records = append(records, line(list, item))
+			}
+		}
+		return line(List{}, Item{}), records
+	}
+	line := func(row record) record { return slices.Concat(row, name, r.runFields()) }
+	for _, row := range r.rowRecords() {
+		records = append(records, line(row))
+	}
+	return line(race{{}}.record(0, 0)), records
+}
+
+func (r *Report) findingsSheet() (blank record, records []record) {
+	line := func(f Finding, e, first Evidence) record {
+		var counts []string
+		for _, c := range e.counts() {
+			counts = append(counts, c.key+"="+c.value)
+		}
+		return slices.Concat(
+			record{textField("id", f.ID), textField("verdict", string(f.Verdict))},
+			e.record(first), record{textField("counts", strings.Join(counts, " "))}, r.runFields())
+	}
+	for _, f := range r.Findings {
+		if len(f.Rows) == 0 {
+			records = append(records, line(f, Evidence{}, Evidence{}))
+		}
+		for _, c := range f.cases() {
+			for _, e := range c {
+				records = append(records, line(f, e, c[0]))
+			}
+		}
+	}
+	return line(Finding{}, Evidence{}, Evidence{}), records
+}
+
+// runFields go on every timed line, so that the files of several runs can be
+// joined.
+func (r *Report) runFields() record {
+	m := r.Machine
+	return record{
+		textField("cpu", m.CPU),
+		numberField("cores", figure(m.Cores)),
+		textField("os", m.OS),
+		textField("arch", m.Arch),
+		textField("go", m.Go),
+		{key: "seed", value: strconv.FormatUint(r.Seed, 10)},
+	}
+}

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	interruptedNote = "Interrupted: these are only the results measured by then."
+	relativeLegend  = "Relative times are over the first row of their case, so less is faster; " +
+		"a published rate is turned into a time first."
+)
+
+// A fact is a labelled line about the run.
+type fact struct{ Label, Text string }
+
+// facts names the machine only if something was timed on it, so that a report
+// with no timing is the same everywhere.
+func (r *Report) facts() []fact {
+	var facts []fact
+	if t := r.Trace; t != nil {
+		facts = append(facts, fact{"Trace", fmt.Sprintf("%s%s: %s, %s, %s", t.Name, bracketed(t.Format),
+			plural(t.References, "reference"), plural(t.Pages, "page"), plural(t.Relations, "relation"))})
+	}
+	if len(r.Rows) > 0 || len(r.Findings) > 0 {
+		machine := r.Machine.String()
+		if r.Seed != 0 {
+			machine += fmt.Sprintf("; seed %d", r.Seed)
+		}
+		facts = append(facts, fact{"Machine", machine})
+	}
+	return facts
+}
+
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return figure(n).count() + " " + noun
+}
+
+// notes returns the report's notes, after those that explain its tables.
+func (r *Report) notes() []string {
+	var notes []string
+	if r.hasTie() {
+		notes = append(notes, tieLegend)
+	}
+	if len(r.Findings) > 0 {
+		notes = append(notes, relativeLegend)
+	}
+	return append(notes, r.Notes...)
+}
+
+// conclusions returns the report's conclusions, after a warning if they rest on
+// part of the work.
+func (r *Report) conclusions() []string {
+	if r.Interrupted {
+		return slices.Concat([]string{interruptedNote}, r.Conclusions)
+	}
+	return r.Conclusions
+}
+
+// tally counts the verdicts: "9 reproduced, 1 inconclusive".
+func (r *Report) tally() string {
+	counts := map[Verdict]int{}
+	for _, f := range r.Findings {
+		counts[f.Verdict]++
+	}
+	var parts []string
+	for _, v := range []Verdict{Reproduced, NotReproduced, Inconclusive, NeedsMoreCores} {
+		if counts[v] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[v], v))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,149 @@
+package report
+
+import (
+	"slices"
+	"strings"
+)
+
+// A race is the rows that were timed in the same rounds, fastest first.
+type race []Row
+
+func (r *Report) races() []race {
+	var races []race
+	for _, rows := range runs(r.Rows, func(row Row) int { return row.Race }) {
+		races = append(races, rows)
+	}
+	return races
+}
+
+// tied reports whether the row at i shares its rank.
+func (c race) tied(i int) bool {
+	rank := c[i].Rank
+	return rank > 0 && (i > 0 && c[i-1].Rank == rank || i+1 < len(c) && c[i+1].Rank == rank)
+}
+
+// A parameter is something that was chosen for a row, and not measured. It is
+// a name or a number.
+type parameter struct {
+	key    string
+	name   func(Row) string
+	number func(Row) float64
+}
+
+// parameters is in the order of every format's columns.
+var parameters = []parameter{
+	{key: "strategy", name: func(r Row) string { return r.Strategy }},
+	{key: "hash", name: func(r Row) string { return r.Hash }},
+	{key: "entries", number: func(r Row) float64 { return float64(r.Entries) }},
+	{key: "fill", number: func(r Row) float64 { return r.Fill }},
+	{key: "bank_size", number: func(r Row) float64 { return float64(r.BankSize) }},
+	{key: "scan", name: func(r Row) string { return r.Scan }},
+	{key: "partitions", number: func(r Row) float64 { return float64(r.Partitions) }},
+	{key: "key", name: func(r Row) string { return r.Key }},
+	{key: "workload", name: func(r Row) string { return r.Workload }},
+	{key: "goroutines", number: func(r Row) float64 { return float64(r.Goroutines) }},
+	{key: "policy", name: func(r Row) string { return r.Policy }},
+	{key: "frames", number: func(r Row) float64 { return float64(r.Frames) }},
+}
+
+func words(key string) string { return strings.ReplaceAll(key, "_", " ") }
+
+func (p parameter) field(r Row) field {
+	if p.name != nil {
+		return textField(p.key, p.name(r))
+	}
+	return numberField(p.key, unlessZero(p.number(r)))
+}
+
+// show returns the row's value for people, or "" if it does not apply.
+func (p parameter) show(r Row) string {
+	if p.name != nil {
+		return p.name(r)
+	}
+	return unlessZero(p.number(r)).fixed(-1)
+}
+
+// varies reports whether it takes the parameter to tell the rows apart. One
+// that has a single value, and that some strategies lack, does not vary.
+func (p parameter) varies(rows []Row) bool {
+	first := ""
+	ofStrategy := map[string]string{}
+	for _, row := range rows {
+		value := p.show(row)
+		if first == "" {
+			first = value
+		}
+		if earlier, ok := ofStrategy[row.Strategy]; ok && earlier != value || value != "" && value != first {
+			return true
+		}
+		ofStrategy[row.Strategy] = value
+	}
+	return false
+}
+
+// partition splits parameters into those that vary among the rows and the rest.
+func partition(all []parameter, rows []Row) (varying, fixed []parameter) {
+	for _, p := range all {
+		if p.varies(rows) {
+			varying = append(varying, p)
+		} else {
+			fixed = append(fixed, p)
+		}
+	}
+	return varying, fixed
+}
+
+// heading states the values that the rows share.
+func heading(fixed []parameter, rows []Row) string {
+	var all, some []string
+	for _, p := range fixed {
+		i := slices.IndexFunc(rows, func(r Row) bool { return p.show(r) != "" })
+		if i < 0 {
+			continue
+		}
+		phrase := words(p.key) + " " + p.show(rows[i])
+		if slices.ContainsFunc(rows, func(r Row) bool { return p.show(r) == "" }) {
+			some = append(some, phrase)
+		} else {
+			all = append(all, phrase)
+		}
+	}
+	text := strings.Join(all, ", ")
+	if len(some) > 0 {
+		text += " (where they apply: " + strings.Join(some, ", ") + ")"
+	}
+	return strings.TrimSpace(text)
+}
+
+func (r Row) conflicts() figure {
+	if r.Conflicts == nil {
+		return unknown
+	}
+	return figure(*r.Conflicts)
+}
+
+// A shape is a row's [mapping.Stats] as they are reported.
+type shape struct {
+	size, members, load                              figure
+	avgChain, maxChain, avgCollisions, maxCollisions figure
+}
+
+func (r Row) shape() shape {
+	s := r.Stats
+	if s == nil {
+		return shape{unknown, unknown, unknown, unknown, unknown, unknown, unknown}
+	}
+	return shape{
+		figure(s.Size), figure(s.Members), share(s.Members, s.Size),
+		share(s.TotalChain, s.Members), figure(s.MaxChain),
+		share(s.TotalCollisions, s.Members), figure(s.MaxCollisions),
+	}
+}
+
+// missRatio is the share of the trace's references that missed.
+func (r *Report) missRatio(misses int64) figure {
+	if r.Trace == nil {
+		return unknown
+	}
+	return share(misses, r.Trace.References)
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"io"
+	"strings"
+)
+
+// screenWidth is the most columns that a line of the table format takes.
+const screenWidth = 100
+
+// A screen collects blocks of lines, which it sets apart with blank ones.
+type screen struct{ blocks []string }
+
+func (s *screen) add(lines ...string) {
+	if len(lines) > 0 {
+		s.blocks = append(s.blocks, strings.Join(lines, "\n")+"\n")
+	}
+}
+
+// writeTable ends with the conclusions, because in a terminal the end is what
+// stays in view.
+func (r *Report) writeTable(w io.Writer) error {
+	var s screen
+	s.add(factLines(r.facts()...)...)
+	if len(r.LRU) > 0 {
+		s.add(r.lruGrid().lines()...)
+	}
+	for _, c := range r.races() {
+		s.add(c.grid().lines()...)
+	}
+	for _, f := range r.Findings {
+		s.addFinding(f)
+	}
+	for _, l := range r.Lists {
+		s.add(l.grid().lines()...)
+	}
+	var notes []string
+	for _, note := range r.notes() {
+		notes = append(notes, hanging("Note: ", note)...)
+	}
+	s.add(notes...)
+	if len(r.Findings) > 0 {
+		s.add(r.verdictGrid().lines()...)
+	}
+	for _, conclusion := range r.conclusions() {
+		s.add(wrap(conclusion, screenWidth)...)
+	}
+	_, err := io.WriteString(w, strings.Join(s.blocks, "\n"))
+	return err
+}
+
+func (s *screen) addFinding(f Finding) {
+	s.add(append(wrap(f.ID, screenWidth), strings.Repeat("=", screenWidth))...)
+	s.add(factLines(fact{"Claim", f.Claim}, fact{"Source", f.Source}, fact{"Rule", f.Rule})...)
+	for _, g := range f.grids() {
+		s.add(g.lines()...)
+	}
+	s.add(factLines(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})...)
+}
+
+func (r *Report) verdictGrid() grid {
+	g := grid{Heading: "Verdicts: " + r.tally()}
+	g.add(column{Left: true, key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
+	g.add(column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
+	return g
+}
+
+func factLines(facts ...fact) []string {
+	const labelWidth = len("Machine: ")
+	var lines []string
+	for _, f := range facts {
+		if f.Text != "" {
+			lines = append(lines, hanging(pad(f.Label+":", labelWidth, true), f.Text)...)
+		}
+	}
+	return lines
+}
+
+// hanging wraps text to the right of a label.
+func hanging(label, text string) []string {
+	lines := wrap(text, screenWidth-len(label))
+	for i := range lines {
+		lines[i] = label + lines[i]
+		label = strings.Repeat(" ", len(label))
+	}
+	return lines
+}
