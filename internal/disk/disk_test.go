@@ -65,6 +65,10 @@ func TestHookFailsCalls(t *testing.T) {
 		require.ErrorIs(t, err, fault)
 	}
 
+	require.True(t, disk.IsSyncFailure(f.Sync()))
+	require.True(t, disk.IsSyncFailure(d.MkdirAll(path+"3")))
+	require.False(t, disk.IsSyncFailure(writeErr))
+
 	fault = nil
 	buf := make([]byte, 6)
 	n, err = f.ReadAt(buf, 0)

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 )
@@ -62,4 +63,11 @@ func (d FS) before(c Call) error {
 		return &fs.PathError{Op: string(c.Op), Path: c.Path, Err: err}
 	}
 	return nil
+}
+
+// IsSyncFailure reports whether err comes from the syncing of a file or folder,
+// rather than from a step on the way to it that can be tried again.
+func IsSyncFailure(err error) bool {
+	e, ok := errors.AsType[*fs.PathError](err)
+	return ok && (e.Op == string(OpSync) || e.Op == string(OpSyncDir))
 }

@@ -1,0 +1,59 @@
+package smgr
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/disk"
+)
+
+// The errors that a caller may want to tell apart, with [errors.Is]. The
+// system's errors are wrapped too: a fork with no file gives [fs.ErrNotExist].
+var (
+	// ErrPastEnd means that the fork does not reach the block asked for.
+	ErrPastEnd = errors.New("past the end of the fork")
+	// ErrShortRead means that the file ends inside the page, as it can after a
+	// crash during an extension. Writing the page repairs it.
+	ErrShortRead = errors.New("short read")
+	// ErrDiskFull means that the disk or a quota has no room. Unless the error
+	// is also ErrSyncFailed, the call may be repeated once there is.
+	ErrDiskFull = errors.New("the disk is full")
+	// ErrSyncFailed means that a sync failed, now or earlier, so any write since
+	// the last good Sync may be lost. Every later call fails with it. Close the
+	// store, open it again and recover from the log.
+	ErrSyncFailed = errors.New("a sync failed, so written pages may be lost")
+	// ErrClosed means that the store has been closed.
+	ErrClosed = errors.New("the store is closed")
+)
+
+var errReadOnly = fmt.Errorf("the store is ReadOnly: %w", fs.ErrPermission)
+
+// explain puts what was being done in front of err, which may be nil.
+func explain(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	if disk.IsFull(err) {
+		err = fmt.Errorf("%w: %w", ErrDiskFull, err)
+	}
+	return fmt.Errorf("smgr: %s: %w", fmt.Sprintf(format, args...), err)
+}
+
+// A fuse keeps the first failure of a sync (invariant 4).
+type fuse struct{ first atomic.Pointer[error] }
+
+// blow records a sync's failure, and returns the first one recorded.
+func (f *fuse) blow(cause error) error {
+	err := fmt.Errorf("%w: %w", ErrSyncFailed, cause)
+	f.first.CompareAndSwap(nil, &err)
+	return f.err()
+}
+
+func (f *fuse) err() error {
+	if err := f.first.Load(); err != nil {
+		return *err
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package smgr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"sync"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// maxPages is the most pages in a fork. The largest block number is one less.
+const maxPages = math.MaxUint32
+
+// A Relation is a handle on one relation's forks. It is good for as long as its
+// store is open: the table holds only a number for it, so entries may move, and
+// a handle whose relation was closed or removed opens it again.
+type Relation struct {
+	store *Store
+
+	mu    sync.RWMutex
+	forks [forkCount]forkFiles
+	// closed is set when the relation leaves the table. Its forks then stay
+	// unknown, and calls pass to the table's relation for the same file, so that
+	// a file's size is never kept in two places.
+	closed bool
+
+	file   mapping.RelFile
+	folder *folder
+}
+
+func newRelation(s *Store, file mapping.RelFile, folder *folder) *Relation {
+	r := &Relation{store: s, file: file, folder: folder}
+	for i := range r.forks {
+		r.forks[i] = forkFiles{Relation: r, number: uint32(i)}
+	}
+	return r
+}
+
+// Size returns the number of whole pages in a fork's files. Pages that are only
+// in a buffer pool do not count. A fork with no file gives [fs.ErrNotExist].
+func (r *Relation) Size(fork uint32) (uint32, error) {
+	if fork <= InitFork && r.store.fuse.err() == nil {
+		r.mu.RLock()
+		f := &r.forks[fork]
+		ok, pages := f.known && len(f.segments) > 0, f.pages()
+		r.mu.RUnlock()
+		if ok {
+			return pages, nil
+		}
+	}
+	return r.loadSize(fork)
+}
+
+func (r *Relation) loadSize(number uint32) (pages uint32, err error) {
+	err = r.withFork(number, func(f *forkFiles) error {
+		pages = f.pages()
+		return f.checkExists()
+	})
+	return pages, r.explain(err, "sizing", number)
+}
+
+// Extend adds zeroed pages to a fork and returns the block of the first. Callers
+// at the same time get different blocks. It creates a fork that does not exist,
+// even if pages is 0. The pages take their room on disk now, and are durable
+// after the next [Store.Sync]. If it fails, it takes back what it had added.
+func (r *Relation) Extend(fork, pages uint32) (first uint32, err error) {
+	err = r.changeFork(fork, func(f *forkFiles) error {
+		if first = f.pages(); pages > maxPages-first {
+			return fmt.Errorf("%d pages cannot be added to %d; a fork has at most %d", pages, first, uint32(maxPages))
+		}
+		return f.extend(pages)
+	})
+	if err != nil {
+		return 0, r.explain(err, "extending", fork)
+	}
+	return first, nil
+}
+
+// Truncate durably cuts a fork to its first pages. More pages than it has is
+// [ErrPastEnd]. A crash or an error leaves a size between the old and the new.
+// Drop the later pages from the buffer pool first, or writing one of them will
+// lengthen the fork again.
+func (r *Relation) Truncate(fork, pages uint32) error {
+	err := r.changeFork(fork, func(f *forkFiles) error {
+		if pages > f.pages() || len(f.segments) == 0 {
+			return fmt.Errorf("%d pages is %w", pages, f.pastEnd())
+		}
+		return f.shrink(r.store.bytes(pages))
+	})
+	return r.explain(err, "truncating", fork)
+}
+
+// Remove durably deletes the files of every fork, and closes the relation. If
+// there are none it does nothing, so it can be repeated after a crash or an
+// error. Drop the relation's pages from the buffer pool first, or writing one of
+// them will create it again.
+func (r *Relation) Remove() error {
+	err := errReadOnly
+	if !r.store.readOnly {
+		err = r.exclusively((*Relation).remove)
+	}
+	return explain(err, "removing %s", relationName(r.file))
+}
+
+// remove takes the main fork last, so that a half-removed relation can be found.
+func (r *Relation) remove() error {
+	for i := forkCount - 1; i >= 0; i-- {
+		f := &r.forks[i]
+		if err := f.load(); err != nil && !errors.Is(err, errDamaged) {
+			return err
+		}
+		f.known = false
+		if err := f.removeFrom(0); err != nil {
+			return err
+		}
+	}
+	if err := r.folder.syncNow(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return r.close()
+}
+
+// Close syncs and closes the relation's files, and frees its place in the table.
+func (r *Relation) Close() error {
+	return explain(r.exclusively((*Relation).close), "closing %s", relationName(r.file))
+}
+
+// close runs under the exclusive lock. It closes everything whatever fails.
+func (r *Relation) close() (err error) {
+	if r.closed {
+		return nil
+	}
+	for i := range r.forks {
+		r.forks[i].known = false
+		err = cmp.Or(err, r.forks[i].closeFrom(0))
+	}
+	r.closed = true
+	r.store.relations.forget(r.file)
+	return err
+}
+
+func (r *Relation) readPage(number, block uint32, page []byte) error {
+	r.mu.RLock()
+	if f := &r.forks[number]; f.holds(block) {
+		defer r.mu.RUnlock()
+		return f.read(block, page)
+	}
+	r.mu.RUnlock()
+	return r.withFork(number, func(f *forkFiles) error { return f.read(block, page) })
+}
+
+func (r *Relation) writePage(number, block uint32, page []byte) error {
+	r.mu.RLock()
+	if f := &r.forks[number]; f.writable && f.holds(block) {
+		defer r.mu.RUnlock()
+		return f.write(r.store.bytes(block), page)
+	}
+	r.mu.RUnlock()
+	return r.changeFork(number, func(f *forkFiles) error {
+		if f.holds(block) {
+			return f.write(r.store.bytes(block), page)
+		}
+		return f.writePastEnd(block, page)
+	})
+}
+
+func checkFork(fork uint32) error {
+	if fork > InitFork {
+		return fmt.Errorf("the fork must be from 0 to %d", InitFork)
+	}
+	return nil
+}
+
+// exclusively runs do under the lock of the open relation for r's file.
+func (r *Relation) exclusively(do func(*Relation) error) (err error) {
+	for r.mu.Lock(); r.closed; r.mu.Lock() {
+		r.mu.Unlock()
+		if r, err = r.store.relation(r.file); err != nil {
+			return err
+		}
+	}
+	defer r.mu.Unlock()
+	if err := r.store.fuse.err(); err != nil {
+		return err
+	}
+	return do(r)
+}
+
+// withFork runs do on a loaded fork, under the exclusive lock.
+func (r *Relation) withFork(number uint32, do func(*forkFiles) error) error {
+	if err := checkFork(number); err != nil {
+		return err
+	}
+	return r.exclusively(func(r *Relation) error {
+		if err := r.forks[number].load(); err != nil {
+			return err
+		}
+		return do(&r.forks[number])
+	})
+}
+
+// changeFork is withFork for a do that writes.
+func (r *Relation) changeFork(number uint32, do func(*forkFiles) error) error {
+	if r.store.readOnly {
+		return errReadOnly
+	}
+	return r.withFork(number, func(f *forkFiles) error {
+		if !f.writable && len(f.segments) > 0 {
+			f.folder.dirty.Store(true)
+		}
+		f.writable = true
+		return do(f)
+	})
+}
+
+func (r *Relation) explain(err error, doing string, fork uint32) error {
+	if err == nil {
+		return nil
+	}
+	return explain(err, "%s %s fork %d", doing, relationName(r.file), fork)
+}
