@@ -8,28 +8,17 @@ import (
 // golden is 2^64 over the golden ratio: odd, and with no pattern in its bits.
 const golden = 0x9e3779b97f4a7c15
 
-// fold multiplies to 128 bits and folds the halves together, so that every bit
-// of either factor reaches every bit of the result.
-func fold(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	return hi ^ lo
-}
-
 // A Hasher is a table's hash: the user's function, or else the default, a
 // seeded multiply-fold of the key's words. The default resists patterned keys,
 // not an attacker who can time the table.
 type Hasher[K comparable] struct {
-	// Custom is the user's function, or nil.
-	Custom func(K) uint64
 	// Direct is set if a key's hash is just Sum(Load(k)), which inlines: there
 	// is no function to call and no padding to clear.
 	Direct bool
-	Seed
-	mask Words
+	// Custom is the user's function, or nil.
+	Custom     func(K) uint64
+	seed, mask Words
 }
-
-// A Seed picks one of the default hashes.
-type Seed struct{ s Words }
 
 // NewHasher returns a hasher for K, or rule 1's error. A zero seed means a
 // random one.
@@ -41,19 +30,19 @@ func NewHasher[K comparable](custom func(K) uint64, seed uint64) (Hasher[K], err
 	if seed == 0 {
 		seed = rand.Uint64()
 	}
-	return Hasher[K]{Custom: custom, Direct: custom == nil && !l.padded, Seed: newSeed(seed), mask: l.mask}, nil
+	return Hasher[K]{Direct: custom == nil && !l.padded, Custom: custom, seed: stretch(seed), mask: l.mask}, nil
 }
 
-// newSeed stretches one number to four, by SplitMix64. Each is a factor when
-// its word of the key is zero, so none may be small or regular.
-func newSeed(seed uint64) Seed {
+// stretch makes four numbers of one, by SplitMix64. Each is a factor when its
+// word of the key is zero, so none may be small or regular.
+func stretch(seed uint64) Words {
 	next := func() uint64 {
 		seed += golden
 		z := (seed ^ seed>>30) * 0xbf58476d1ce4e5b9
 		z = (z ^ z>>27) * 0x94d049bb133111eb
 		return z ^ z>>31 | 1
 	}
-	return Seed{Words{next(), next(), next(), next()}}
+	return Words{next(), next(), next(), next()}
 }
 
 // Hash returns the hash of k.
@@ -61,7 +50,7 @@ func (h *Hasher[K]) Hash(k K) uint64 {
 	if h.Custom != nil {
 		return h.Custom(k)
 	}
-	return Mix(h.Sum(h.Clear(Load(k))))
+	return h.Sum(h.Clear(Load(k)))
 }
 
 // Clear zeroes the padding in a key's words.
@@ -69,20 +58,22 @@ func (h *Hasher[K]) Clear(w Words) Words {
 	return Words{w.A & h.mask.A, w.B & h.mask.B, w.C & h.mask.C, w.D & h.mask.D}
 }
 
-// Sum is the first of the default hash's two rounds.
-func (s *Seed) Sum(w Words) uint64 {
-	return fold(w.A^s.s.A, w.B^s.s.B) ^ fold(w.C^s.s.C, w.D^s.s.D)
+// Sum is the default hash. It multiplies to 128 bits and folds the halves
+// together, which lets every bit of either factor reach every bit of the result.
+// It does so twice over: one round maps a run of block numbers to an arithmetic
+// progression, which an unlucky seed would lay on few buckets.
+func (h *Hasher[K]) Sum(w Words) uint64 {
+	a, b := bits.Mul64(w.A^h.seed.A, w.B^h.seed.B)
+	c, d := bits.Mul64(w.C^h.seed.C, w.D^h.seed.D)
+	a, b = bits.Mul64(a^b^c^d, golden)
+	return a ^ b
 }
 
-// Mix is the second round. One round alone maps a run of block numbers to an
-// arithmetic progression, which an unlucky seed lays on few buckets.
-func Mix(sum uint64) uint64 { return fold(sum, golden) }
-
-var fixedSeed = newSeed(1)
+var fixedSeed = stretch(1)
 
 // Unseeded returns the default hash of k under a fixed seed. It panics with
 // rule 1's error if K is no key.
 func Unseeded[K comparable](k K) uint64 {
-	h := Hasher[K]{Seed: fixedSeed, mask: mustLayout[K]().mask}
+	h := Hasher[K]{seed: fixedSeed, mask: mustLayout[K]().mask}
 	return h.Hash(k)
 }

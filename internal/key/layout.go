@@ -5,6 +5,14 @@
 // [Words], which can be hashed, compared and stored without knowing its fields.
 // The package needs unsafe for that alone; its tests check it against
 // reflection.
+//
+// # Inlining
+//
+// Generic code is compiled in the package that supplies its type arguments.
+// There the compiler always has the bodies of generic functions, but has an
+// ordinary function's only if it imports that function's package, which no user
+// of this one does. So whatever must inline into a strategy's hot path is
+// generic, here and in the strategies, even if it makes no use of K.
 package key
 
 import (

@@ -11,21 +11,6 @@ import "unsafe"
 // compiler cannot merge their loads into one.
 type Words struct{ A, B, C, D uint64 }
 
-// Word returns the ith word, and zero past the last.
-func (w Words) Word(i uintptr) uint64 {
-	switch i {
-	case 0:
-		return w.A
-	case 1:
-		return w.B
-	case 2:
-		return w.C
-	case 3:
-		return w.D
-	}
-	return 0
-}
-
 // A frame is a key followed by enough zeros to be read as eight lanes.
 type frame[K comparable] struct {
 	_    [0]uint32

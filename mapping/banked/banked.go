@@ -105,7 +105,7 @@ func (m *Map[K]) locate(k K) (int, bank.Mark) {
 	switch {
 	case m.unhashed:
 	case m.hasher.Direct:
-		h = key.Mix(m.hasher.Sum(key.Load(k)))
+		h = m.hasher.Sum(key.Load(k))
 	default:
 		h = m.hasher.Hash(k)
 	}

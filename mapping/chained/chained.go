@@ -46,7 +46,7 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	if m.hasher.Direct {
-		return m.table.Lookup(k, uint32(key.Mix(m.hasher.Sum(key.Load(k)))))
+		return m.table.Lookup(k, uint32(m.hasher.Sum(key.Load(k))))
 	}
 	return m.table.Lookup(k, uint32(m.hasher.Hash(k)))
 }

@@ -1,8 +1,6 @@
 package optimistic
 
 import (
-	"sync/atomic"
-
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -11,12 +9,12 @@ import (
 const batchSize = 64
 
 // A probe is a lookup in flight.
-type probe struct {
+type probe[K comparable] struct {
 	words  key.Words
-	hash   hash
-	header *header
+	hash   hash[K]
+	header *header[K]
 	state  uint64
-	entry  *entry // the first whose mark matches, or nil
+	entry  *entry[K] // the first whose mark matches, or nil
 }
 
 // LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss. It
@@ -36,45 +34,42 @@ func (r *reader[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 // lookupTogether takes every lookup through one step before any takes the next.
 // No step waits for its own loads, so their cache misses overlap.
 func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
-	var (
-		k     K
-		space [batchSize]probe
-	)
+	var space [batchSize]probe[K]
 	t, probes := r.current.Load(), space[:len(keys)]
 
 	for i := range probes {
 		p := &probes[i]
 		if r.hasher.Direct {
 			w := key.Load(keys[i])
-			p.words, p.hash = w, hash(key.Mix(r.hasher.Sum(w)))
+			p.words, p.hash = w, hash[K](r.hasher.Sum(w))
 		} else {
 			p.words, p.hash = r.split(keys[i])
 		}
 		p.header = t.headerAt(t.home(p.hash))
-		p.state = atomic.LoadUint64(&p.header.state)
+		p.state = p.header.loadState()
 	}
 
 	for i := range probes {
 		p := &probes[i]
-		if m := matching(atomic.LoadUint64(&p.header.marks), p.hash.mark()); m != 0 {
-			p.entry = t.entryAt(t.home(p.hash), m.first(), widthOf(k))
-			p.entry.touch(widthOf(k))
+		if m := p.header.matching(p.hash.mark()); m != 0 {
+			p.entry = t.entryAt(t.home(p.hash), m.first())
+			p.entry.touch(t.width())
 		}
 	}
-	pause(afterMarks)
+	t.pause(afterMarks)
 
 	for i := range probes {
 		p := &probes[i]
 		if e := p.entry; e != nil {
-			diff, tail := e.differs(p.words, widthOf(k)), e.tail(p.words, widthOf(k))
-			if diff|tail>>32 == 0 && atomic.LoadUint64(&p.header.state) == p.state {
+			diff, tail := e.differs(p.words, t.width()), e.tail(t.lastWord(p.words), t.width())
+			if diff|tail>>32 == 0 && p.header.loadState() == p.state {
 				slots[i] = mapping.Slot(tail)
 				continue
 			}
-		} else if p.state&p.hash.filterBit() == 0 {
+		} else if !p.hash.mayHaveSpilled(p.state) {
 			slots[i] = mapping.NoSlot
 			continue
 		}
-		slots[i], _ = find[K](t, p.words, p.hash)
+		slots[i], _ = t.find(p.words, p.hash)
 	}
 }

@@ -13,27 +13,41 @@ import (
 // this type are the entry's own.
 //
 // Go cannot size an array by a type parameter, so this file finds entries in a
-// flat array with unsafe. Each function takes the width as an argument, and is
-// small enough to inline; the width is then a constant, and the tests on it
-// vanish.
-type entry [5]uint64
+// flat array with unsafe. The width is a constant for each K, so once these
+// methods are inlined, the tests on it vanish.
+type entry[K comparable] [5]uint64
 
-// widthOf returns the number of words in an entry for the key type.
-func widthOf[K comparable](k K) uintptr { return (unsafe.Sizeof(k) + 4 + 7) / 8 }
+// width returns the number of words in an entry.
+func (t *table[K]) width() uintptr { return (unsafe.Sizeof(*new(K)) + 4 + 7) / 8 }
 
 // entryAt returns the entry in a way. The array has spare words at its end, so
 // that the whole of the type always lies inside it.
-func (t *table) entryAt(bucket, way, width uintptr) *entry {
-	return (*entry)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), (bucket*ways+way)*width*8))
+func (t *table[K]) entryAt(bucket, way uintptr) *entry[K] {
+	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), (bucket*ways+way)*t.width()*8))
 }
 
 // headerAt is &t.headers[bucket] without the bounds check.
-func (t *table) headerAt(bucket uintptr) *header {
-	return (*header)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(header{})))
+func (t *table[K]) headerAt(bucket uintptr) *header[K] {
+	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(t.headers[0])))
+}
+
+// lastWord returns the key's part of an entry's last word.
+func (t *table[K]) lastWord(w key.Words) uint64 {
+	switch t.width() {
+	case 1:
+		return w.A
+	case 2:
+		return w.B
+	case 3:
+		return w.C
+	case 4:
+		return w.D
+	}
+	return 0
 }
 
 // differs is zero if all of the entry's words before its last are the key's.
-func (e *entry) differs(w key.Words, width uintptr) (diff uint64) {
+func (e *entry[K]) differs(w key.Words, width uintptr) (diff uint64) {
 	if width > 1 {
 		diff = atomic.LoadUint64(&e[0]) ^ w.A
 	}
@@ -51,12 +65,12 @@ func (e *entry) differs(w key.Words, width uintptr) (diff uint64) {
 
 // tail returns the entry's last word less the key's part of it. If that part
 // matches, the high half is zero and the low half is the slot.
-func (e *entry) tail(w key.Words, width uintptr) uint64 {
-	return atomic.LoadUint64(&e[width-1]) ^ w.Word(width-1)
+func (e *entry[K]) tail(lastWord uint64, width uintptr) uint64 {
+	return atomic.LoadUint64(&e[width-1]) ^ lastWord
 }
 
 // fill writes an entry that no other goroutine can be reading.
-func (e *entry) fill(w key.Words, slot mapping.Slot, width uintptr) {
+func (e *entry[K]) fill(w key.Words, last uint64, width uintptr) {
 	if width > 1 {
 		e[0] = w.A
 	}
@@ -69,21 +83,30 @@ func (e *entry) fill(w key.Words, slot mapping.Slot, width uintptr) {
 	if width > 4 {
 		e[3] = w.D
 	}
-	e[width-1] = w.Word(width-1) | uint64(slot)
+	e[width-1] = last
 }
 
 // store writes an entry that a late reader of the way's last tenant may be
 // reading still.
-func (e *entry) store(w key.Words, slot mapping.Slot, width uintptr) {
-	for i := range width - 1 {
-		atomic.StoreUint64(&e[i], w.Word(i))
+func (e *entry[K]) store(w key.Words, last uint64, width uintptr) {
+	if width > 1 {
+		atomic.StoreUint64(&e[0], w.A)
 	}
-	atomic.StoreUint64(&e[width-1], w.Word(width-1)|uint64(slot))
+	if width > 2 {
+		atomic.StoreUint64(&e[1], w.B)
+	}
+	if width > 3 {
+		atomic.StoreUint64(&e[2], w.C)
+	}
+	if width > 4 {
+		atomic.StoreUint64(&e[3], w.D)
+	}
+	atomic.StoreUint64(&e[width-1], last)
 }
 
 // load returns the entry's key and slot, which may be torn.
-func (e *entry) load(width uintptr) (key.Words, mapping.Slot) {
-	var c entry
+func (e *entry[K]) load(width uintptr) (key.Words, mapping.Slot) {
+	var c entry[K]
 	for i := range width {
 		c[i] = atomic.LoadUint64(&e[i])
 	}
@@ -94,7 +117,7 @@ func (e *entry) load(width uintptr) (key.Words, mapping.Slot) {
 
 // touch starts to fetch both cache lines that the entry may lie in. The compiler
 // keeps an atomic load although its value goes unused.
-func (e *entry) touch(width uintptr) {
+func (e *entry[K]) touch(width uintptr) {
 	atomic.LoadUint64(&e[0])
 	atomic.LoadUint64(&e[width-1])
 }

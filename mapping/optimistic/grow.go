@@ -1,13 +1,11 @@
 package optimistic
 
 import (
-	"sync/atomic"
-
 	"github.com/bufmap/bufmap/internal/key"
 )
 
 // grow replaces t with a larger table, unless another writer has (O6).
-func (m *Map[K]) grow(t *table) {
+func (m *Map[K]) grow(t *table[K]) {
 	m.growing.Lock()
 	defer m.growing.Unlock()
 	if m.current.Load() != t {
@@ -17,37 +15,35 @@ func (m *Map[K]) grow(t *table) {
 	t.retired.Store(true)
 	for bucket := range t.buckets() {
 		b := t.headerAt(bucket)
-		for try := 0; !b.tryLock(atomic.LoadUint64(&b.state)); try++ {
+		for try := 0; !b.tryLock(b.loadState()); try++ {
 			backOff(try)
 		}
 		m.copyBucket(larger, t, bucket)
-		pause(midGrowth)
+		t.pause(midGrowth)
 	}
 	m.current.Store(larger)
 }
 
 // successor returns the empty table that follows t. It has more ways than t, so
 // it has room for whatever writers add to t before they are locked out.
-func (r *reader[K]) successor(t *table) *table {
-	var k K
-	return newTable(int(float64(t.buckets())*maxLoad), grownLoad, widthOf(k))
+func (r *reader[K]) successor(t *table[K]) *table[K] {
+	return newTable[K](int(float64(t.buckets())*maxLoad), grownLoad)
 }
 
 // copyBucket adds the entries of a bucket that cannot change to a table that is
 // not yet published. Homes keep their order from one table to the next, so a
 // whole copy runs through both from front to back.
-func (r *reader[K]) copyBucket(to, from *table, bucket uintptr) {
-	var k K
-	for s := used(atomic.LoadUint64(&from.headerAt(bucket).marks)); s != 0; s = s.rest() {
-		w, slot := from.entryAt(bucket, s.first(), widthOf(k)).load(widthOf(k))
-		add[K](to, w, r.rehash(w), slot)
+func (r *reader[K]) copyBucket(to, from *table[K], bucket uintptr) {
+	for s := from.headerAt(bucket).used(); s != 0; s = s.rest() {
+		w, slot := from.entryAt(bucket, s.first()).load(from.width())
+		to.add(w, r.rehash(w), slot)
 	}
 }
 
 // rehash returns the hash of a stored key.
-func (r *reader[K]) rehash(w key.Words) hash {
+func (r *reader[K]) rehash(w key.Words) hash[K] {
 	if r.hasher.Custom == nil {
-		return hash(key.Mix(r.hasher.Sum(w)))
+		return hash[K](r.hasher.Sum(w))
 	}
 	_, h := r.split(key.From[K](w))
 	return h

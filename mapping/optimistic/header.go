@@ -5,11 +5,14 @@ import (
 	"sync/atomic"
 )
 
+// The types of this file take K only so that their methods inline wherever the
+// table is compiled; package internal/key says why.
+
 const ways = 8
 
 // A header is a bucket's metadata. Its words are plain integers so that a table
 // which no other goroutine can see may be written without locked instructions.
-type header struct {
+type header[K comparable] struct {
 	marks uint64 // byte i is the mark of way i
 	state uint64
 }
@@ -29,16 +32,37 @@ const (
 
 // A hash is a key's mixed hash. Its high bits pick the home, its low byte is the
 // mark, and the next four bits pick the filter bit.
-type hash uint64
+type hash[K comparable] uint64
 
-// mark is never 0, which is an empty way, nor 1, which [matching] could take
-// for one.
-func (h hash) mark() uint64 { return max(2, uint64(h)&0xff) }
+// mark is never 0, which is an empty way, nor 1, which matching could take for
+// one.
+func (h hash[K]) mark() uint64 { return max(2, uint64(h)&0xff) }
 
-func (h hash) filterBit() uint64 { return 1 << (h >> 8 % filterBits) }
+// mayHaveSpilled reports whether a search must go on past a bucket (O4).
+func (h hash[K]) mayHaveSpilled(state uint64) bool { return state&(1<<(h>>8%filterBits)) != 0 }
+
+// withSpill counts an entry that spills past a bucket (O4). Only a hash that
+// sends 32,767 keys one way can fill the count. It then sticks until the table
+// grows, which lengthens searches and changes no result.
+func (h hash[K]) withSpill(state uint64) uint64 {
+	if state&spills != spills {
+		state += oneSpill
+	}
+	return state | 1<<(h>>8%filterBits)
+}
+
+func (hash[K]) withoutSpill(state uint64) uint64 {
+	switch state & spills {
+	case spills:
+		return state
+	case oneSpill:
+		state &^= filter
+	}
+	return state - oneSpill
+}
 
 // A waySet has the top bit of byte i set for each way i in it.
-type waySet uint64
+type waySet[K comparable] uint64
 
 const (
 	lowBits  = 0x0101010101010101
@@ -49,50 +73,36 @@ const (
 // subtraction borrows in each byte that is zero. A borrow also flags the next
 // byte if that differs only in its lowest bit. Such a way is in use, since no
 // mark is 1, so it costs a comparison and no more.
-func matching(marks, mark uint64) waySet {
-	diff := marks ^ mark*lowBits
-	return waySet((diff - lowBits) &^ diff & highBits)
+func (b *header[K]) matching(mark uint64) waySet[K] {
+	diff := atomic.LoadUint64(&b.marks) ^ mark*lowBits
+	return waySet[K]((diff - lowBits) &^ diff & highBits)
 }
 
-func empty(marks uint64) waySet { return matching(marks, 0) }
+func (b *header[K]) empty() waySet[K] { return b.matching(0) }
 
-func used(marks uint64) waySet { return empty(marks) ^ highBits }
+func (b *header[K]) used() waySet[K] { return b.matching(0) ^ highBits }
 
-func (s waySet) first() uintptr { return uintptr(bits.TrailingZeros64(uint64(s))) / 8 }
+func (s waySet[K]) first() uintptr { return uintptr(bits.TrailingZeros64(uint64(s))) / 8 }
 
-func (s waySet) rest() waySet { return s & (s - 1) }
+func (s waySet[K]) rest() waySet[K] { return s & (s - 1) }
 
-// withMark sets the mark of an empty way.
-func withMark(marks uint64, way uintptr, h hash) uint64 { return marks | h.mark()<<(way%ways*8) }
-
-func withoutMark(marks uint64, way uintptr) uint64 { return marks &^ (0xff << (way % ways * 8)) }
-
-// withSpill counts an entry that spills past the bucket (O4). Only a hash that
-// sends 32,767 keys one way can fill the count. It then sticks until the table
-// grows, which lengthens searches and changes no result.
-func withSpill(state uint64, h hash) uint64 {
-	if state&spills != spills {
-		state += oneSpill
-	}
-	return state | h.filterBit()
+// withMark returns the marks with that of an empty way set.
+func (b *header[K]) withMark(way uintptr, mark uint64) uint64 {
+	return atomic.LoadUint64(&b.marks) | mark<<(way%ways*8)
 }
 
-func withoutSpill(state uint64, _ hash) uint64 {
-	switch state & spills {
-	case spills:
-		return state
-	case oneSpill:
-		state &^= filter
-	}
-	return state - oneSpill
+func (b *header[K]) withoutMark(way uintptr) uint64 {
+	return atomic.LoadUint64(&b.marks) &^ (0xff << (way % ways * 8))
 }
+
+func (b *header[K]) loadState() uint64 { return atomic.LoadUint64(&b.state) }
 
 // tryLock locks the bucket if its state is still the one given, and unlocked.
-func (b *header) tryLock(state uint64) bool {
+func (b *header[K]) tryLock(state uint64) bool {
 	return state&locked == 0 && atomic.CompareAndSwapUint64(&b.state, state, state|locked)
 }
 
 // The unlocks add, since the spill count changes without the lock.
-func (b *header) unlock() { atomic.AddUint64(&b.state, ^uint64(locked-1)) }
+func (b *header[K]) unlock() { atomic.AddUint64(&b.state, ^uint64(locked-1)) }
 
-func (b *header) unlockWithNewVersion() { atomic.AddUint64(&b.state, oneVersion-locked) }
+func (b *header[K]) unlockWithNewVersion() { atomic.AddUint64(&b.state, oneVersion-locked) }

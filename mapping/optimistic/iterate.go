@@ -3,7 +3,6 @@ package optimistic
 import (
 	"iter"
 	"math/rand/v2"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
@@ -17,15 +16,15 @@ type pair struct {
 }
 
 // snapshot returns whole copies of a bucket's entries (O3), in the given space.
-func (t *table) snapshot(space *[ways]pair, bucket, width uintptr) []pair {
+func (t *table[K]) snapshot(space *[ways]pair, bucket uintptr) []pair {
 	for b := t.headerAt(bucket); ; {
-		state, pairs := atomic.LoadUint64(&b.state), space[:0]
-		for s := used(atomic.LoadUint64(&b.marks)); s != 0; s = s.rest() {
-			pause(midEntry)
-			w, slot := t.entryAt(bucket, s.first(), width).load(width)
+		state, pairs := b.loadState(), space[:0]
+		for s := b.used(); s != 0; s = s.rest() {
+			t.pause(midEntry)
+			w, slot := t.entryAt(bucket, s.first()).load(t.width())
 			pairs = append(pairs, pair{w, slot})
 		}
-		if atomic.LoadUint64(&b.state) == state {
+		if b.loadState() == state {
 			return pairs
 		}
 	}
@@ -34,10 +33,7 @@ func (t *table) snapshot(space *[ways]pair, bucket, width uintptr) []pair {
 // All yields every entry, in no set order (rules 4 and 6).
 func (r *reader[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
-		var (
-			k     K
-			space [ways]pair
-		)
+		var space [ways]pair
 		// The walk stays in this table even if the map outgrows it: a key that
 		// stays put is here, and here once.
 		t := r.current.Load()
@@ -45,7 +41,7 @@ func (r *reader[K]) All() iter.Seq2[K, mapping.Slot] {
 		// were copied to a smaller table would all pile up at its front.
 		bucket, stride := rand.N(t.buckets()), strideFor(t.buckets())
 		for range t.buckets() {
-			for _, p := range t.snapshot(&space, bucket, widthOf(k)) {
+			for _, p := range t.snapshot(&space, bucket) {
 				if r.current.Load() != t {
 					p.slot, _ = r.search(p.words, r.rehash(p.words))
 				}
@@ -74,10 +70,7 @@ func strideFor(n uintptr) uintptr {
 
 // Stats walks the table. Size counts ways, and a step is one bucket of eight.
 func (r *reader[K]) Stats() (mapping.Stats, bool) {
-	var (
-		k     K
-		space [ways]pair
-	)
+	var space [ways]pair
 	t := r.current.Load()
 	s := mapping.Stats{
 		Size:  int64(t.buckets()) * ways,
@@ -85,7 +78,7 @@ func (r *reader[K]) Stats() (mapping.Stats, bool) {
 	}
 	homes := make([]int32, t.buckets())
 	for bucket := range t.buckets() {
-		for _, p := range t.snapshot(&space, bucket, widthOf(k)) {
+		for _, p := range t.snapshot(&space, bucket) {
 			home := t.home(r.rehash(p.words))
 			homes[home]++
 			common.CountChain(&s, int((bucket+t.buckets()-home)%t.buckets()))

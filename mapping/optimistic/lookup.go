@@ -9,50 +9,54 @@ import (
 
 // A reader is the read side, which [Map] and [Unshared] have in common.
 type reader[K comparable] struct {
-	current atomic.Pointer[table]
+	current atomic.Pointer[table[K]]
 	hasher  key.Hasher[K]
 }
 
 // split returns a key's words, free of padding, and its hash. A user's hash is
 // mixed, since it may have only 32 bits, or be trivial.
-func (r *reader[K]) split(k K) (key.Words, hash) {
+func (r *reader[K]) split(k K) (key.Words, hash[K]) {
 	w := r.hasher.Clear(key.Load(k))
 	if r.hasher.Custom != nil {
-		return w, hash(key.Mix(key.Mix(r.hasher.Custom(k))))
+		return w, hash[K](r.hasher.Sum(key.Words{A: r.hasher.Custom(k)}))
 	}
-	return w, hash(key.Mix(r.hasher.Sum(w)))
+	return w, hash[K](r.hasher.Sum(w))
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	if !r.hasher.Direct {
-		return r.search(r.split(k))
+		return r.lookupIndirect(k)
 	}
 	// This is the first step of find, which settles nearly every lookup. The
 	// fewer its instructions, the more lookups' cache misses the CPU overlaps.
 	w := key.Load(k)
-	h := hash(key.Mix(r.hasher.Sum(w)))
+	h := hash[K](r.hasher.Sum(w))
 	t := r.current.Load()
 	home := t.home(h)
 	b := t.headerAt(home)
-	state := atomic.LoadUint64(&b.state)
-	if m := matching(atomic.LoadUint64(&b.marks), h.mark()); m != 0 {
-		pause(afterMarks)
-		e := t.entryAt(home, m.first(), widthOf(k))
-		diff := e.differs(w, widthOf(k))
-		pause(midEntry)
-		tail := e.tail(w, widthOf(k))
-		if diff|tail>>32 == 0 && atomic.LoadUint64(&b.state) == state {
+	state := b.loadState()
+	if m := b.matching(h.mark()); m != 0 {
+		t.pause(afterMarks)
+		e := t.entryAt(home, m.first())
+		diff := e.differs(w, t.width())
+		t.pause(midEntry)
+		tail := e.tail(t.lastWord(w), t.width())
+		if diff|tail>>32 == 0 && b.loadState() == state {
 			return mapping.Slot(tail), true
 		}
-	} else if state&h.filterBit() == 0 {
+	} else if !h.mayHaveSpilled(state) {
 		return mapping.NoSlot, false
 	}
 	return r.search(w, h)
 }
 
-func (r *reader[K]) search(w key.Words, h hash) (mapping.Slot, bool) {
-	slot, _ := find[K](r.current.Load(), w, h)
+// lookupIndirect is apart from Lookup so that Lookup has nothing to save for
+// after a call.
+func (r *reader[K]) lookupIndirect(k K) (mapping.Slot, bool) { return r.search(r.split(k)) }
+
+func (r *reader[K]) search(w key.Words, h hash[K]) (mapping.Slot, bool) {
+	slot, _ := r.current.Load().find(w, h)
 	return slot, slot != mapping.NoSlot
 }
 

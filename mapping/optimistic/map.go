@@ -30,8 +30,7 @@ func (r *reader[K]) init(c Config[K]) (err error) {
 	if err != nil {
 		return err
 	}
-	var k K
-	r.current.Store(newTable(entries, hintedLoad, widthOf(k)))
+	r.current.Store(newTable[K](entries, hintedLoad))
 	return nil
 }
 
@@ -71,7 +70,7 @@ func (m *Map[K]) Len() int {
 	return int(n)
 }
 
-func (m *Map[K]) countFor(h hash) *count { return &m.counts[int(h>>16)&(len(m.counts)-1)] }
+func (m *Map[K]) countFor(h hash[K]) *count { return &m.counts[int(h>>16)&(len(m.counts)-1)] }
 
 // Insert maps k to slot unless k is mapped, and returns the slot now mapped. It
 // panics if slot is NoSlot.
@@ -82,15 +81,15 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 		t := m.current.Load()
 		home := t.home(h)
 		b := t.headerAt(home)
-		if !b.tryLock(atomic.LoadUint64(&b.state)) { // O5
+		if !b.tryLock(b.loadState()) { // O5
 			m.wait(t, try)
 			continue
 		}
-		if mapped, _ := find[K](t, w, h); mapped != mapping.NoSlot {
+		if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
 			b.unlock()
 			return mapped, mapping.Exists
 		}
-		if empty(atomic.LoadUint64(&b.marks)) != 0 {
+		if b.empty() != 0 {
 			m.put(t, home, w, h, slot)
 			return slot, mapping.Inserted
 		}
@@ -110,31 +109,29 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 }
 
 // put writes an entry to a locked bucket that has room, and unlocks it.
-func (m *Map[K]) put(t *table, bucket uintptr, w key.Words, h hash, slot mapping.Slot) {
-	var k K
+func (m *Map[K]) put(t *table[K], bucket uintptr, w key.Words, h hash[K], slot mapping.Slot) {
 	b := t.headerAt(bucket)
-	marks := atomic.LoadUint64(&b.marks)
-	way := empty(marks).first()
+	way := b.empty().first()
 	m.countFor(h).Add(1)
-	t.entryAt(bucket, way, widthOf(k)).store(w, slot, widthOf(k))
-	pause(beforeMark)
-	atomic.StoreUint64(&b.marks, withMark(marks, way, h)) // O1
+	t.entryAt(bucket, way).store(w, t.lastWord(w)|uint64(slot), t.width())
+	t.pause(beforeMark)
+	atomic.StoreUint64(&b.marks, b.withMark(way, h.mark())) // O1
 	b.unlock()
 }
 
 // spill puts an entry in the first bucket after its home that has room and is
 // not locked (O5), and reports whether there was one.
-func (m *Map[K]) spill(t *table, home uintptr, w key.Words, h hash, slot mapping.Slot) bool {
+func (m *Map[K]) spill(t *table[K], home uintptr, w key.Words, h hash[K], slot mapping.Slot) bool {
 	for bucket := t.next(home); bucket != home; bucket = t.next(bucket) {
 		b := t.headerAt(bucket)
-		if empty(atomic.LoadUint64(&b.marks)) == 0 || !b.tryLock(atomic.LoadUint64(&b.state)) {
+		if b.empty() == 0 || !b.tryLock(b.loadState()) {
 			continue
 		}
-		if empty(atomic.LoadUint64(&b.marks)) == 0 { // It filled before we had the lock.
+		if b.empty() == 0 { // It filled before we had the lock.
 			b.unlock()
 			continue
 		}
-		t.updatePath(h, bucket, withSpill)
+		t.updatePath(h, bucket, h.withSpill)
 		m.put(t, bucket, w, h, slot)
 		return true
 	}
@@ -146,11 +143,11 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 	w, h := m.split(k)
 	for try := 0; ; try++ {
 		t := m.current.Load()
-		slot, at := find[K](t, w, h)
+		slot, at := t.find(w, h)
 		if slot == mapping.NoSlot {
 			return slot, false
 		}
-		pause(beforeLock)
+		t.pause(beforeLock)
 		// Locking from the state that the search saw proves that the entry is
 		// still there (O2).
 		b := t.headerAt(at.bucket)
@@ -158,12 +155,12 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 			m.wait(t, try)
 			continue
 		}
-		atomic.StoreUint64(&b.marks, withoutMark(atomic.LoadUint64(&b.marks), at.way)) // O1
-		pause(afterUnmark)
+		atomic.StoreUint64(&b.marks, b.withoutMark(at.way)) // O1
+		t.pause(afterUnmark)
 		b.unlockWithNewVersion()
 		m.countFor(h).Add(-1)
 		if at.bucket != t.home(h) {
-			t.updatePath(h, at.bucket, withoutSpill)
+			t.updatePath(h, at.bucket, h.withoutSpill)
 		}
 		return slot, true
 	}
@@ -171,17 +168,17 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 
 // updatePath changes the state of each bucket that an entry spills past on its
 // way to the given one (O4).
-func (t *table) updatePath(h hash, end uintptr, change func(uint64, hash) uint64) {
+func (t *table[K]) updatePath(h hash[K], end uintptr, change func(state uint64) uint64) {
 	for bucket := t.home(h); bucket != end; {
 		state := &t.headerAt(bucket).state
-		if old := atomic.LoadUint64(state); atomic.CompareAndSwapUint64(state, old, change(old, h)) {
+		if old := atomic.LoadUint64(state); atomic.CompareAndSwapUint64(state, old, change(old)) {
 			bucket = t.next(bucket)
 		}
 	}
 }
 
 // wait holds back a writer that met a lock in t, and holds none itself.
-func (m *Map[K]) wait(t *table, try int) {
+func (m *Map[K]) wait(t *table[K], try int) {
 	if t.retired.Load() {
 		m.growing.Lock()
 		defer m.growing.Unlock()

@@ -17,7 +17,7 @@ const (
 // paused is set by tests, in builds that check invariants.
 var paused func(point)
 
-func pause(p point) {
+func (*table[K]) pause(p point) {
 	if invariants.Enabled && paused != nil {
 		paused(p)
 	}

@@ -21,33 +21,33 @@ const (
 )
 
 // A table is one generation of a map's arrays.
-type table struct {
-	headers []header
+type table[K comparable] struct {
+	headers []header[K]
 	entries []uint64
 	// retired is set when a writer starts to copy the table (O6).
 	retired atomic.Bool
 }
 
-func newTable(entries int, load float64, width uintptr) *table {
-	buckets := int(float64(entries)/load) + 1
-	return &table{
-		headers: hugepage.Make[header](buckets),
-		entries: hugepage.Make[uint64](buckets*ways*int(width) + len(entry{})),
-	}
+func newTable[K comparable](entries int, load float64) *table[K] {
+	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/load) + 1)}
+	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + len(entry[K]{}))
+	return t
 }
 
-func (t *table) buckets() uintptr { return uintptr(len(t.headers)) }
+func (t *table[K]) buckets() uintptr { return uintptr(len(t.headers)) }
 
 // crowded reports whether the table should grow, given its number of entries.
-func (t *table) crowded(entries int) bool { return float64(entries) >= float64(len(t.headers))*maxLoad }
+func (t *table[K]) crowded(entries int) bool {
+	return float64(entries) >= float64(len(t.headers))*maxLoad
+}
 
 // home scales the hash to the number of buckets, with no division.
-func (t *table) home(h hash) uintptr {
+func (t *table[K]) home(h hash[K]) uintptr {
 	bucket, _ := bits.Mul64(uint64(h), uint64(len(t.headers)))
 	return uintptr(bucket)
 }
 
-func (t *table) next(bucket uintptr) uintptr {
+func (t *table[K]) next(bucket uintptr) uintptr {
 	if bucket++; bucket == t.buckets() {
 		return 0
 	}
@@ -60,23 +60,21 @@ type place struct {
 	state       uint64
 }
 
-// find returns the key's slot and place, or NoSlot (O3, O4). K only gives the
-// width of an entry.
-func find[K comparable](t *table, w key.Words, h hash) (mapping.Slot, place) {
-	var k K
+// find returns the key's slot and place, or NoSlot (O3, O4).
+func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place) {
 	bucket := t.home(h)
 	// Spills may have set a bit in every bucket, so a search ends after one lap.
 	for left := t.buckets(); left > 0; {
 		b := t.headerAt(bucket)
-		state := atomic.LoadUint64(&b.state)
-		m := matching(atomic.LoadUint64(&b.marks), h.mark())
-		pause(afterMarks)
+		state := b.loadState()
+		m := b.matching(h.mark())
+		t.pause(afterMarks)
 		for ; m != 0; m = m.rest() {
-			e := t.entryAt(bucket, m.first(), widthOf(k))
-			diff := e.differs(w, widthOf(k))
-			pause(midEntry)
-			if tail := e.tail(w, widthOf(k)); diff|tail>>32 == 0 {
-				if atomic.LoadUint64(&b.state) == state {
+			e := t.entryAt(bucket, m.first())
+			diff := e.differs(w, t.width())
+			t.pause(midEntry)
+			if tail := e.tail(t.lastWord(w), t.width()); diff|tail>>32 == 0 {
+				if b.loadState() == state {
 					return mapping.Slot(tail), place{bucket, m.first(), state}
 				}
 				break
@@ -84,7 +82,7 @@ func find[K comparable](t *table, w key.Words, h hash) (mapping.Slot, place) {
 		}
 		switch {
 		case m != 0: // A writer came between: read this bucket again.
-		case state&h.filterBit() == 0:
+		case !h.mayHaveSpilled(state):
 			left = 0
 		default:
 			bucket, left = t.next(bucket), left-1
@@ -95,15 +93,14 @@ func find[K comparable](t *table, w key.Words, h hash) (mapping.Slot, place) {
 
 // add puts in a key that is absent, in a table that has an empty way and that
 // no other goroutine can see.
-func add[K comparable](t *table, w key.Words, h hash, slot mapping.Slot) {
-	var k K
+func (t *table[K]) add(w key.Words, h hash[K], slot mapping.Slot) {
 	for bucket := t.home(h); ; bucket = t.next(bucket) {
 		b := t.headerAt(bucket)
-		if free := empty(b.marks); free != 0 {
-			t.entryAt(bucket, free.first(), widthOf(k)).fill(w, slot, widthOf(k))
-			b.marks = withMark(b.marks, free.first(), h)
+		if free := b.empty(); free != 0 {
+			t.entryAt(bucket, free.first()).fill(w, t.lastWord(w)|uint64(slot), t.width())
+			b.marks = b.withMark(free.first(), h.mark())
 			return
 		}
-		b.state = withSpill(b.state, h)
+		b.state = h.withSpill(b.state)
 	}
 }

@@ -30,18 +30,18 @@ func (m *Unshared[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outc
 	common.CheckSlot(slot)
 	w, h := m.split(k)
 	t := m.current.Load()
-	if mapped, _ := find[K](t, w, h); mapped != mapping.NoSlot {
+	if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
 		return mapped, mapping.Exists
 	}
-	if empty(t.headerAt(t.home(h)).marks) == 0 && t.crowded(m.entries) {
+	if t.headerAt(t.home(h)).empty() == 0 && t.crowded(m.entries) {
 		t = m.grow(t)
 	}
-	add[K](t, w, h, slot)
+	t.add(w, h, slot)
 	m.entries++
 	return slot, mapping.Inserted
 }
 
-func (m *Unshared[K]) grow(t *table) *table {
+func (m *Unshared[K]) grow(t *table[K]) *table[K] {
 	larger := m.successor(t)
 	for bucket := range t.buckets() {
 		m.copyBucket(larger, t, bucket)
@@ -54,15 +54,15 @@ func (m *Unshared[K]) grow(t *table) *table {
 func (m *Unshared[K]) Delete(k K) (mapping.Slot, bool) {
 	w, h := m.split(k)
 	t := m.current.Load()
-	slot, at := find[K](t, w, h)
+	slot, at := t.find(w, h)
 	if slot == mapping.NoSlot {
 		return slot, false
 	}
 	b := t.headerAt(at.bucket)
-	b.marks = withoutMark(b.marks, at.way)
+	b.marks = b.withoutMark(at.way)
 	for bucket := t.home(h); bucket != at.bucket; bucket = t.next(bucket) {
 		b := t.headerAt(bucket)
-		b.state = withoutSpill(b.state, h)
+		b.state = h.withoutSpill(b.state)
 	}
 	m.entries--
 	return slot, true

@@ -70,7 +70,7 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 func (m *Map[K]) locate(k K) (*partition[K], uint32) {
 	var hash uint32
 	if m.hasher.Direct {
-		hash = uint32(key.Mix(m.hasher.Sum(key.Load(k))))
+		hash = uint32(m.hasher.Sum(key.Load(k)))
 	} else {
 		hash = uint32(m.hasher.Hash(k))
 	}

@@ -88,7 +88,7 @@ func (m *Map[K]) distance(i uint32) uint32 { return (i - m.buckets[i].hash) & m.
 func (m *Map[K]) find(k K) (*entry[K], uint32) {
 	var hash uint32
 	if m.hasher.Direct {
-		hash = uint32(key.Mix(m.hasher.Sum(key.Load(k))))
+		hash = uint32(m.hasher.Sum(key.Load(k)))
 	} else if m.hasher.Custom != nil {
 		hash = uint32(m.hasher.Custom(k))
 	} else {

@@ -56,9 +56,10 @@ func Presize(strategy string, capacity int) (int, error) {
 	return min(capacity, maxPresize), CheckRange(strategy, "Capacity", capacity, 1, MaxCapacity)
 }
 
-// CheckSlot panics if slot may not be inserted.
-func CheckSlot(slot mapping.Slot) {
-	if slot == mapping.NoSlot {
+// CheckSlot panics if slot may not be inserted. It is generic in order to inline;
+// see package key.
+func CheckSlot[S mapping.Slot](slot S) {
+	if slot == S(mapping.NoSlot) {
 		panic("mapping: Insert was given NoSlot")
 	}
 }

@@ -1,0 +1,64 @@
+package matrix
+
+import "github.com/bufmap/bufmap/mapping"
+
+// A Verb is what an operation does.
+type Verb uint8
+
+// The verbs.
+const (
+	Lookup Verb = iota
+	Insert
+	Delete
+)
+
+// An Op is one call of a mapper.
+type Op[K comparable] struct {
+	Key K
+	// Slot is the slot that the call must return, and that an insert gives.
+	Slot mapping.Slot
+	Verb Verb
+}
+
+// A Script is a load on a table, worked out before the clock starts.
+type Script[K comparable] struct {
+	// Entries is the most that the table holds at once.
+	Entries int
+	// Preload is the inserts that make the table ready.
+	Preload []Op[K]
+	// Parts has the operations of each goroutine. No part changes a key that
+	// another uses, so every result is known whatever the schedule.
+	Parts [][]Op[K]
+	// Ending says what follows the last operation.
+	Ending Ending
+}
+
+// An Ending is how a script gets back to its start.
+type Ending uint8
+
+const (
+	// Loop is for parts that leave the table as they found it. They can be timed
+	// in pieces of any length.
+	Loop Ending = iota
+	// Rewind empties the table and preloads it again, off the clock.
+	Rewind
+	// Renew makes a new table, with no room set aside, off the clock.
+	Renew
+)
+
+// A Cursor is a position in a looping part.
+type Cursor int
+
+// Advance moves n operations on through a part of the given length, round and
+// round, and calls play for each stretch of the way.
+func (c *Cursor) Advance(length, n int, play func(from, to int) error) error {
+	for n > 0 {
+		from := int(*c)
+		to := min(from+n, length)
+		*c, n = Cursor(to%length), n-(to-from)
+		if err := play(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
