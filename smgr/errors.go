@@ -1,6 +1,7 @@
 package smgr
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,10 +31,11 @@ var (
 
 var errReadOnly = fmt.Errorf("the store is ReadOnly: %w", fs.ErrPermission)
 
-// explain puts what was being done in front of err, which may be nil.
+// explain puts what was being done in front of err, which may be nil. A context's
+// error stays bare, which is how a pool tells it from a failure of the disk.
 func explain(err error, format string, args ...any) error {
-	if err == nil {
-		return nil
+	if err == nil || err == context.Canceled || err == context.DeadlineExceeded { //nolint:errorlint // one inside another error is not the caller's
+		return err
 	}
 	if disk.IsFull(err) {
 		err = fmt.Errorf("%w: %w", ErrDiskFull, err)

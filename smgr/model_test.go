@@ -59,6 +59,7 @@ func randomStep(r *rig, rng *rand.Rand, relation uint32, now []byte) step {
 // A failed call may have got part of the way, but loses no page that it was not
 // asked to change, invents none, and leaves the store working.
 func TestRandomCallsWithFaults(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(4) {
 		r, rng := newRig(t, smgr.Config{MaxOpenFiles: 1 + int(seed)}), rand.New(rand.NewPCG(seed, 0))
 		var now []byte
@@ -88,6 +89,7 @@ func TestRandomCallsWithFaults(t *testing.T) {
 }
 
 func TestConcurrentCallsStayUnderTheBound(t *testing.T) {
+	t.Parallel()
 	const workers, limit, shared, rounds = 6, 3, 100, 25
 	r := newRig(t, smgr.Config{MaxOpenFiles: limit})
 	r.fill(shared, 1)

@@ -88,6 +88,7 @@ func recovered(reader *rig, image map[string][]byte) []byte {
 // The power fails before each sync and after each step. The fork must open, and
 // its size and each page must be ones that it has had since it was last durable.
 func TestLossOfPower(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(3) {
 		r, rng := newRig(t, smgr.Config{MaxOpenFiles: 1 + 2*int(seed)}), rand.New(rand.NewPCG(seed, 1))
 		reader := newRig(t, smgr.Config{ReadOnly: true})

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,6 +44,9 @@ func TestLayout(t *testing.T) {
 }
 
 func TestDefaultSegmentsHaveOneGiB(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the holes would take 4 GiB")
+	}
 	const gib, perSegment = 1 << 30, 131072
 	dir := t.TempDir()
 	s, err := smgr.Open(smgr.Config{Dir: dir})

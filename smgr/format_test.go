@@ -1,0 +1,92 @@
+package smgr_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/smgr"
+)
+
+// version1 is what testdata/format1 holds: each fork's pages, by their fill.
+// Neither may ever change, since users have folders like it.
+var version1 = map[mapping.Tag]string{
+	{RelFile: rel(16384)}:                                                       "abcdefghij",
+	{RelFile: rel(16384), Fork: smgr.FreeSpaceFork}:                             "k",
+	{RelFile: rel(16384), Fork: smgr.VisibilityFork}:                            "l",
+	{RelFile: rel(16384), Fork: smgr.InitFork}:                                  "",
+	{RelFile: mapping.RelFile{Tablespace: 1664, Relation: 1262}}:                "mnop",
+	{RelFile: mapping.RelFile{Tablespace: 16400, Database: 5, Relation: 16401}}: "qrstu",
+}
+
+func TestFormatVersion1Opens(t *testing.T) {
+	s, err := smgr.Open(smgr.Config{Dir: filepath.Join("testdata", "format1"), ReadOnly: true})
+	require.NoError(t, err)
+	page := make([]byte, s.PageSize())
+	for tag, fills := range version1 {
+		r, err := s.Relation(tag.RelFile)
+		require.NoError(t, err)
+		size, err := r.Size(tag.Fork)
+		require.NoError(t, err)
+		require.EqualValues(t, len(fills), size, "%+v", tag)
+		for ; tag.Block < size; tag.Block++ {
+			require.NoError(t, s.ReadPage(t.Context(), tag, page))
+			require.Equal(t, pageOf(fills[tag.Block]), page, "%+v", tag)
+		}
+	}
+	require.NoError(t, s.Close())
+}
+
+func TestFormatVersion1TakesWrites(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "format1"))))
+	r := newRig(t, smgr.Config{Dir: dir})
+	r.write(tag(16384, 12), 'z')
+	require.Equal(t, "abcdefghij\x00\x00z", string(r.reopened().contents(16384)))
+}
+
+func TestAFolderKeepsItsGeometry(t *testing.T) {
+	dir := newRig(t, smgr.Config{}).dir
+	_, err := smgr.Open(smgr.Config{Dir: dir, PageSize: 8192})
+	require.ErrorContains(t, err, "PageSize is 8192, but the folder was created with 64")
+	_, err = smgr.Open(smgr.Config{Dir: dir, SegmentPages: 5})
+	require.ErrorContains(t, err, "SegmentPages is 5, but the folder was created with 4")
+
+	for text, message := range map[string]string{
+		"":                          "damaged",
+		"version 1\npage_size 64\n": "damaged",
+		"version 1\npage_size 0\nsegment_pages 4\n": "damaged",
+		"version 2\nanything else":                  "format version 2; this release reads version 1",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "bufmap_format"), []byte(text), 0o600))
+		_, err = smgr.Open(smgr.Config{Dir: dir})
+		require.ErrorContains(t, err, message)
+	}
+}
+
+func TestAFailedFirstOpenCanBeRepeated(t *testing.T) {
+	c := smgr.Config{Dir: filepath.Join(t.TempDir(), "data")}
+	for _, op := range []disk.Op{disk.OpMkdir, disk.OpCreate, disk.OpWrite, disk.OpSync, disk.OpRename} {
+		_, err := smgr.OpenHooked(c, func(call disk.Call) error {
+			if call.Op == op {
+				return disk.Partial{N: 3, Err: disk.ErrNoSpace}
+			}
+			return nil
+		})
+		require.ErrorIs(t, err, smgr.ErrDiskFull, op)
+	}
+	require.Empty(t, newRig(t, c).files())
+}
+
+func TestAClusterWithoutItsControlFile(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "PG_VERSION"), []byte("15\n"), 0o600))
+	r := newRig(t, smgr.Config{Dir: dir})
+	r.fill(1, 1)
+	_, err := r.Relation(mapping.RelFile{Tablespace: 16400})
+	require.ErrorContains(t, err, "pg_control")
+}
