@@ -28,7 +28,9 @@ func (g grid) lines() []string {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		lines = append(lines, p.header()...)
+		if g.Titled() {
+			lines = append(lines, p.header()...)
+		}
 		for row := range g.Len() {
 			if group := g.Group(row); group != "" {
 				lines = append(lines, wrap(group, screenWidth)...)
@@ -113,12 +115,8 @@ func (g grid) panels() []panel {
 	return panels
 }
 
-// header returns the titles, each resting on a rule, or nothing if there are
-// none.
+// header returns the titles, each resting on a rule.
 func (p panel) header() []string {
-	if !slices.ContainsFunc(p, func(c sizedColumn) bool { return c.Title != "" }) {
-		return nil
-	}
 	titles := make([][]string, len(p))
 	for i, c := range p {
 		titles[i] = append(wrap(c.Title, c.width), strings.Repeat("-", c.width))

@@ -46,6 +46,11 @@ func (g grid) Len() int {
 	return len(g.Columns[0].Cells)
 }
 
+// Titled reports whether the grid needs a header.
+func (g grid) Titled() bool {
+	return slices.ContainsFunc(g.Columns, func(c column) bool { return c.Title != "" })
+}
+
 // Group returns the subheading that stands before a row, if there is one.
 func (g grid) Group(row int) string {
 	if g.Groups == nil {
@@ -107,7 +112,7 @@ func (c race) grid() grid {
 		add("misses", func(r Row) string { return figure(r.Misses).count() })
 	}
 	add("conflict misses", func(r Row) string {
-		return suffixed(r.conflicts().count(), bracketed((r.conflicts() / figure(r.Lookups)).percent()))
+		return suffixed(r.conflicts().count(), bracketed(r.conflictShare().percent()))
 	})
 	g.add(column{Title: "bytes /entry", topic: true}, len(c), func(i int) string { return unlessZero(c[i].BytesPerEntry).fixed(1) })
 	add("load", func(r Row) string { return r.shape().load.fixed(2) })

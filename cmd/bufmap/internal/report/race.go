@@ -122,6 +122,8 @@ func (r Row) conflicts() figure {
 	return figure(*r.Conflicts)
 }
 
+func (r Row) conflictShare() figure { return r.conflicts() / figure(r.Lookups) }
+
 // A shape is a row's [mapping.Stats] as they are reported.
 type shape struct {
 	size, members, load                              figure
