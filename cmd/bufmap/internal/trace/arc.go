@@ -51,9 +51,6 @@ func parseARC(in *input, out *tally) error {
 		if err != nil {
 			return err
 		}
-		if count == 0 {
-			in.warn(emptyRequest)
-		}
 		return out.addRun(mapping.RelFile{}, start, count)
 	})
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -18,12 +19,15 @@ func BenchmarkInspect(b *testing.B) {
 		{"bkp-details", gunzipped(b, "testdata/pgbench-bkp-pg18.waldump.gz")},
 		{"block-info", gunzipped(b, "testdata/walinspect-pgbench-pg18.csv.gz")},
 	} {
-		for _, form := range []struct{ name, data string }{{"plain", c.text}, {"gzip", gzipped(b, c.text)}} {
+		for _, form := range []struct {
+			name string
+			data []byte
+		}{{"plain", []byte(c.text)}, {"gzip", []byte(gzipped(b, c.text))}} {
 			b.Run(c.name+"/"+form.name, func(b *testing.B) {
 				b.SetBytes(int64(len(c.text)))
 				b.ReportAllocs()
 				for b.Loop() {
-					_, err := Inspect(b.Context(), stdin(form.data), Options{})
+					_, err := Inspect(b.Context(), Source{Path: "-", Stdin: bytes.NewReader(form.data)}, Options{})
 					require.NoError(b, err)
 				}
 			})
@@ -34,7 +38,7 @@ func BenchmarkInspect(b *testing.B) {
 // BenchmarkInspectScaling reports the time for ten times the references, over
 // the same pages, as a multiple.
 func BenchmarkInspectScaling(b *testing.B) {
-	const pages, references = 20_000, 400_000
+	const pages, references = 10_000, 200_000
 	random := rand.New(rand.NewPCG(1, 0))
 	var ids strings.Builder
 	for range references {

@@ -76,7 +76,7 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 		if r.at[roleSize] >= 0 {
 			size = fields[r.at[roleSize]]
 		}
-		return addByteRange(in, out, tag.RelFile, fields[r.at[roleOffset]], size, r.pageSize)
+		return addByteRange(out, tag.RelFile, fields[r.at[roleOffset]], size, r.pageSize)
 	case r.at[tagFork] >= 0:
 		tag.Block, err = parseUint32("block", fields[r.at[tagBlock]])
 	default:

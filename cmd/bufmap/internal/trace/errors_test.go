@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/binary"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -156,9 +157,22 @@ func TestLimitsStopAnEndlessInput(t *testing.T) {
 	assert.EqualValues(t, 9999, p.References)
 }
 
-func TestAHugeRunIsRefusedBeforeItIsExpanded(t *testing.T) {
-	_, err := read(t.Context(), stdin("0 4000000000 0 0\n"), Options{}, func(uint32, mapping.Tag) { t.Fatal("expanded") })
-	require.ErrorContains(t, err, "--max-pages")
+func TestHugeRunsAreRefusedBeforeAnyIsExpanded(t *testing.T) {
+	for text, want := range map[string]string{
+		"0 4000000000 0 0\n": "line 1: .*--max-pages",
+		"50000000 50000000 0 0\n0 60000000 0 1\n7 7 0 2\n99999999 2 0 3\n0 1 0 4\n": "line 4: .*--max-pages",
+		"1,a,0,Read,0,500000000000,1\n1,b,0,Read,0,500000000000,1\n":                "line 2: .*--max-pages",
+		strings.Repeat("0 1000000 0 0\n", 2000):                                     "line 1001: .*--max-references",
+	} {
+		_, err := read(t.Context(), stdin(text), Options{}, func(uint32, mapping.Tag) { t.Fatal("expanded") })
+		assert.Regexp(t, want, err)
+	}
+}
+
+func TestThePageLimitHoldsAcrossQueues(t *testing.T) {
+	text := strings.Repeat("0 2 0 0\n", mostQueued) + "1 1 0 0\n2 1 0 0\n1 1 0 0\n"
+	_, err := Load(t.Context(), stdin(text), Options{MaxPages: 2})
+	require.ErrorContains(t, err, fmt.Sprintf("line %d: the trace passes the limit of 2 distinct pages", mostQueued+2))
 }
 
 func TestTracesAtALimitAreRead(t *testing.T) {

@@ -40,7 +40,7 @@ func isMSRKind(field []byte) bool {
 // parser makes each host a database and each of its disks a relation.
 func (c msrColumns) parser(pageSize int64) rowParser {
 	hosts := labels{}
-	return func(fields [][]byte, in *input, out *tally) error {
+	return func(fields [][]byte, _ *input, out *tally) error {
 		if !isMSRKind(fields[c.kind]) {
 			return fmt.Errorf("type %s is not Read or Write", excerpt(fields[c.kind]))
 		}
@@ -52,15 +52,12 @@ func (c msrColumns) parser(pageSize int64) rowParser {
 		if err != nil {
 			return err
 		}
-		return addByteRange(in, out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size], pageSize)
+		return addByteRange(out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size], pageSize)
 	}
 }
 
-// emptyRequest is the warning for a well-formed line that touches no page.
-const emptyRequest = "skipped a request of size 0"
-
 // addByteRange records every page that a request touches.
-func addByteRange(in *input, out *tally, file mapping.RelFile, offsetText, sizeText []byte, pageSize int64) error {
+func addByteRange(out *tally, file mapping.RelFile, offsetText, sizeText []byte, pageSize int64) error {
 	offset, err := parseNumber("offset", offsetText, math.MaxInt64)
 	if err != nil {
 		return err
@@ -69,10 +66,9 @@ func addByteRange(in *input, out *tally, file mapping.RelFile, offsetText, sizeT
 	if err != nil {
 		return err
 	}
-	if size == 0 {
-		in.warn(emptyRequest)
-		return nil
+	first, count := offset/uint64(pageSize), uint64(0)
+	if size > 0 {
+		count = (offset+size-1)/uint64(pageSize) - first + 1
 	}
-	first, last := offset/uint64(pageSize), (offset+size-1)/uint64(pageSize)
-	return out.addRun(file, first, last-first+1)
+	return out.addRun(file, first, count)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -66,12 +67,15 @@ type passedLine struct {
 	number int64
 }
 
+// query matches SQL that psql has echoed, whose list of columns is no header.
+var query = regexp.MustCompile(`(?i)\bselect\s.*\sfrom\s`)
+
 func firstClaim(allowed []format, line []byte, o Options) (format, claim) {
 	for _, f := range allowed {
 		if f.claim == nil {
 			continue
 		}
-		if c := f.claim(line, o); c.parse != nil {
+		if c := f.claim(line, o); c.parse != nil && (!c.header || !query.Match(line)) {
 			return f, c
 		}
 	}

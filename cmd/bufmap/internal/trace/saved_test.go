@@ -92,6 +92,7 @@ func TestEveryTableReadsTheSameInEveryDialect(t *testing.T) {
 			dialects["reordered"] = render(reversed, "%q", ",")
 			dialects["upper case"] = strings.ToUpper(render(header, "%s", ";")) + render(body, "%s", ";")
 			dialects["dated title"] = "2026-01-02 10:00\n" + s.text
+			dialects["echoed query"] = "db=# SELECT 1, " + strings.Join(header[0], ", ") + ", 2 FROM t;\n" + aligned(rows)
 			dialects["ruled"] = aligned(header) + "-----+-----\n" + aligned(body) + "(3 rows)\n\n"
 			dialects["boxed"] = "┌──┬──┐\n" + render(header, "│%s", "") + "├──┼──┤\n" + render(body, "│%s", "") + "└──┴──┘\n"
 			dialects["two results"] = aligned(header) + "--+--\n" + aligned(body[:1]) + "(1 row)\n\n" +

@@ -1,10 +1,8 @@
 package trace
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -18,17 +16,20 @@ var errPrefixRead = errors.New("the prefix has been read")
 // A tally numbers pages and holds a trace to its limits. It uses the built-in
 // map, so that counts owe nothing to the strategies that they are a check on.
 type tally struct {
-	ctx        context.Context
+	in         *input
 	limits     Options
 	visit      func(page uint32, tag mapping.Tag)
 	references int64
 	pages      map[mapping.Tag]uint32
 	relations  map[mapping.RelFile]struct{}
+
+	queue            []run // not yet in the counts above
+	queuedReferences int64
 }
 
-func newTally(ctx context.Context, limits Options, visit func(uint32, mapping.Tag)) *tally {
+func newTally(in *input, limits Options, visit func(uint32, mapping.Tag)) *tally {
 	return &tally{
-		ctx:       ctx,
+		in:        in,
 		limits:    limits,
 		visit:     visit,
 		pages:     map[mapping.Tag]uint32{},
@@ -56,30 +57,7 @@ func (t *tally) add(tag mapping.Tag) error {
 	case t.references == t.limits.First:
 		return errPrefixRead
 	case t.references%pollEvery == 0:
-		return t.ctx.Err()
-	}
-	return nil
-}
-
-// addRun records count consecutive blocks of a file. A run that cannot fit is
-// refused before any of it is expanded.
-func (t *tally) addRun(file mapping.RelFile, start, count uint64) error {
-	if count > 0 && count-1 > math.MaxUint64-start {
-		return fmt.Errorf("%d blocks from block %d run past the largest block number, %d", count, start, uint64(math.MaxUint64))
-	}
-	if t.limits.First > 0 {
-		count = min(count, uint64(t.limits.First-t.references))
-	}
-	switch {
-	case count > uint64(t.limits.MaxPages):
-		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyPages())
-	case count > uint64(t.limits.MaxReferences-t.references):
-		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyReferences())
-	}
-	for i := range count {
-		if err := t.add(wideTag(file, start+i)); err != nil {
-			return err
-		}
+		return t.in.ctx.Err()
 	}
 	return nil
 }

@@ -56,10 +56,13 @@ func read(ctx context.Context, s Source, o Options, visit func(page uint32, tag 
 	defer content.close()
 
 	in := newInput(ctx, name, content.Reader, o.MaxLine)
-	out := newTally(ctx, o, visit)
+	out := newTally(in, o, visit)
 	format, parse, err := recognize(in, o)
 	if err == nil {
 		err = parse(in, out)
+	}
+	if err == nil {
+		err = out.expandRuns()
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
