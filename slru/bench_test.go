@@ -33,19 +33,21 @@ func viewing(cache *slru.Cache, pages ...int64) func(worker, n int) error {
 	}
 }
 
-// reportRatio times two runs in the same rounds, and reports the first's time
-// over the second's.
-func reportRatio(b *testing.B, first, second measure.Contestant) {
+// reportRatios times the contestants in the same rounds, and reports the first's
+// time over each other's.
+func reportRatios(b *testing.B, contestants ...measure.Contestant) {
 	var timings []measure.Timing
 	for b.Loop() {
 		var err error
-		timings, err = measure.Interleave(b.Context(), measure.Options{Rounds: 31}, first, second)
+		timings, err = measure.Interleave(b.Context(), measure.Options{Rounds: 31}, contestants...)
 		require.NoError(b, err)
 	}
+	first := contestants[0].Name
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(timings[0].Median, first.Name+"-ns")
-	b.ReportMetric(timings[1].Median, second.Name+"-ns")
-	b.ReportMetric(measure.Compare(timings[0], timings[1]).Median, first.Name+"/"+second.Name)
+	b.ReportMetric(timings[0].Median, first+"-ns")
+	for i, c := range contestants[1:] {
+		b.ReportMetric(measure.Compare(timings[0], timings[i+1]).Median, first+"/"+c.Name)
+	}
 }
 
 // The ratio should be at most 1.5. Every buffer of both caches is in use.
@@ -58,18 +60,25 @@ func BenchmarkHitBySize(b *testing.B) {
 		}
 		return measure.Contestant{Name: name, Run: measure.Parallel(1, viewing(cache, hot...))}
 	}
-	reportRatio(b, sized("131072buffers", 131072), sized("64buffers", 64))
+	reportRatios(b, sized("131072buffers", 131072), sized("64buffers", 64))
 }
 
-// The ratio should be at least 1.7. The banks are neighbours, and each goroutine
-// takes turns between two pages, so that every hit writes its bank's counter.
+// The first ratio should be at least 1.7. The banks are neighbours, and each
+// goroutine takes turns between two pages, so that every hit writes its bank's
+// counter. The second ratio is the machine's limit: the same work in two caches,
+// which falls short of 2 when the processors are threads of one core.
 func BenchmarkTwoBanks(b *testing.B) {
-	cache := open(b, build(b, slru.Config{Buffers: 64}, upTo(8)...))
-	banks := []func(worker, n int) error{viewing(cache, 0, 4), viewing(cache, 1, 5)}
-	work := func(worker, n int) error { return banks[worker](worker, n) }
-	reportRatio(b,
-		measure.Contestant{Name: "one", Run: measure.Parallel(1, work)},
-		measure.Contestant{Name: "two", Run: measure.Parallel(2, work)})
+	config := build(b, slru.Config{Buffers: 64}, upTo(8)...)
+	config.ReadOnly = true
+	cache, other := open(b, config), open(b, config)
+	together := func(name string, work ...func(worker, n int) error) measure.Contestant {
+		run := measure.Parallel(len(work), func(worker, n int) error { return work[worker](worker, n) })
+		return measure.Contestant{Name: name, Run: run}
+	}
+	reportRatios(b,
+		together("one", viewing(cache, 0, 4)),
+		together("two-banks", viewing(cache, 0, 4), viewing(cache, 1, 5)),
+		together("two-caches", viewing(cache, 0, 4), viewing(other, 1, 5)))
 }
 
 // A miss here finds its page in the system's cache, and evicts a clean one.

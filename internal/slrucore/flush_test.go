@@ -194,7 +194,16 @@ func TestFailedSyncIsFinal(t *testing.T) {
 
 func TestFlushLearnsOfASyncThatFailedElsewhere(t *testing.T) {
 	r := newRig(t, oneBank(2))
-	r.fail(disk.OpSync, errInjected)
+	r.setHook(func(c disk.Call) error {
+		if c.Op != disk.OpSync {
+			return nil
+		}
+		if r.files.syncing.TryLock() {
+			r.files.syncing.Unlock()
+			t.Error("a Flush could return now, without waiting for this sync")
+		}
+		return errInjected
+	})
 	var err error
 	for segment := int64(0); err == nil && segment < 2*maxWriters; segment++ {
 		err = r.Zero(firstPage(segment))

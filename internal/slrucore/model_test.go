@@ -16,7 +16,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/mapping"
-	"github.com/bufmap/bufmap/mapping/chained"
+	"github.com/bufmap/bufmap/mapping/partitioned"
 )
 
 // A platter is what a power cut would leave: each file as it was when its last
@@ -169,19 +169,21 @@ func (m *model) work(rng *rand.Rand) {
 	}
 }
 
-type chainedIndex struct{ table *chained.Map[int64] }
+// A mapperIndex is an index over one of the mapping strategies.
+type mapperIndex struct{ mapping.Mapper[int64] }
 
-func newChainedIndex() (Index, error) {
-	table, err := chained.New(chained.Config[int64]{})
-	return chainedIndex{table}, err
+func newMapperIndex() (Index, error) {
+	table, err := partitioned.New(partitioned.Config[int64]{Partitions: 2})
+	return mapperIndex{table}, err
 }
 
-func (x chainedIndex) Find(page int64) int {
-	way, _ := x.table.Lookup(page)
+func (x mapperIndex) Add(page int64, way int) { x.Insert(page, mapping.Slot(way)) }
+func (x mapperIndex) Remove(page int64)       { x.Delete(page) }
+
+func (x mapperIndex) Find(page int64) int {
+	way, _ := x.Lookup(page)
 	return int(int32(way)) // NoSlot is -1
 }
-func (x chainedIndex) Add(page int64, way int) { x.table.Insert(page, mapping.Slot(way)) }
-func (x chainedIndex) Remove(page int64)       { x.table.Delete(page) }
 
 func TestAgainstAModel(t *testing.T) {
 	for seed, design := range []struct {
@@ -193,7 +195,7 @@ func TestAgainstAModel(t *testing.T) {
 		{"bank locks, one counter", Config{Buffers: 12, BankSize: 4, OneClock: true}},
 		{"bank locks and counters", Config{Buffers: 32}},
 		{"smallest banks, fewer locks", Config{Buffers: 6, BankSize: 2, Locks: 2}},
-		{"hash table", Config{Buffers: 40, BankSize: 20, NewIndex: newChainedIndex}},
+		{"hash table", Config{Buffers: 40, BankSize: 20, NewIndex: newMapperIndex}},
 	} {
 		t.Run(design.name, func(t *testing.T) {
 			t.Parallel()

@@ -60,7 +60,10 @@ func TestSegmentMadeAgainHasOnlyNewBytes(t *testing.T) {
 	r.set(0, 7)
 	r.get(32)
 	r.get(33) // segment 0 now has a descriptor of each kind
+	r.taken()
 	require.NoError(t, r.Truncate(32))
+	assert.Equal(t, []string{"close 0000", "close 0001", "sync 0000", "close 0000", "remove 0000"},
+		r.taken(disk.OpClose, disk.OpSync, disk.OpRemove))
 	r.create(1, 9)
 	r.SetLatest(noPage)
 	r.get(32)
