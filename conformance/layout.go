@@ -81,7 +81,8 @@ func (l *layout[K]) litter(k *K) {
 	}
 }
 
-// hash is a good hash of k's fields.
+// hash is a good hash of k's fields. A step of the generator is its mixer, so it
+// has nothing in common with any strategy's.
 func (l *layout[K]) hash(k K, seed uint64) uint64 {
 	var b [key.MaxSize]byte
 	n := copy(b[:], bytesOf(&k))
@@ -90,7 +91,7 @@ func (l *layout[K]) hash(k K, seed uint64) uint64 {
 	}
 	h := seed
 	for i := 0; i < n; i += 8 {
-		h = key.Mix(key.Mix(h ^ binary.LittleEndian.Uint64(b[i:])))
+		h = rand.NewPCG(h, binary.LittleEndian.Uint64(b[i:])).Uint64()
 	}
 	return h
 }
