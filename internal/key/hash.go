@@ -3,10 +3,15 @@ package key
 import (
 	"math/bits"
 	"math/rand/v2"
+	"unsafe"
 )
 
 // golden is 2^64 over the golden ratio: odd, and with no pattern in its bits.
 const golden = 0x9e3779b97f4a7c15
+
+// spread has the golden ratio in each half, so that it spreads a run of numbers
+// evenly from either lane of a word.
+const spread = 0x9e3779b9_9e3779b1
 
 // A Hasher is a table's hash: the user's function, or else the default, a
 // seeded multiply-fold of the key's words. The default resists patterned keys,
@@ -60,13 +65,22 @@ func (h *Hasher[K]) Clear(w Words) Words {
 
 // Sum is the default hash. It multiplies to 128 bits and folds the halves
 // together, which lets every bit of either factor reach every bit of the result.
-// It does so twice over: one round maps a run of block numbers to an arithmetic
-// progression, which an unlucky seed would lay on few buckets.
+//
+// It does so twice. The first round alone would map a run of block numbers to an
+// arithmetic progression, which an unlucky seed lays on few buckets. A key of
+// three words saves a multiplication: its first word, where a Tag has its
+// tablespace and database, joins only the second round, whose factor is no
+// matter of luck.
 func (h *Hasher[K]) Sum(w Words) uint64 {
-	a, b := bits.Mul64(w.A^h.seed.A, w.B^h.seed.B)
-	c, d := bits.Mul64(w.C^h.seed.C, w.D^h.seed.D)
-	a, b = bits.Mul64(a^b^c^d, golden)
-	return a ^ b
+	if unsafe.Sizeof(*new(K)) <= 16 {
+		w = Words{B: w.B, C: w.A}
+	}
+	if unsafe.Sizeof(*new(K)) > 24 {
+		w.A, w.D = bits.Mul64(w.A^h.seed.A, w.D^h.seed.D)
+	}
+	hi, lo := bits.Mul64(w.B^h.seed.B, w.C^h.seed.C)
+	hi, lo = bits.Mul64(hi^lo^w.A^w.D, spread)
+	return hi ^ lo
 }
 
 var fixedSeed = stretch(1)

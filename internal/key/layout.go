@@ -35,7 +35,7 @@ type Layout struct {
 	fields []field
 	// mask is all ones over the fields and zero over padding.
 	mask Words
-	// padded is set if any byte of the type is no field's.
+	// padded is set if any byte of the type's lanes is no field's.
 	padded bool
 }
 
@@ -88,7 +88,7 @@ func (l *Layout) describe(t reflect.Type) (why string) {
 		}
 		covered += f.size
 	}
-	l.mask, l.padded = Load(ones), covered < t.Size()
+	l.mask, l.padded = Load(ones), covered < t.Size() || covered%4 != 0
 	return ""
 }
 

@@ -11,31 +11,42 @@ import "unsafe"
 // compiler cannot merge their loads into one.
 type Words struct{ A, B, C, D uint64 }
 
-// A frame is a key followed by enough zeros to be read as eight lanes.
+// A frame is a key, followed by zeros to the end of its last word.
 type frame[K comparable] struct {
-	_    [0]uint32
 	key  K
-	zero [MaxSize - 1]byte
+	zero uint32
 }
 
-// lanes is another view of a frame.
+// lanes is another view of a frame. Only the words that the key reaches into may
+// be used.
 type lanes struct{ a0, a1, b0, b1, c0, c1, d0, d1 uint32 }
 
-// Load returns the words of k, with whatever its padding holds.
-func Load[K comparable](k K) Words {
-	l := (*lanes)(unsafe.Pointer(&frame[K]{key: k}))
-	return Words{
-		uint64(l.a0)<<32 | uint64(l.a1), uint64(l.b0)<<32 | uint64(l.b1),
-		uint64(l.c0)<<32 | uint64(l.c1), uint64(l.d0)<<32 | uint64(l.d1),
+// Load returns the words of k, with whatever its padding holds. The rest of a
+// lane that k ends in counts as padding. It is written to be inlined, and the
+// tests on the size then vanish.
+func Load[K comparable](k K) (w Words) {
+	l := (*lanes)(unsafe.Pointer(&frame[K]{k, 0}))
+	w.A = uint64(l.a0)<<32 | uint64(l.a1)
+	if unsafe.Sizeof(k) > 8 {
+		w.B = uint64(l.b0)<<32 | uint64(l.b1)
 	}
+	if unsafe.Sizeof(k) > 16 {
+		w.C = uint64(l.c0)<<32 | uint64(l.c1)
+	}
+	if unsafe.Sizeof(k) > 24 {
+		w.D = uint64(l.d0)<<32 | uint64(l.d1)
+	}
+	return w
 }
 
 // From is the inverse of [Load].
 func From[K comparable](w Words) K {
-	var f frame[K]
-	*(*lanes)(unsafe.Pointer(&f)) = lanes{
+	whole := struct {
+		_ [0]uint64
+		lanes
+	}{lanes: lanes{
 		uint32(w.A >> 32), uint32(w.A), uint32(w.B >> 32), uint32(w.B),
 		uint32(w.C >> 32), uint32(w.C), uint32(w.D >> 32), uint32(w.D),
-	}
-	return f.key
+	}}
+	return *(*K)(unsafe.Pointer(&whole))
 }

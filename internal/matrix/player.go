@@ -126,9 +126,10 @@ func (p *Player[K]) restart() error {
 func (p *Player[K]) Contestant(name string) measure.Contestant {
 	start := time.Now()
 	return measure.Contestant{
-		Name:  name,
-		Run:   p.run,
-		Clock: func() time.Duration { return time.Since(start) - p.paused },
+		Name:   name,
+		Run:    p.run,
+		WarmUp: p.cell.Script.WarmUp(),
+		Clock:  func() time.Duration { return time.Since(start) - p.paused },
 	}
 }
 

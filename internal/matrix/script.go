@@ -33,6 +33,15 @@ type Script[K comparable] struct {
 	Ending Ending
 }
 
+// WarmUp returns the operations that bring a table's data back into the caches:
+// enough to reach most entries, or to fill any cache with them.
+func (s *Script[K]) WarmUp() int {
+	if s.Ending != Loop {
+		return 0 // Making the table ready does it.
+	}
+	return min(2*s.Entries, 1<<18)
+}
+
 // An Ending is how a script gets back to its start.
 type Ending uint8
 

@@ -22,6 +22,9 @@ type Contestant struct {
 	// Run does about n operations, checks their results, and returns how many
 	// it did, at least one. Work that comes in whole passes may round n up.
 	Run func(n int) (done int, err error)
+	// WarmUp is the fewest operations to run untimed before each turn. A
+	// contestant with much data needs enough to bring that back into the caches.
+	WarmUp int
 	// Clock, if set, replaces the wall clock, for a contestant that must leave
 	// its preparations out or that runs in another process.
 	Clock func() time.Duration
@@ -112,9 +115,9 @@ func (c Contestant) calibrate(ctx context.Context, turn time.Duration) (int, err
 
 // turn returns the nanoseconds for each of about n operations.
 func (c Contestant) turn(n int) (float64, error) {
-	done, took, err := c.time(max(1, n/warmUpShare))
-	// A warm-up that was rounded up to a turn's work or more is the turn.
-	if err == nil && done < n {
+	done, took, err := c.time(max(1, c.WarmUp, n/warmUpShare))
+	// A contestant of whole passes that rounds its warm-up up to a turn has had it.
+	if err == nil && (done < n || c.WarmUp > 0) {
 		done, took, err = c.time(n)
 	}
 	return float64(took) / float64(done), err

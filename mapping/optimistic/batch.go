@@ -8,15 +8,6 @@ import (
 // batchSize is the number of lookups in flight together.
 const batchSize = 64
 
-// A probe is a lookup in flight.
-type probe[K comparable] struct {
-	words  key.Words
-	hash   hash[K]
-	header *header[K]
-	state  uint64
-	entry  *entry[K] // the first whose mark matches, or nil
-}
-
 // LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss. It
 // panics if slots is shorter than keys. In a table too large for the cache it is
 // much faster than as many calls of Lookup.
@@ -32,44 +23,53 @@ func (r *reader[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 }
 
 // lookupTogether takes every lookup through one step before any takes the next.
-// No step waits for its own loads, so their cache misses overlap.
+// The steps that miss the cache are loops of nothing but loads, so that the CPU
+// has dozens of them in flight.
 func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
-	var space [batchSize]probe[K]
-	t, probes := r.current.Load(), space[:len(keys)]
+	var (
+		words   [batchSize]key.Words
+		hashes  [batchSize]hash[K]
+		headers [batchSize]*header[K]
+		states  [batchSize]uint64
+		entries [batchSize]*entry[K] // the first whose mark matches, or nil
+	)
+	t := r.current.Load()
+	width, n := t.width(), min(len(keys), len(slots), batchSize)
 
-	for i := range probes {
-		p := &probes[i]
-		if r.hasher.Direct {
-			w := key.Load(keys[i])
-			p.words, p.hash = w, hash[K](r.hasher.Sum(w))
-		} else {
-			p.words, p.hash = r.split(keys[i])
+	for i := range n {
+		w := key.Load(keys[i])
+		h := hash[K](r.hasher.Sum(w))
+		if !r.hasher.Direct {
+			w, h = r.split(keys[i])
 		}
-		p.header = t.headerAt(t.home(p.hash))
-		p.state = p.header.loadState()
+		words[i], hashes[i], headers[i] = w, h, t.headerAt(t.home(h))
 	}
-
-	for i := range probes {
-		p := &probes[i]
-		if m := p.header.matching(p.hash.mark()); m != 0 {
-			p.entry = t.entryAt(t.home(p.hash), m.first())
-			p.entry.touch(t.width())
+	for i := range n {
+		states[i] = headers[i].loadState()
+	}
+	for i := range n {
+		if m := headers[i].matching(hashes[i].mark()); m != 0 {
+			entries[i] = t.rowAt(t.home(hashes[i]), width).entryAt(m.first(), width)
 		}
 	}
 	t.pause(afterMarks)
-
-	for i := range probes {
-		p := &probes[i]
-		if e := p.entry; e != nil {
-			diff, tail := e.differs(p.words, t.width()), e.tail(t.lastWord(p.words), t.width())
-			if diff|tail>>32 == 0 && p.header.loadState() == p.state {
+	for _, e := range entries[:n] {
+		if e != nil {
+			e.touch(width)
+		}
+	}
+	for i := range n {
+		if e, w := entries[i], words[i]; e == nil {
+			if !hashes[i].mayHaveSpilled(states[i]) {
+				slots[i] = mapping.NoSlot
+				continue
+			}
+		} else if e.differs(w, width) == 0 {
+			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && headers[i].loadState() == states[i] {
 				slots[i] = mapping.Slot(tail)
 				continue
 			}
-		} else if !p.hash.mayHaveSpilled(p.state) {
-			slots[i] = mapping.NoSlot
-			continue
 		}
-		slots[i], _ = t.find(p.words, p.hash)
+		slots[i], _ = t.find(words[i], hashes[i])
 	}
 }

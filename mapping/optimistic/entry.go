@@ -20,20 +20,36 @@ type entry[K comparable] [5]uint64
 // width returns the number of words in an entry.
 func (t *table[K]) width() uintptr { return (unsafe.Sizeof(*new(K)) + 4 + 7) / 8 }
 
-// entryAt returns the entry in a way. The array has spare words at its end, so
-// that the whole of the type always lies inside it.
-func (t *table[K]) entryAt(bucket, way uintptr) *entry[K] {
-	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), (bucket*ways+way)*t.width()*8))
-}
-
 // headerAt is &t.headers[bucket] without the bounds check.
 func (t *table[K]) headerAt(bucket uintptr) *header[K] {
 	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(t.headers[0])))
 }
 
-// lastWord returns the key's part of an entry's last word.
-func (t *table[K]) lastWord(w key.Words) uint64 {
-	switch t.width() {
+// A row is the start of a bucket's entries. The array has spare words at its
+// end, so that the whole of this type, and of an entry, always lies inside it.
+type row[K comparable] [9]uint64
+
+func (t *table[K]) rowAt(bucket, width uintptr) *row[K] {
+	return (*row[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)))
+}
+
+func (r *row[K]) entryAt(way, width uintptr) *entry[K] {
+	return (*entry[K])(unsafe.Add(unsafe.Pointer(r), way*width*8))
+}
+
+// touch starts to fetch the row's first two cache lines, which have most of its
+// entries since the lowest empty way is filled first. Their address needs only
+// the hash, so a CPU that predicts a hit fetches them while it waits for the
+// header, and the two cache misses take the time of one. The compiler keeps an
+// atomic load although its value goes unused.
+func (r *row[K]) touch() {
+	atomic.LoadUint64(&r[0])
+	atomic.LoadUint64(&r[8])
+}
+
+// lastWord returns the key's part of the entry's last word.
+func (*entry[K]) lastWord(w key.Words, width uintptr) uint64 {
+	switch width {
 	case 1:
 		return w.A
 	case 2:
@@ -115,8 +131,7 @@ func (e *entry[K]) load(width uintptr) (key.Words, mapping.Slot) {
 	return key.Words{A: c[0], B: c[1], C: c[2], D: c[3]}, slot
 }
 
-// touch starts to fetch both cache lines that the entry may lie in. The compiler
-// keeps an atomic load although its value goes unused.
+// touch starts to fetch both cache lines that the entry may lie in.
 func (e *entry[K]) touch(width uintptr) {
 	atomic.LoadUint64(&e[0])
 	atomic.LoadUint64(&e[width-1])

@@ -21,7 +21,7 @@ func (t *table[K]) snapshot(space *[ways]pair, bucket uintptr) []pair {
 		state, pairs := b.loadState(), space[:0]
 		for s := b.used(); s != 0; s = s.rest() {
 			t.pause(midEntry)
-			w, slot := t.entryAt(bucket, s.first()).load(t.width())
+			w, slot := t.rowAt(bucket, t.width()).entryAt(s.first(), t.width()).load(t.width())
 			pairs = append(pairs, pair{w, slot})
 		}
 		if b.loadState() == state {

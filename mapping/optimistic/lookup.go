@@ -18,7 +18,7 @@ type reader[K comparable] struct {
 func (r *reader[K]) split(k K) (key.Words, hash[K]) {
 	w := r.hasher.Clear(key.Load(k))
 	if r.hasher.Custom != nil {
-		return w, hash[K](r.hasher.Sum(key.Words{A: r.hasher.Custom(k)}))
+		return w, hash[K](r.hasher.Sum(key.Words{B: r.hasher.Custom(k)}))
 	}
 	return w, hash[K](r.hasher.Sum(w))
 }
@@ -33,17 +33,18 @@ func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	w := key.Load(k)
 	h := hash[K](r.hasher.Sum(w))
 	t := r.current.Load()
-	home := t.home(h)
+	width, home := t.width(), t.home(h)
 	b := t.headerAt(home)
 	state := b.loadState()
 	if m := b.matching(h.mark()); m != 0 {
 		t.pause(afterMarks)
-		e := t.entryAt(home, m.first())
-		diff := e.differs(w, t.width())
-		t.pause(midEntry)
-		tail := e.tail(t.lastWord(w), t.width())
-		if diff|tail>>32 == 0 && b.loadState() == state {
-			return mapping.Slot(tail), true
+		row := t.rowAt(home, width)
+		row.touch()
+		if e := row.entryAt(m.first(), width); e.differs(w, width) == 0 {
+			t.pause(midEntry)
+			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && b.loadState() == state {
+				return mapping.Slot(tail), true
+			}
 		}
 	} else if !h.mayHaveSpilled(state) {
 		return mapping.NoSlot, false

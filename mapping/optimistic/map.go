@@ -45,8 +45,8 @@ type Map[K comparable] struct {
 }
 
 type count struct {
-	atomic.Int64
-	_ [56]byte
+	n int64
+	_ [56]byte // the rest of a cache line
 }
 
 // New returns an empty table that is safe for concurrent use.
@@ -65,29 +65,38 @@ func (m *Map[K]) SafeForConcurrentUse() {}
 func (m *Map[K]) Len() int {
 	n := int64(0)
 	for i := range m.counts {
-		n += m.counts[i].Load()
+		n += atomic.LoadInt64(&m.counts[i].n)
 	}
 	return int(n)
 }
 
-func (m *Map[K]) countFor(h hash[K]) *count { return &m.counts[int(h>>16)&(len(m.counts)-1)] }
+func (m *Map[K]) count(h hash[K], change int64) {
+	atomic.AddInt64(&m.counts[int(h>>16)&(len(m.counts)-1)].n, change)
+}
 
 // Insert maps k to slot unless k is mapped, and returns the slot now mapped. It
 // panics if slot is NoSlot.
 func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
 	common.CheckSlot(slot)
-	w, h := m.split(k)
+	w := key.Load(k)
+	h := hash[K](m.hasher.Sum(w))
+	if !m.hasher.Direct {
+		w, h = m.split(k)
+	}
 	for try := 0; ; try++ {
 		t := m.current.Load()
 		home := t.home(h)
 		b := t.headerAt(home)
+		t.rowAt(home, t.width()).touch()
 		if !b.tryLock(b.loadState()) { // O5
 			m.wait(t, try)
 			continue
 		}
-		if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
-			b.unlock()
-			return mapped, mapping.Exists
+		if b.matching(h.mark()) != 0 || h.mayHaveSpilled(b.loadState()) {
+			if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
+				b.unlock()
+				return mapped, mapping.Exists
+			}
 		}
 		if b.empty() != 0 {
 			m.put(t, home, w, h, slot)
@@ -110,10 +119,11 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 
 // put writes an entry to a locked bucket that has room, and unlocks it.
 func (m *Map[K]) put(t *table[K], bucket uintptr, w key.Words, h hash[K], slot mapping.Slot) {
-	b := t.headerAt(bucket)
+	width, b := t.width(), t.headerAt(bucket)
 	way := b.empty().first()
-	m.countFor(h).Add(1)
-	t.entryAt(bucket, way).store(w, t.lastWord(w)|uint64(slot), t.width())
+	m.count(h, 1)
+	e := t.rowAt(bucket, width).entryAt(way, width)
+	e.store(w, e.lastWord(w, width)|uint64(slot), width)
 	t.pause(beforeMark)
 	atomic.StoreUint64(&b.marks, b.withMark(way, h.mark())) // O1
 	b.unlock()
@@ -140,9 +150,14 @@ func (m *Map[K]) spill(t *table[K], home uintptr, w key.Words, h hash[K], slot m
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
-	w, h := m.split(k)
+	w := key.Load(k)
+	h := hash[K](m.hasher.Sum(w))
+	if !m.hasher.Direct {
+		w, h = m.split(k)
+	}
 	for try := 0; ; try++ {
 		t := m.current.Load()
+		t.rowAt(t.home(h), t.width()).touch()
 		slot, at := t.find(w, h)
 		if slot == mapping.NoSlot {
 			return slot, false
@@ -158,7 +173,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 		atomic.StoreUint64(&b.marks, b.withoutMark(at.way)) // O1
 		t.pause(afterUnmark)
 		b.unlockWithNewVersion()
-		m.countFor(h).Add(-1)
+		m.count(h, -1)
 		if at.bucket != t.home(h) {
 			t.updatePath(h, at.bucket, h.withoutSpill)
 		}

@@ -30,7 +30,7 @@ type table[K comparable] struct {
 
 func newTable[K comparable](entries int, load float64) *table[K] {
 	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/load) + 1)}
-	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + len(entry[K]{}))
+	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + len(row[K]{}))
 	return t
 }
 
@@ -62,31 +62,30 @@ type place struct {
 
 // find returns the key's slot and place, or NoSlot (O3, O4).
 func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place) {
-	bucket := t.home(h)
+	width, bucket := t.width(), t.home(h)
 	// Spills may have set a bit in every bucket, so a search ends after one lap.
+search:
 	for left := t.buckets(); left > 0; {
 		b := t.headerAt(bucket)
 		state := b.loadState()
-		m := b.matching(h.mark())
-		t.pause(afterMarks)
-		for ; m != 0; m = m.rest() {
-			e := t.entryAt(bucket, m.first())
-			diff := e.differs(w, t.width())
+		for m := b.matching(h.mark()); m != 0; m = m.rest() {
+			t.pause(afterMarks)
+			e := t.rowAt(bucket, width).entryAt(m.first(), width)
+			if e.differs(w, width) != 0 {
+				continue
+			}
 			t.pause(midEntry)
-			if tail := e.tail(t.lastWord(w), t.width()); diff|tail>>32 == 0 {
-				if b.loadState() == state {
-					return mapping.Slot(tail), place{bucket, m.first(), state}
+			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 {
+				if b.loadState() != state {
+					continue search // A writer came between: read this bucket again.
 				}
-				break
+				return mapping.Slot(tail), place{bucket, m.first(), state}
 			}
 		}
-		switch {
-		case m != 0: // A writer came between: read this bucket again.
-		case !h.mayHaveSpilled(state):
-			left = 0
-		default:
-			bucket, left = t.next(bucket), left-1
+		if !h.mayHaveSpilled(state) {
+			break
 		}
+		bucket, left = t.next(bucket), left-1
 	}
 	return mapping.NoSlot, place{}
 }
@@ -94,10 +93,12 @@ func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place) {
 // add puts in a key that is absent, in a table that has an empty way and that
 // no other goroutine can see.
 func (t *table[K]) add(w key.Words, h hash[K], slot mapping.Slot) {
+	width := t.width()
 	for bucket := t.home(h); ; bucket = t.next(bucket) {
 		b := t.headerAt(bucket)
 		if free := b.empty(); free != 0 {
-			t.entryAt(bucket, free.first()).fill(w, t.lastWord(w)|uint64(slot), t.width())
+			e := t.rowAt(bucket, width).entryAt(free.first(), width)
+			e.fill(w, e.lastWord(w, width)|uint64(slot), width)
 			b.marks = b.withMark(free.first(), h.mark())
 			return
 		}

@@ -1,6 +1,7 @@
 package optimistic
 
 import (
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
 )
@@ -28,12 +29,19 @@ func (m *Unshared[K]) Len() int { return m.entries }
 // panics if slot is NoSlot.
 func (m *Unshared[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
 	common.CheckSlot(slot)
-	w, h := m.split(k)
-	t := m.current.Load()
-	if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
-		return mapped, mapping.Exists
+	w := key.Load(k)
+	h := hash[K](m.hasher.Sum(w))
+	if !m.hasher.Direct {
+		w, h = m.split(k)
 	}
-	if t.headerAt(t.home(h)).empty() == 0 && t.crowded(m.entries) {
+	t := m.current.Load()
+	b := t.headerAt(t.home(h))
+	if b.matching(h.mark()) != 0 || h.mayHaveSpilled(b.state) {
+		if mapped, _ := t.find(w, h); mapped != mapping.NoSlot {
+			return mapped, mapping.Exists
+		}
+	}
+	if b.empty() == 0 && t.crowded(m.entries) {
 		t = m.grow(t)
 	}
 	t.add(w, h, slot)
@@ -52,8 +60,13 @@ func (m *Unshared[K]) grow(t *table[K]) *table[K] {
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Unshared[K]) Delete(k K) (mapping.Slot, bool) {
-	w, h := m.split(k)
+	w := key.Load(k)
+	h := hash[K](m.hasher.Sum(w))
+	if !m.hasher.Direct {
+		w, h = m.split(k)
+	}
 	t := m.current.Load()
+	t.rowAt(t.home(h), t.width()).touch()
 	slot, at := t.find(w, h)
 	if slot == mapping.NoSlot {
 		return slot, false
