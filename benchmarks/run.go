@@ -1,0 +1,134 @@
+// Package benchmarks puts a mapper through the project's workloads.
+//
+// Its own benchmarks are the matrix of strategy, hash, key type, entries and
+// workload, with Go's built-in map as the baseline:
+//
+//	go test -bench . ./benchmarks
+//
+// [Run] gives a mapper of your own the same treatment. The workloads are those
+// that "bufmap list" shows. Keys are generated from a fixed seed before the
+// clock starts, every result is checked, and a time is for one lookup, insert or
+// delete through the Mapper interface.
+package benchmarks
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// A Key is a key type for which the workloads can make keys.
+type Key interface {
+	mapping.Tag | mapping.RelFileBackend | uint64
+}
+
+// Config describes a mapper to [Run].
+type Config[K Key] struct {
+	// Name is the mapper's name in the results ("custom").
+	Name string
+	// New returns an empty mapper for the given number of entries, as the New of
+	// conformance.Config does. Run always passes a nil hash. The workload that
+	// grows a table passes a capacity of 0, unless such a table refuses keys.
+	New func(capacity int, hash func(K) uint64) (mapping.Mapper[K], error)
+	// Entries lists the table sizes to try (2,032 and 131,072).
+	Entries []int
+}
+
+// Run benchmarks the mapper on every workload at every size, beside the default
+// strategy and the built-in map. Results are named for benchstat, which puts the
+// three side by side with -col /strategy:
+//
+//	strategy=custom/hash=default/entries=2032/key=page/workload=hit
+//
+// A wrong result fails the benchmark. A case that would take minutes is skipped.
+func Run[K Key](b *testing.B, c Config[K]) {
+	b.Helper()
+	if c.New == nil {
+		b.Fatal("benchmarks: Config.New is nil; it must return an empty mapper")
+	}
+	if c.Name == "" {
+		c.Name = "custom"
+	}
+	if len(c.Entries) == 0 {
+		c.Entries = []int{2032, 131072}
+	}
+	for _, entries := range c.Entries {
+		if entries < 1 || entries > matrix.MaxEntries {
+			b.Fatalf("benchmarks: Config.Entries has %d; each must be from 1 to %d", entries, matrix.MaxEntries)
+		}
+		own := matrix.Strategy[K]{
+			Name: c.Name, Traits: matrix.TakesHash | matrix.Foreign,
+			Make: func(p matrix.Params[K]) (mapping.Mapper[K], error) { return c.New(p.Capacity, nil) },
+		}
+		if !grows(own, entries) {
+			own.Traits |= matrix.Fixed
+		}
+		strategies := []matrix.Strategy[K]{own, matrix.Strategies[K]()[0], matrix.Baseline[K]()}
+		for _, w := range matrix.Workloads() {
+			runCells(b, w, entries, strategies, matrix.Hashes[K]()[:1])
+		}
+	}
+}
+
+// grows reports whether a table made with no capacity takes the given number of
+// keys, or at least more than any default size.
+func grows[K Key](s matrix.Strategy[K], entries int) bool {
+	m, err := s.New(matrix.Params[K]{})
+	if err != nil {
+		return false
+	}
+	for _, op := range matrix.Keys[K](min(entries, 1<<14), seed) {
+		if _, outcome := m.Insert(op.Key, op.Slot); outcome == mapping.Full {
+			return false
+		}
+	}
+	return true
+}
+
+const seed = 1
+
+// runCells benchmarks each strategy with each hash that it takes. A script is
+// generated only if -bench selects a cell that needs it.
+func runCells[K Key](b *testing.B, w matrix.Workload, entries int, strategies []matrix.Strategy[K], hashes []matrix.Hash[K]) {
+	script := sync.OnceValue(func() *matrix.Script[K] {
+		return matrix.Generate[K](w, matrix.Shape{Entries: entries, Goroutines: 1, Seed: seed})
+	})
+	for _, s := range strategies {
+		for _, h := range hashes {
+			if h.Func != nil && !s.Has(matrix.TakesHash) {
+				continue
+			}
+			player := sync.OnceValues(func() (*matrix.Player[K], error) {
+				return matrix.NewPlayer(b.Context(), matrix.Cell[K]{
+					Strategy: s, Params: matrix.Params[K]{Hash: h.Func, Seed: seed}, Script: script(),
+				})
+			})
+			name := fmt.Sprintf("strategy=%s/hash=%s/entries=%d/key=%s/workload=%s",
+				s.Name, h.Name, entries, matrix.KeyName[K](), w.Name)
+			b.Run(name, func(b *testing.B) { runCell(b, player) })
+		}
+	}
+}
+
+func runCell[K Key](b *testing.B, player func() (*matrix.Player[K], error)) {
+	p, err := player()
+	if errors.Is(err, matrix.ErrTooSlow) {
+		b.Skip(err)
+	} else if err != nil {
+		b.Fatal(err)
+	}
+	c := p.Contestant(b.Name())
+	b.ResetTimer()
+	start := c.Clock()
+	done, err := c.Run(b.N)
+	if err != nil {
+		b.Fatal(err)
+	}
+	// The player's own clock leaves out its preparations, and it may round b.N up.
+	b.ReportMetric(float64(c.Clock()-start)/float64(done), "ns/op")
+	b.ReportMetric(p.BytesPerEntry, "B/entry")
+}

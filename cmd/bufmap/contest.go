@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/contest"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/replay"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
+	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+func replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay [TRACE]",
+		Short: "Run a trace through the strategies, and rank them",
+		Long: `Replay runs a trace through a pool's replacement policy, records the lookups,
+inserts and deletes that result, and times each strategy on those. With no
+TRACE it reads the built-in one: WAL from inserts into a table of 1,000
+partitions. - is standard input.`,
+		Example: `  bufmap replay
+  pg_waldump 000000010000000000000007 | bufmap replay -
+  bufmap replay --frames 128,1024 --policy clock wal.txt.gz
+  bufmap replay --key relation --strategy robinhood,chained --hash pg,trivial`,
+		Args: oneTrace,
+	}
+	plan := new(contest.Plan)
+	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey)
+	finishContest(cmd, plan, func([]string) bool { return true })
+	return cmd
+}
+
+func sweepCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep [TRACE]",
+		Short: "Time every combination of some parameters",
+		Long: `Sweep times the cross product of its flags, on generated workloads or on a
+TRACE. Each strategy is crossed with the flags that it takes. Differences inside
+the noise are shown as ties. "bufmap list" has the names that the flags take.`,
+		Example: `  bufmap sweep --strategy robinhood --fill 0.5,0.75,0.9
+  bufmap sweep --strategy banked --bank-size 8,16,32,64
+  bufmap sweep --workload hit,churn --entries 2032,131072 --html report.html
+  bufmap sweep --strategy optimistic,partitioned --workload hot --goroutines 1,2,4
+  bufmap sweep --strategy banked,chained --bank-size 8,64 --frames 1024 wal.txt.gz`,
+		Args: oneTrace,
+	}
+	plan := &contest.Plan{Baseline: true}
+	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey, matrix.IntegerKey)
+	f := cmd.Flags()
+	f.Float64SliceVar(&plan.Fills, "fill", nil, "fill `factors` of robinhood and relnode (default 0.9)")
+	f.BoolVar(&plan.PinLoad, "pin-load", false, "make the load equal the fill (default: on with --fill and no --entries)")
+	f.IntSliceVar(&plan.BankSizes, "bank-size", nil, "bank `sizes` of banked (default 16)")
+	f.StringSliceVar(&plan.Scans, "scan", nil, "`scans` of banked and linear: vector, scalar (default vector)")
+	f.IntSliceVar(&plan.Partitions, "partitions", nil, "lock `counts` of partitioned (default 128)")
+	f.StringSliceVar(&plan.Workloads, "workload", nil, "workloads' `names` (default hit)")
+	f.IntSliceVar(&plan.Entries, "entries", nil, "table `sizes` for a workload (default 16384)")
+	f.IntSliceVar(&plan.Goroutines, "goroutines", nil, "goroutine `counts` for a workload (default 1)")
+	complete(cmd, "scan", named("vector", "scalar"))
+	complete(cmd, "workload", workloadItems())
+	finishContest(cmd, plan, func(args []string) bool { return len(args) > 0 })
+	return cmd
+}
+
+func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringSliceVar(&plan.Strategies, "strategy", nil, "strategies' `names` (default: all)")
+	f.StringSliceVar(&plan.Hashes, "hash", nil, "hashes' `names`, for the strategies that take one")
+	f.StringVar(&plan.Key, "key", matrix.PageKey, "`type` of key: "+strings.Join(keys, ", "))
+	complete(cmd, "strategy", strategyItems())
+	complete(cmd, "hash", hashItems())
+	complete(cmd, "key", named(keys...))
+}
+
+// finishContest gives a command the rest of its flags, and its work.
+func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []string) bool) {
+	cmd.Flags().IntSliceVar(&plan.Frames, "frames", nil, "pool `sizes` for a trace (default: a power of two, at most half its keys)")
+	cmd.Flags().StringVar(&plan.Policy, "policy", "", "replacement `policy` for a trace: lru, clock (default lru)")
+	complete(cmd, "policy", policyItems())
+	addTimingFlags(cmd, &plan.Timing)
+	out, in := addOutputFlags(cmd, report.Formats), addInputFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := cmp.Or(plan.Check(onTrace(args)), checkTiming(plan.Timing), in.Check()); err != nil {
+			return err
+		}
+		if err := in.unused(); err != nil && !onTrace(args) {
+			return err
+		}
+		// With no size asked for, the point of a fill sweep is the load.
+		if !cmd.Flags().Changed("pin-load") && !onTrace(args) {
+			plan.PinLoad = len(plan.Fills) > 0 && len(plan.Entries) == 0
+		}
+		return out.produce(cmd, func(r *report.Report, progress func(float64)) error {
+			r.Seed, plan.Timing.Progress = plan.Timing.Seed, progress
+			if !onTrace(args) {
+				plan.Memory = measure.Memory()
+				return contest.OnWorkloads(cmd.Context(), *plan, r)
+			}
+			t, err := trace.Load(cmd.Context(), source(cmd, args), in.Options)
+			if err != nil {
+				return err
+			}
+			describe(cmd, r, t.Summary)
+			if out.html != "" && plan.Key == matrix.PageKey {
+				r.Curve = curve(t.Profile(), 1, 8)
+			}
+			plan.Memory = measure.Memory()
+			return contest.OnTrace(cmd.Context(), *plan, replay.Trace[mapping.Tag]{Keys: t.Tags, Refs: t.Refs}, r)
+		})
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
+	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/measure"
+)
+
+// explainFlagError suggests the nearest flag for one that does not exist, and
+// says what a flag takes when its value cannot be parsed.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		return choice.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
+	}
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		takes := map[string]string{
+			"intSlice": "whole numbers, with commas between", "float64Slice": "numbers, with commas between",
+			"int": "a whole number", "uint64": "a whole number, not negative",
+		}[bad.GetFlag().Value.Type()]
+		if takes != "" {
+			return fmt.Errorf("--%s is %q; it takes %s", bad.GetFlag().Name, bad.GetValue(), takes)
+		}
+	}
+	return err
+}
+
+// complete offers the items for a flag that takes one or, after commas, several.
+func complete(cmd *cobra.Command, flag string, items []report.Item) {
+	err := cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return completions(typed[:strings.LastIndex(typed, ",")+1], items), cobra.ShellCompDirectiveNoFileComp
+	})
+	if err != nil {
+		panic(err)
+	}
+}
+
+func completions(prefix string, items []report.Item) (list []string) {
+	for _, item := range items {
+		list = append(list, cobra.CompletionWithDesc(prefix+item.Name, item.About))
+	}
+	return list
+}
+
+func named(names ...string) []report.Item {
+	return itemsOf(names, func(name string) report.Item { return report.Item{Name: name} })
+}
+
+func itemsOf[T any](things []T, item func(T) report.Item) (items []report.Item) {
+	for _, thing := range things {
+		items = append(items, item(thing))
+	}
+	return items
+}
+
+// turn is the length of a contestant's turn in replay and sweep. Tests shorten it.
+var turn = 20 * time.Millisecond
+
+func addSeedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 1, "seed of the keys, the hashes and the order of turns")
+}
+
+// checkSeed refuses 0, which would give each table a random seed of its own.
+func checkSeed(seed uint64) error {
+	if seed == 0 {
+		return errors.New("--seed is 0; it must be 1 or more")
+	}
+	return nil
+}
+
+func addTimingFlags(cmd *cobra.Command, o *measure.Options) {
+	o.Turn = turn
+	addSeedFlag(cmd, &o.Seed)
+	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "interleaved rounds; more give narrower intervals")
+}
+
+func checkTiming(o measure.Options) error {
+	const maxRounds = 10_000
+	if o.Rounds < 1 || o.Rounds > maxRounds {
+		return fmt.Errorf("--rounds is %d; it must be from 1 to %d", o.Rounds, maxRounds)
+	}
+	return checkSeed(o.Seed)
+}

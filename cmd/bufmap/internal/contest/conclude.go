@@ -1,0 +1,133 @@
+package contest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
+	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// conclude says which table of a race to choose. Its rows come fastest first.
+func conclude(rows []report.Row) string {
+	best := choose(rows)
+	text := fmt.Sprintf("%s: %s suits best, at %.1f ns an operation", setting(rows), describe(best, rows), best.Time.Median)
+	if len(rows) == 1 {
+		text = fmt.Sprintf("%s: %s takes %.1f ns an operation", setting(rows), best.Strategy, best.Time.Median)
+	}
+
+	var ties, passed []string
+	for _, row := range rows {
+		switch ratio := measure.Compare(row.Time, best.Time); {
+		case describe(row, rows) == describe(best, rows):
+		case ratio.Tie():
+			ties = append(ties, describe(row, rows))
+		case ratio.Faster() && row.Time.Median < best.Time.Median:
+			passed = append(passed, fmt.Sprintf(" %s is faster, but %s.", describe(row, rows), drawback(row, best)))
+		}
+	}
+	switch {
+	case len(ties) > 3:
+		text += fmt.Sprintf(", in a tie with %d others", len(ties))
+	case len(ties) > 0:
+		text += ", in a tie with " + strings.Join(ties, " and ")
+	}
+	text += "."
+	if len(passed) > 0 {
+		text += passed[0]
+	}
+	return text + howToSelect(best)
+}
+
+// choose prefers our own tables to those kept for comparison; then the fewest
+// conflict misses, since one read from disk outweighs a thousand lookups; then
+// speed; and among ties, the default.
+func choose(rows []report.Row) report.Row {
+	if ours := slices.DeleteFunc(slices.Clone(rows), foreign); len(ours) > 0 {
+		rows = ours
+	}
+	best := rows[0]
+	for _, row := range rows {
+		if conflicts(row) < conflicts(best) {
+			best = row
+		}
+	}
+	if best.Strategy != defaultStrategy() {
+		for _, row := range rows {
+			if row.Strategy == defaultStrategy() && !measure.Compare(row.Time, best.Time).Slower() {
+				return row
+			}
+		}
+	}
+	return best
+}
+
+func defaultStrategy() string { return matrix.Strategies[mapping.Tag]()[0].Name }
+
+func foreign(row report.Row) bool {
+	s, _ := matrix.FindStrategy[mapping.Tag](row.Strategy)
+	return s.Has(matrix.Foreign)
+}
+
+func conflicts(row report.Row) int64 {
+	if row.Conflicts == nil {
+		return 0
+	}
+	return max(0, *row.Conflicts)
+}
+
+func drawback(row, best report.Row) string {
+	if extra := conflicts(row) - conflicts(best); extra > 0 {
+		return fmt.Sprintf("misses %d more times, and a miss is a read from disk", extra)
+	}
+	return "is here only for comparison"
+}
+
+func howToSelect(row report.Row) string {
+	switch row.Strategy {
+	case matrix.BaselineName:
+		return ""
+	case defaultStrategy():
+		return " It is the default, and -tags bufmap_" + row.Strategy + " names it."
+	}
+	return " Select it with -tags bufmap_" + row.Strategy + "."
+}
+
+func setting(rows []report.Row) string {
+	row := rows[0]
+	if row.Workload == "" {
+		return fmt.Sprintf("For this trace with %d frames", row.Frames)
+	}
+	text := "For workload " + row.Workload
+	if !slices.ContainsFunc(rows, func(r report.Row) bool { return r.Entries != row.Entries }) {
+		text += fmt.Sprintf(" at %d entries", row.Entries)
+	}
+	if row.Goroutines > 1 {
+		text += fmt.Sprintf(" and %d goroutines", row.Goroutines)
+	}
+	return text
+}
+
+// describe names a row by its strategy, and by whatever sets it apart from others
+// of that strategy.
+func describe(row report.Row, rows []report.Row) string {
+	parameters := func(r report.Row) []string {
+		return []string{
+			r.Hash + " hash", fmt.Sprint("fill ", r.Fill), fmt.Sprint("banks of ", r.BankSize),
+			r.Scan + " scan", fmt.Sprint(r.Partitions, " partitions"),
+		}
+	}
+	var telling []string
+	for i, parameter := range parameters(row) {
+		if slices.ContainsFunc(rows, func(r report.Row) bool { return r.Strategy == row.Strategy && parameters(r)[i] != parameter }) {
+			telling = append(telling, parameter)
+		}
+	}
+	if telling == nil {
+		return row.Strategy
+	}
+	return row.Strategy + " (" + strings.Join(telling, ", ") + ")"
+}

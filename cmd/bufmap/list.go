@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/findings"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/replay"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
+	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+func listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "list",
+		Short:             "List the strategies, hashes, workloads, trace formats and findings",
+		Example:           "  bufmap list\n  bufmap list -o json",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	out := addOutputFlags(cmd, untimedFormats)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return out.produce(cmd, func(r *report.Report, _ func(float64)) error {
+			r.Lists = []report.List{
+				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems()},
+				{Key: "hashes", Title: "Hashes (--hash)", Items: hashItems()},
+				{Key: "workloads", Title: "Workloads (--workload)", Items: workloadItems()},
+				{Key: "policies", Title: "Policies (--policy)", Items: policyItems()},
+				{Key: "formats", Title: "Trace formats (--format)", Items: formatItems()},
+				{Key: "findings", Title: "Findings", Items: findingItems()},
+			}
+			return nil
+		})
+	}
+	return cmd
+}
+
+func item(name, about string) report.Item { return report.Item{Name: name, About: about} }
+
+func strategyItems() []report.Item {
+	return itemsOf(matrix.WithBaseline[mapping.Tag](), func(s matrix.Strategy[mapping.Tag]) report.Item { return item(s.Name, s.About) })
+}
+
+func hashItems() []report.Item {
+	return itemsOf(matrix.Hashes[mapping.Tag](), func(h matrix.Hash[mapping.Tag]) report.Item { return item(h.Name, h.About) })
+}
+
+func workloadItems() []report.Item {
+	return itemsOf(matrix.Workloads(), func(w matrix.Workload) report.Item { return item(w.Name, w.About) })
+}
+
+func policyItems() []report.Item {
+	return itemsOf(replay.Policies(), func(p replay.Policy) report.Item { return item(p.Name, p.About) })
+}
+
+func formatItems() []report.Item {
+	return itemsOf(trace.Formats(), func(f trace.Format) report.Item { return item(f.Name, f.About) })
+}
+
+func findingItems() []report.Item {
+	return itemsOf(findings.Claims(), func(c findings.Claim) report.Item {
+		firstSentence, _, _ := strings.Cut(c.Text, ". ")
+		return item(c.ID, strings.TrimSuffix(firstSentence, "."))
+	})
+}
