@@ -92,4 +92,6 @@ func (r *Report) benchmarkName(fields record) string {
 	return fmt.Sprintf("%s-%d", strings.Join(parts, "/"), cmp.Or(r.Machine.Cores, 1))
 }
 
-func breaksName(c rune) bool { return c == '/' || c == ' ' || !unicode.IsPrint(c) }
+func breaksName(c rune) bool {
+	return c == '/' || c == ' ' || c == unicode.ReplacementChar || !unicode.IsPrint(c)
+}

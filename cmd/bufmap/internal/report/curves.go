@@ -74,7 +74,7 @@ func (c curves) picture() picture {
 	p := picture{caption: c.caption, plot: newPlot(), height: height}
 	c.setAxes(p.plot, height)
 	rules := plotter.NewGrid()
-	rules.Vertical.Color, rules.Horizontal.Color = nil, faint
+	rules.Vertical.Color, rules.Horizontal = nil, draw.LineStyle{Color: faint, Width: 0.75}
 	p.plot.Add(rules, c)
 	for i, s := range c.series {
 		if s.Name != "" {
@@ -94,8 +94,8 @@ func (c curves) picture() picture {
 	return p
 }
 
-// setAxes starts a linear Y axis at zero, so that small differences look small.
-// It puts X's ticks at the values that were tried, if those are few.
+// setAxes starts a measured, linear axis at zero, so that small differences look
+// small. It puts X's ticks at the values that were tried, if those are few.
 func (c curves) setAxes(p *plot.Plot, height vg.Length) {
 	const fewValues = 10
 	var xs, ys []float64
@@ -112,8 +112,12 @@ func (c curves) setAxes(p *plot.Plot, height vg.Length) {
 	if !c.y.Log {
 		ys = append(ys, 0)
 	}
+	scatter := c.series[0].manner == dots
+	if scatter && !c.x.Log {
+		xs = append(xs, 0)
+	}
 	across := spanOf(xs).padded(c.x.Log)
-	if len(ticks) > fewValues || c.series[0].manner == dots {
+	if len(ticks) > fewValues || scatter {
 		ticks = across.roundValues(c.x.Log)
 	}
 	c.x.setHorizontal(p, across, ticks)

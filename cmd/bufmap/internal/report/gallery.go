@@ -115,7 +115,7 @@ func rankingChart(rows []Row) []drawing {
 	for i, row := range rows[:min(len(rows), mostBars)] {
 		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
 			b.groups = append(b.groups, barGroup{
-				race(rows).rank(i) + " " + label(by, row),
+				suffixed(race(rows).rank(i), ": ") + label(by, row),
 				[]bar{{float64(median), float64(low), float64(high), median.rounded()}},
 			})
 		}

@@ -100,19 +100,20 @@ type legendEntry struct {
 }
 
 // layLegend returns the legend's height, and a function that draws it at the
-// foot of a picture. Entries flow like words.
+// foot of a picture. Entries stand in columns as wide as the widest.
 func layLegend(entries []legendEntry) (vg.Length, func(draw.Canvas)) {
-	const spacing = 12
-	var x, top, height vg.Length
+	var w, x, top, height vg.Length
+	for _, e := range entries {
+		w = max(w, keyWidth+textWidth(plainType, printable(e.name)+"…"))
+	}
 	corners, names := make([]vg.Point, len(entries)), make([][]string, len(entries))
 	for i, e := range entries {
 		names[i] = fit(plainType, e.name, innerWidth-keyWidth)
-		w := keyWidth + textWidth(plainType, strings.Join(names[i], " "))
 		if x+w > innerWidth {
 			x, top = 0, height
 		}
 		corners[i] = vg.Point{X: x, Y: top}
-		x, height = x+w+spacing, max(height, top+lineHeight*vg.Length(len(names[i])))
+		x, height = x+w, max(height, top+lineHeight*vg.Length(len(names[i])))
 	}
 	return height, func(c draw.Canvas) {
 		for i, e := range entries {

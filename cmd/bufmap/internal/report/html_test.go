@@ -1,0 +1,141 @@
+package report
+
+import (
+	"encoding/xml"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func pageOf(t *testing.T, r *Report) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, r.WriteHTML(&out))
+	return out.String()
+}
+
+// titles cuts each SVG out of a page, reads it as a file of its own, and returns
+// its title.
+func titles(t *testing.T, page string) []string {
+	t.Helper()
+	var found []string
+	for _, rest := range strings.Split(page, "<svg ")[1:] {
+		body, _, _ := strings.Cut(rest, "</svg>")
+		var svg struct {
+			XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
+			Title   string   `xml:"title"`
+			Paths   []struct {
+				Style string `xml:"style,attr"`
+			} `xml:"g>path"`
+		}
+		require.NoError(t, xml.Unmarshal([]byte("<svg "+body+"</svg>"), &svg))
+		require.Equal(t, "fill:#FFFFFF", svg.Paths[0].Style, "a chart brings its own background")
+		found = append(found, svg.Title)
+	}
+	return found
+}
+
+// scalingReport has a race for each of so many sizes, at one goroutine and two.
+func scalingReport(sizes int, rows ...Row) *Report {
+	r := sweepReport()
+	for n := range 2 * sizes {
+		r.Rows = append(r.Rows, ranked(n, func(row *Row) {
+			generated(1000 * (1 + n/2))(row)
+			row.Goroutines = 1 + n%2
+		}, slices.Clone(rows)...)...)
+	}
+	return r
+}
+
+func TestChartsFollowFromTheRows(t *testing.T) {
+	pinned := fillReport()
+	for i := range pinned.Rows {
+		pinned.Rows[i].Entries += i
+	}
+	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Load really reached", "Ranking", "Time against memory"}
+	for name, c := range map[string]struct {
+		report *Report
+		want   []string
+	}{
+		"list":     {listReport(), nil},
+		"inspect":  {inspectReport(), []string{"Miss ratio against pool size"}},
+		"replay":   {replayReport(), []string{"Ranking", "Time against memory", "Miss ratio against pool size"}},
+		"fill":     {fillReport(), fill},
+		"pinned":   {pinned, fill},
+		"banks":    {bankReport(), []string{"Time against bank size", "Conflict misses", "Ranking", "Time against memory"}},
+		"findings": {findingsReport(), []string{"Published beside measured hot page", "Published beside measured recovery", "Lookups"}},
+		"scaling": {scalingReport(2, Row{Strategy: "optimistic", Time: timing(8)}),
+			[]string{"Time against entries", "Time against entries", "Time against goroutines", "Time against goroutines"}},
+		"partitions": {sweepReport(ranked(0, generated(64), Row{Partitions: 1, Time: timing(9)}, Row{Partitions: 16, Time: timing(8)})),
+			[]string{"Time against partitions", "Ranking"}},
+	} {
+		got := titles(t, pageOf(t, c.report))
+		require.Len(t, got, len(c.want), name)
+		for i, want := range c.want {
+			require.Contains(t, got[i], want, name)
+		}
+	}
+}
+
+func TestCrossover(t *testing.T) {
+	for name, c := range map[string]struct {
+		times []float64 // at 8, 16 and 32 slots, against 16 ns
+		want  []float64
+	}{
+		"halfway":         {[]float64{8, 12, 20}, []float64{22.63}},
+		"from a tie":      {[]float64{8, 16, 20}, []float64{16}},
+		"for good":        {[]float64{20, 12, 20}, []float64{22.63}},
+		"always faster":   {[]float64{8, 10, 12}, nil},
+		"always slower":   {[]float64{20, 24, 28}, nil},
+		"only by a shade": {[]float64{8, 12, 16.125}, nil},
+	} {
+		rows := []Row{{Strategy: "chained", Time: timing(16)}}
+		for i, ns := range c.times {
+			rows = append(rows, Row{Strategy: "banked", BankSize: 8 << i, Time: timing(ns)})
+		}
+		trend, ok := newTrend(rows, "bank_size")
+		require.True(t, ok)
+		var got []float64
+		for _, m := range trend.crossovers() {
+			got = append(got, m.X)
+		}
+		require.InDeltaSlice(t, c.want, got, 0.01, name)
+	}
+	require.Contains(t, pageOf(t, bankReport()), ">banked, scalar falls behind chained near 18</text>")
+}
+
+func TestPageLeadsWithConclusions(t *testing.T) {
+	for lead, r := range map[string]*Report{"tie for fastest": replayReport(), "1 reproduced": findingsReport()} {
+		page := pageOf(t, r)
+		require.IsIncreasing(t, []int{0, strings.Index(page, lead), strings.Index(page, "<svg"), strings.Index(page, "<table")})
+	}
+}
+
+func TestUserTextStaysText(t *testing.T) {
+	const name = `</text></title></svg><img src="x">&`
+	page := pageOf(t, withText(name+"\x00\ufffe"))
+	require.NotContains(t, page, "<img")
+	require.Contains(t, strings.Join(titles(t, page), " "), name)
+}
+
+func TestPageFetchesNothing(t *testing.T) {
+	fetches := regexp.MustCompile(`<script|<link|<image|src=|url\(|@import|href="[^#]`)
+	for command, sample := range samples {
+		require.Empty(t, fetches.FindString(pageOf(t, sample())), command)
+	}
+}
+
+func TestPageOfALargeSweepIsBounded(t *testing.T) {
+	var rows []Row
+	for i := range 60 {
+		rows = append(rows, Row{Strategy: "banked", Hash: string(rune('a' + i/4)), BankSize: 8 << (i % 4), Time: timing(float64(8 + i))})
+	}
+	page := pageOf(t, scalingReport(25, rows...))
+	require.Less(t, len(page), 2<<20)
+	require.Contains(t, page, "leaves out 159 charts and 2,040 rows")
+	require.Contains(t, page, "10 of 15 series")
+	require.Contains(t, page, "The fastest 12 of 60")
+}
