@@ -135,7 +135,8 @@ func TestPageOfALargeSweepIsBounded(t *testing.T) {
 	}
 	page := pageOf(t, scalingReport(25, rows...))
 	require.Less(t, len(page), 2<<20)
-	require.Contains(t, page, "leaves out 159 charts and 2,040 rows")
+	// Four of each kind are kept: of 50 bank charts, 50 rankings and 25 of goroutines.
+	require.Contains(t, page, "leaves out 113 charts and 2,040 rows")
 	require.Contains(t, page, "10 of 15 series")
 	require.Contains(t, page, "The fastest 12 of 60")
 }

@@ -84,7 +84,7 @@ func TestOddNumbersBreakNothing(t *testing.T) {
 
 func TestFormulasStayText(t *testing.T) {
 	for name, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-": "'-", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1",
+		"=1+1": "'=1+1", "+1": "'+1", "-": "'-", "@SUM(A1)": "'@SUM(A1)", "  =1": "'  =1",
 		"\t=1": `\t=1`, "\r=1": `\r=1`, `a,"b"=1`: `a,"b"=1`,
 	} {
 		r := replayReport()
