@@ -87,6 +87,7 @@ func linearizable[K comparable](t *trial[K]) error {
 		history := make([]event[K], len(ops))
 		err := together(historyWorkers, func(worker int) error {
 			for i := worker * opsEach; i < (worker+1)*opsEach; i++ {
+				pauseBefore(ops[i].kind)
 				start := clock.Add(1)
 				c := apply(m, ops[i])
 				history[i] = event[K]{c, worker, start, clock.Add(1)}

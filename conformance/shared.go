@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -99,6 +100,15 @@ func judge[K comparable](calls [workers]call[K], slot mapping.Slot) (mapping.Slo
 	return slot, nil
 }
 
+// pauseBefore sometimes yields the processor ahead of a lookup. On one core a
+// lookup would otherwise always follow the same worker's write, when no other
+// writer can be half way through its own.
+func pauseBefore(kind opKind) {
+	if kind == opLookup && rand.IntN(8) == 0 {
+		runtime.Gosched()
+	}
+}
+
 // An owner is a worker's share of the keys, with the slot that it gave each.
 type owner[K comparable] struct {
 	keys  []K
@@ -124,6 +134,7 @@ func (o owner[K]) churn(t *trial[K], m *checked[K], worker int) error {
 			kind opKind
 			i    int
 		}{{opInsert, n}, {opLookup, n}, {opLookup, old}, {opDelete, old}, {opLookup, old}, {opInsert, rng.IntN(n + 1)}} {
+			pauseBefore(step.kind)
 			c := apply(m, op[K]{step.kind, o.keys[step.i], mapping.Slot(rng.Int32())})
 			next, ok := c.step(o.slots[step.i])
 			if !ok {

@@ -200,6 +200,7 @@ func TestKeys(t *testing.T) {
 	require.Subset(t, tiny.boundaries(), []int8{-128, -1, 0, 1, 127})
 
 	padded := layoutOf[gappy]()
+	require.Contains(t, padded.boundaries(), gappy{c: -1 << 15})
 	require.Equal(t, []int{1, 2, 3, 12, 13}, padded.padding)
 	require.Equal(t, []field{{0, 1}, {4, 4}, {8, 4}, {14, 2}}, padded.fields)
 	a := padded.random(rng)
