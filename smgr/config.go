@@ -46,15 +46,15 @@ func (c Config) check() error {
 		return fmt.Errorf("Config.Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}
 	return errors.Join(
-		checkRange("PageSize", c.PageSize, maxPageSize),
-		checkRange("SegmentPages", c.SegmentPages, maxCount),
-		checkRange("MaxOpenFiles", c.MaxOpenFiles, maxCount),
+		checkRange("Config.PageSize", c.PageSize, maxPageSize),
+		checkRange("Config.SegmentPages", c.SegmentPages, maxCount),
+		checkRange("Config.MaxOpenFiles", c.MaxOpenFiles, maxCount),
 	)
 }
 
 func checkRange(field string, value, most int) error {
 	if value < 0 || value > most {
-		return fmt.Errorf("Config.%s is %d; it must be from 1 to %d, or 0 for the default", field, value, most)
+		return fmt.Errorf("%s is %d; it must be from 1 to %d, or 0 for the default", field, value, most)
 	}
 	return nil
 }

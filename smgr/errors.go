@@ -1,7 +1,6 @@
 package smgr
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,11 +30,10 @@ var (
 
 var errReadOnly = fmt.Errorf("the store is ReadOnly: %w", fs.ErrPermission)
 
-// explain puts what was being done in front of err, which may be nil. A context's
-// error stays bare, which is how a pool tells it from a failure of the disk.
+// explain puts what was being done in front of err, which may be nil.
 func explain(err error, format string, args ...any) error {
-	if err == nil || err == context.Canceled || err == context.DeadlineExceeded { //nolint:errorlint // one inside another error is not the caller's
-		return err
+	if err == nil {
+		return nil
 	}
 	if disk.IsFull(err) {
 		err = fmt.Errorf("%w: %w", ErrDiskFull, err)

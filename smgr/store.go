@@ -138,8 +138,8 @@ func explainPage(err error, doing string, tag mapping.Tag) error {
 }
 
 // Sync makes durable every write and extension that had returned when it was
-// called, and the names of their files. If ctx ends first it returns ctx's error
-// itself, and the next Sync does the rest. If a sync fails, see [ErrSyncFailed].
+// called, and the names of their files. If ctx ends first, the next Sync does
+// the rest. If a sync fails, see [ErrSyncFailed].
 func (s *Store) Sync(ctx context.Context) error {
 	if s.relations.sealed() {
 		return explain(cmp.Or(s.fuse.err(), ErrClosed), "syncing")
