@@ -1,0 +1,230 @@
+package bufpool
+
+import (
+	"context"
+	"math/rand/v2"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A textbookClock is the policy with nothing folded or put off.
+type textbookClock struct {
+	keys  []uint64
+	usage map[uint64]int
+	hand  int
+	stats Stats
+}
+
+func (c *textbookClock) use(k uint64) {
+	if usage, ok := c.usage[k]; ok {
+		c.usage[k] = min(usage+1, maxUsage)
+		c.stats.Hits++
+		return
+	}
+	c.stats.Misses++
+	c.usage[k] = 1
+	if len(c.keys) < cap(c.keys) {
+		c.keys = append(c.keys, k)
+		return
+	}
+	for {
+		at := &c.keys[c.hand]
+		c.hand = (c.hand + 1) % len(c.keys)
+		c.stats.Swept++
+		if c.usage[*at]--; c.usage[*at] < 0 {
+			delete(c.usage, *at)
+			*at = k
+			c.stats.Evictions++
+			return
+		}
+	}
+}
+
+func TestEvictionIsTheTextbookClock(t *testing.T) {
+	const size = 20
+	r := newRig(t, frames(size))
+	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}}
+	keys := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 200)
+	for range 5000 {
+		k := keys.Uint64()
+		r.read(k)
+		clock.use(k)
+	}
+	assert.Equal(t, clock.stats, r.Stats())
+}
+
+// CockroachDB once spun here.
+func TestEveryCandidatePinned(t *testing.T) {
+	for name, c := range map[string]Config[uint64]{
+		"pool":                 frames(3),
+		"pool with the writer": {Frames: 3},
+		"bank":                 inBanks(t, 8, 2, 3),
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, c, func(t *testing.T, r *rig) {
+				defer r.pin(0).Release()
+				defer r.pin(2).Release()
+				last := r.pin(4)
+				r.startGet(6, 0).returns(ErrAllPinned)
+				r.startCreate(6, 0).returns(ErrAllPinned)
+				assert.LessOrEqual(t, r.Stats().Swept, uint64(4*len(r.frames)), "two laps a fetch")
+				r.startGet(0, 0).returns(nil)
+				if name == "bank" {
+					r.startGet(1, 0).returns(nil)
+				}
+				last.Release()
+				r.startGet(6, 0).returns(nil)
+			})
+		})
+	}
+}
+
+func TestFullBankKeepsItsHotPageAndForgetsItInTime(t *testing.T) {
+	r := newRig(t, inBanks(t, 8, 1, 4))
+	for k := range uint64(50) {
+		r.read(0)
+		r.read(1 + k)
+	}
+	assert.EqualValues(t, 51, r.Stats().Misses)
+	for k := range uint64(50) {
+		r.read(100 + k)
+	}
+	assert.False(t, r.has(0))
+}
+
+// A scanner fetches pages, through a ring or not.
+type scanner func(context.Context, uint64) (Page[uint64], error)
+
+// hotSetAfterScan warms a hot set of half the pool, scans ten times the pool, and
+// returns how many hot pages are left.
+func hotSetAfterScan(r *rig, scan scanner, dirtying bool) (left int) {
+	size := uint64(len(r.frames))
+	for k := range size {
+		r.read(k)
+	}
+	synctest.Wait()
+	for k := range 3 * size / 2 {
+		r.read(k % (size / 2))
+	}
+	for k := size; k < 11*size; k++ {
+		pg, err := scan(r.t.Context(), k)
+		require.NoError(r.t, err)
+		if dirtying {
+			change(&pg, k, k)
+		}
+		pg.Release()
+	}
+	for k := range size / 2 {
+		if r.has(k) {
+			left++
+		}
+	}
+	return left
+}
+
+func TestRingSparesTheHotSet(t *testing.T) {
+	const size = 64
+	for name, config := range map[string]func() Config[uint64]{
+		"alone":           func() Config[uint64] { return frames(size) },
+		"with the writer": func() Config[uint64] { return Config[uint64]{Frames: size} },
+		"in full banks":   func() Config[uint64] { return inBanks(t, size, 4, 16) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, config(), func(t *testing.T, r *rig) {
+				assert.Zero(t, hotSetAfterScan(r, r.Get, false), "without a ring")
+			})
+			schedule(t, config(), func(t *testing.T, r *rig) {
+				assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Get, false))
+			})
+			schedule(t, config(), func(t *testing.T, r *rig) {
+				assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Create, true))
+				r.flush()
+				assert.Len(t, r.store.durable, 10*size)
+			})
+		})
+	}
+}
+
+func (r *rig) ring(frames int) *Ring[uint64] {
+	ring, err := r.NewRing(frames)
+	require.NoError(r.t, err)
+	return ring
+}
+
+func TestPageThatOthersUseLeavesTheRing(t *testing.T) {
+	r := newRig(t, frames(8))
+	ring := r.ring(2)
+	scan := func(k uint64) {
+		pg, err := ring.Get(t.Context(), k)
+		require.NoError(t, err)
+		pg.Release()
+	}
+	scan(0)
+	scan(1)
+	r.read(0)
+	scan(1) // The ring's own hit does not count as use.
+	for k := range uint64(20) {
+		scan(2 + k)
+	}
+	assert.True(t, r.has(0))
+	assert.False(t, r.has(1))
+	assert.Equal(t, 3, r.mapper.Len())
+	assert.EqualValues(t, 2, r.Stats().Hits)
+
+	_, err := r.NewRing(9)
+	assert.EqualError(t, err, "bufpool: a ring's size is 9; it must be from 1 to 8, or 0 for the default")
+}
+
+func TestBackgroundWriterSparesFetchesTheWork(t *testing.T) {
+	load := func(c Config[uint64]) (stats Stats) {
+		schedule(t, c, func(_ *testing.T, r *rig) {
+			for k := range uint64(640) {
+				r.write(k, 1)
+				synctest.Wait()
+			}
+			stats = r.Stats()
+		})
+		return stats
+	}
+	off := load(frames(64))
+	assert.EqualValues(t, 640-64, off.EvictionWrites)
+	assert.Equal(t, off.EvictionWrites, off.Writes)
+	assert.Greater(t, off.Swept, off.Evictions)
+
+	on := load(Config[uint64]{Frames: 64})
+	assert.Equal(t, off.Evictions, on.Evictions)
+	assert.Greater(t, on.Writes, on.Evictions)
+	assert.Zero(t, on.EvictionWrites)
+	assert.Zero(t, on.Swept)
+}
+
+func TestBackgroundWriterCleansAheadOfTheHand(t *testing.T) {
+	schedule(t, frames(64), func(t *testing.T, r *rig) {
+		for k := range uint64(64) {
+			r.write(k, 1)
+		}
+		r.startWriter()
+		r.nudgeWriter()
+		synctest.Wait()
+		listed := r.writer.target
+		assert.Equal(t, listed, r.free.len())
+		assert.Equal(t, 2*listed, r.store.count(inWrite))
+		assert.Equal(t, 64, r.mapper.Len(), "listed frames keep their pages")
+	})
+}
+
+func TestBackgroundWriterRestsAfterAFailure(t *testing.T) {
+	schedule(t, frames(2), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		r.write(2, 20)
+		r.fail(inWrite, 1, errInjected)
+		r.startWriter()
+		r.nudgeWriter()
+		synctest.Wait()
+		assert.EqualValues(t, 1, r.Stats().FailedWrites)
+		r.start(r.Flush).returns(errInjected)
+	})
+}

@@ -1,0 +1,332 @@
+package bufpool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/banked"
+	"github.com/bufmap/bufmap/mapping/chained"
+	"github.com/bufmap/bufmap/mapping/linear"
+	"github.com/bufmap/bufmap/mapping/optimistic"
+	"github.com/bufmap/bufmap/mapping/partitioned"
+	"github.com/bufmap/bufmap/mapping/relnode"
+	"github.com/bufmap/bufmap/mapping/robinhood"
+	"github.com/bufmap/bufmap/mapping/swiss"
+)
+
+// A worker pins two pages at most, so neither the pool nor a bank is ever all
+// pinned, and to say so is a fault.
+const (
+	modelWorkers = 4
+	modelPins    = 2 * modelWorkers
+	modelFrames  = modelPins + 4
+	modelKeys    = 30
+	modelSteps   = 1000
+)
+
+func share[M mapping.Mapper[uint64]](m M, err error) (mapping.Shared[uint64], error) {
+	if shared, ok := mapping.Mapper[uint64](m).(mapping.Shared[uint64]); ok {
+		return shared, err
+	}
+	return mapping.Locked[uint64](m), err
+}
+
+var strategies = map[string]func() (mapping.Shared[uint64], error){
+	"the build's": func() (mapping.Shared[uint64], error) { return nil, nil },
+	"optimistic":  func() (mapping.Shared[uint64], error) { return share(optimistic.New(optimistic.Config[uint64]{})) },
+	"partitioned": func() (mapping.Shared[uint64], error) { return share(partitioned.New(partitioned.Config[uint64]{})) },
+	"chained":     func() (mapping.Shared[uint64], error) { return share(chained.New(chained.Config[uint64]{})) },
+	"robinhood":   func() (mapping.Shared[uint64], error) { return share(robinhood.New(robinhood.Config[uint64]{})) },
+	"relnode":     func() (mapping.Shared[uint64], error) { return share(relnode.New(relnode.Config[uint64]{})) },
+	"swiss":       func() (mapping.Shared[uint64], error) { return share(swiss.New(swiss.Config[uint64]{})) },
+	"banked": func() (mapping.Shared[uint64], error) {
+		return share(banked.New(banked.Config[uint64]{Capacity: 2 * modelPins, BankSize: modelPins, Seed: 1}))
+	},
+	"linear, as large as the pool": func() (mapping.Shared[uint64], error) {
+		return share(linear.New(linear.Config[uint64]{Capacity: modelFrames}))
+	},
+	"linear, smaller": func() (mapping.Shared[uint64], error) {
+		return share(linear.New(linear.Config[uint64]{Capacity: modelPins}))
+	},
+}
+
+// A model knows the version that each page should have. Versions come from one
+// counter, and are the LSNs too.
+type model struct {
+	t     *testing.T
+	pool  *Pool[uint64]
+	store *memStore
+	pages [modelKeys]modelPage
+
+	lastVersion, logged atomic.Uint64
+	healthy             atomic.Bool // no more faults
+	syncsFail           atomic.Bool
+	syncFailed          atomic.Bool
+
+	mu     sync.Mutex
+	faults *rand.Rand
+}
+
+type modelPage struct {
+	// gate is held by whoever replaces the page, and shared by those who expect
+	// its version, as an engine locks a relation.
+	gate    sync.RWMutex
+	version atomic.Uint64
+	// life rises before and after a replacement, so it is odd during one.
+	life atomic.Uint64
+}
+
+// hook yields the processor and injects faults, both at random.
+func (m *model) hook(ctx context.Context, at step, _ uint64) error {
+	m.mu.Lock()
+	luck := m.faults.IntN(100)
+	m.mu.Unlock()
+	for range luck % 3 {
+		runtime.Gosched()
+	}
+	switch {
+	case at == inSync && m.syncsFail.Load() && luck < 20:
+		m.syncFailed.Store(true)
+		return errInjected
+	case at != inSync && !m.healthy.Load() && luck < 4:
+		return errInjected
+	}
+	return ctx.Err()
+}
+
+func (m *model) flushLog(ctx context.Context, lsn uint64) error {
+	err := m.hook(ctx, inLog, lsn)
+	if err == nil {
+		raiseTo(&m.logged, lsn)
+	}
+	return err
+}
+
+// A loggedStore checks that no page gets ahead of the log.
+type loggedStore struct {
+	*memStore
+	logged *atomic.Uint64
+}
+
+func (s loggedStore) WritePage(ctx context.Context, k uint64, page []byte) error {
+	assert.LessOrEqual(s.t, versionIn(s.t, page, k), s.logged.Load(), "page %d is ahead of the log", k)
+	return s.memStore.WritePage(ctx, k, page)
+}
+
+// ok reports whether a call succeeded, and fails the test if it should have.
+func (m *model) ok(err error) bool {
+	if err != nil && !errors.Is(err, errInjected) && !errors.Is(err, context.Canceled) {
+		m.t.Errorf("unexpected error: %v", err)
+	}
+	return err == nil
+}
+
+func (m *model) expect(pg *Page[uint64], k uint64) {
+	if got, want := versionIn(m.t, pg.Bytes(), k), m.pages[k].version.Load(); got != want {
+		m.t.Errorf("page %d has version %d, and should have %d", k, got, want)
+	}
+}
+
+// advance changes a locked page.
+func (m *model) advance(pg *Page[uint64], k uint64) {
+	version := m.lastVersion.Add(1)
+	stamp(pg.Bytes(), k, version)
+	pg.MarkDirty(version)
+	m.pages[k].version.Store(version)
+}
+
+func (m *model) read(ctx context.Context, get scanner, k uint64) {
+	m.pages[k].gate.RLock()
+	defer m.pages[k].gate.RUnlock()
+	if pg, err := get(ctx, k); m.ok(err) {
+		pg.RLock()
+		m.expect(&pg, k)
+		pg.RUnlock()
+		pg.Release()
+	}
+}
+
+// stray reads a page that may be being replaced. It may get either life of it,
+// but never another page.
+func (m *model) stray(ctx context.Context, k uint64) {
+	if pg, err := m.pool.Get(ctx, k); !errors.Is(err, ErrDropped) && m.ok(err) {
+		readAndRelease(m.t, &pg, k)
+	}
+}
+
+// update changes pages in ascending order, each fetched with the last locked.
+func (m *model) update(ctx context.Context, keys ...uint64) {
+	for _, k := range keys {
+		m.pages[k].gate.RLock()
+		defer m.pages[k].gate.RUnlock()
+	}
+	for _, k := range keys {
+		pg, err := m.pool.Get(ctx, k)
+		if !m.ok(err) {
+			return
+		}
+		pg.Lock()
+		defer pg.Release()
+		defer pg.Unlock()
+		m.expect(&pg, k)
+		m.advance(&pg, k)
+	}
+}
+
+// replace drops a page and creates it again, even if the drop gave up waiting.
+func (m *model) replace(ctx context.Context, k uint64, byMatch bool) {
+	page := &m.pages[k]
+	page.gate.Lock()
+	defer page.gate.Unlock()
+	page.life.Add(1)
+	defer page.life.Add(1)
+	if byMatch {
+		m.ok(m.pool.DropFunc(ctx, func(other uint64) bool { return other == k }))
+	} else {
+		m.ok(m.pool.Drop(ctx, k))
+	}
+	for !m.t.Failed() {
+		if pg, err := m.pool.Create(m.t.Context(), k); m.ok(err) {
+			pg.Lock()
+			assert.Zero(m.t, versionIn(m.t, pg.Bytes(), k))
+			m.advance(&pg, k)
+			pg.Unlock()
+			pg.Release()
+			return
+		}
+	}
+}
+
+// flush checks that a Flush that succeeds has made every earlier change durable.
+func (m *model) flush(ctx context.Context) {
+	var lives, versions [modelKeys]uint64
+	for k := range m.pages {
+		lives[k], versions[k] = m.pages[k].life.Load(), m.pages[k].version.Load()
+	}
+	doomed := m.syncFailed.Load()
+	if !m.ok(m.pool.Flush(ctx)) {
+		return
+	}
+	assert.False(m.t, doomed, "Flush succeeded after a failed sync")
+	for k := range m.pages {
+		durable := m.store.durableVersion(uint64(k))
+		if lives[k]%2 == 0 && lives[k] == m.pages[k].life.Load() && durable < versions[k] {
+			m.t.Errorf("page %d was flushed at version %d, and only %d is durable", k, versions[k], durable)
+		}
+	}
+}
+
+// step makes one random call, which one time in ten is cancelled on the way.
+func (m *model) step(random *rand.Rand, ring *Ring[uint64]) {
+	ctx, cancel := context.WithCancel(m.t.Context())
+	defer cancel()
+	if random.IntN(10) == 0 {
+		go cancel()
+	}
+	// Half the calls go to three pages, so that they meet.
+	k := random.Uint64N([]uint64{3, modelKeys - 1}[random.IntN(2)])
+	switch op := random.IntN(100); {
+	case op < 25:
+		m.read(ctx, m.pool.Get, k)
+	case op < 35:
+		m.read(ctx, ring.Get, k)
+	case op < 50:
+		m.stray(ctx, k)
+	case op < 70:
+		m.update(ctx, k)
+	case op < 85:
+		m.update(ctx, k, k+1+random.Uint64N(modelKeys-1-k))
+	case op < 95:
+		m.replace(ctx, k, op%2 == 0)
+	default:
+		m.flush(ctx)
+	}
+}
+
+func runModel(t *testing.T, c Config[uint64], seed uint64, failSyncs bool) {
+	m := &model{t: t, faults: rand.New(rand.NewPCG(seed, 0))}
+	m.store = newMemStore(t, m.hook)
+	c.Frames, c.PageSize, c.Store, c.FlushLog = modelFrames, testPageSize, loggedStore{m.store, &m.logged}, m.flushLog
+	if c.Mapper != nil {
+		c.Mapper = hookedMapper{c.Mapper, m.hook}
+	}
+	var err error
+	m.pool, err = New(c)
+	require.NoError(t, err)
+
+	var workers sync.WaitGroup
+	for w := range uint64(modelWorkers) {
+		ring, err := m.pool.NewRing(0)
+		require.NoError(t, err)
+		workers.Go(func() {
+			random := rand.New(rand.NewPCG(seed, 1+w))
+			for i := 0; i < modelSteps && !t.Failed(); i++ {
+				if failSyncs && i == modelSteps/2 {
+					m.syncsFail.Store(true)
+				}
+				m.step(random, ring)
+			}
+		})
+	}
+	workers.Wait()
+
+	m.healthy.Store(true)
+	err = m.pool.Close()
+	checkAtRest(t, m.pool)
+	final := m.store.durableVersion
+	if m.syncFailed.Load() {
+		require.ErrorIs(t, err, ErrSyncFailed)
+		final = m.store.version
+	} else {
+		require.NoError(t, err)
+	}
+	for k := range uint64(modelKeys) {
+		assert.Equal(t, m.pages[k].version.Load(), final(k), "page %d", k)
+	}
+	stats := m.pool.Stats()
+	assert.EqualValues(t, m.store.count(inRead), stats.Misses)
+	assert.NotZero(t, min(stats.Hits, stats.Evictions, stats.Writes, stats.FailedWrites))
+}
+
+func TestAgainstAModelWithFaults(t *testing.T) {
+	for name, newMapper := range strategies {
+		for seed := range uint64(3) {
+			noWriter, failSyncs := seed == 1, seed == 2
+			t.Run(fmt.Sprintf("%s/writer=%t/failing syncs=%t", name, !noWriter, failSyncs), func(t *testing.T) {
+				mapper, err := newMapper()
+				require.NoError(t, err)
+				runModel(t, Config[uint64]{Mapper: mapper, NoBackgroundWriter: noWriter}, seed, failSyncs)
+			})
+		}
+	}
+}
+
+// With a frame for each goroutine, none is ever refused, and no hit is lost.
+func TestTightPoolUnderContention(t *testing.T) {
+	const workers, fetches = 4, 10000
+	p := newNullPool(t, Config[int]{Frames: workers, PageSize: 8})
+	var group sync.WaitGroup
+	for w := range uint64(workers) {
+		group.Go(func() {
+			random := rand.New(rand.NewPCG(w, 0))
+			for range fetches {
+				if !assert.NoError(t, touch(t.Context(), p, random.IntN(2*workers))) {
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
+	stats := p.Stats()
+	assert.EqualValues(t, workers*fetches, stats.Hits+stats.Misses)
+}
