@@ -13,6 +13,15 @@ import (
 // shows reports whether the axis has a place for v.
 func (a Axis) shows(v float64) bool { return figure(v).known() && (v > 0 || !a.Log) }
 
+// place returns where v goes on the plot, whose own scale is always linear: on
+// its logarithmic one it misplaces the label, and shrinks to make room for it.
+func (a Axis) place(v float64) float64 {
+	if a.Log {
+		return math.Log(v)
+	}
+	return v
+}
+
 func newPlot() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
@@ -53,10 +62,13 @@ func (s span) padded(log bool) span {
 func (s span) roundValues(log bool) []float64 {
 	const most = 7
 	var values []float64
-	if log && s.high/s.low >= 10 {
-		multiples := []float64{1, 2, 5}
-		if s.high/s.low > 300 {
-			multiples = multiples[:1]
+	if log && s.high/s.low >= 4 {
+		multiples := []float64{1, 2, 3, 5, 7}
+		switch spread := s.high / s.low; {
+		case spread > 300:
+			multiples = []float64{1}
+		case spread > 15:
+			multiples = []float64{1, 2, 5}
 		}
 		for power := int(math.Floor(math.Log10(s.low))); power <= int(math.Log10(s.high)); power++ {
 			for _, m := range multiples {
@@ -77,26 +89,28 @@ func (s span) roundValues(log bool) []float64 {
 	return values
 }
 
-// tickLabel drops the error that multiplying by a step leaves.
+// tickLabel is rounded, with no zeros at the end of its decimals.
 func tickLabel(v float64) string {
-	const grain = 1e9
-	return figure(math.Round(v*grain)/grain + 0).fixed(-1)
+	label := figure(v + 0).rounded() // Adding zero drops the sign of -0.
+	if strings.Contains(label, ".") {
+		return strings.TrimSuffix(strings.TrimRight(label, "0"), ".")
+	}
+	return label
 }
 
 // set gives a plot's axis its label, range and ticks. Of ticks whose labels
 // would touch, on an axis of that length, it keeps the first.
 func (a Axis) set(axis *plot.Axis, s span, ticks []float64, length vg.Length, extent func(label string) vg.Length) {
-	axis.Label.Text, axis.Min, axis.Max = printable(a.Label), s.low, s.high
+	axis.Label.Text, axis.Min, axis.Max = printable(a.Label), a.place(s.low), a.place(s.high)
 	if a.Log {
-		axis.Scale = plot.LogScale{}
 		axis.Label.Text += ", log scale"
 	}
 	var kept plot.ConstantTicks
 	free := vg.Length(math.Inf(-1))
 	for _, v := range ticks {
 		label := tickLabel(v)
-		if at, half := length*vg.Length(axis.Norm(v)), extent(label)/2; at-half >= free {
-			kept, free = append(kept, plot.Tick{Value: v, Label: label}), at+half
+		if at, half := length*vg.Length(axis.Norm(a.place(v))), extent(label)/2; at-half >= free {
+			kept, free = append(kept, plot.Tick{Value: a.place(v), Label: label}), at+half
 		}
 	}
 	axis.Tick.Marker = kept

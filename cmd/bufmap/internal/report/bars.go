@@ -2,6 +2,7 @@ package report
 
 import (
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -28,6 +29,8 @@ type barGroup struct {
 type bar struct {
 	value, low, high float64
 	label            string
+	// cut marks a bar that is drawn broken, at less than its length.
+	cut bool
 }
 
 const (
@@ -37,6 +40,27 @@ const (
 )
 
 func (g barGroup) nameLines() []string { return fit(plainType, g.name, innerWidth-2*margin) }
+
+// cutOutliers shortens the bars that would squash the others against zero.
+func (b bars) cutOutliers() {
+	const farOut = 5 // times the middle bar
+	var values []float64
+	for _, g := range b.groups {
+		values = append(values, g.bars[0].value)
+	}
+	slices.Sort(values)
+	limit, longest := farOut*values[len(values)/2], 0.0
+	for _, g := range b.groups {
+		if first := g.bars[0]; first.value <= limit {
+			longest = max(longest, first.value, first.high)
+		}
+	}
+	for _, g := range b.groups {
+		if first := g.bars[0]; first.value > limit {
+			g.bars[0] = bar{value: 1.1 * longest, label: first.label + " (bar cut)", cut: true}
+		}
+	}
+}
 
 func (b bars) picture() picture {
 	const axisHeight = 40
@@ -69,6 +93,9 @@ func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
 		for kind, bar := range g.bars {
 			middle := y - barPitch/2
 			drawBar(c, kind, toX(0), toX(bar.value), middle)
+			if x := toX(bar.value) - barPitch; bar.cut {
+				c.StrokeLine2(draw.LineStyle{Color: color.White, Width: 4}, x-3, y-barPitch, x+3, y)
+			}
 			if bar.high > bar.low {
 				drawInterval(c, ink, vg.Point{X: toX(bar.low), Y: middle}, vg.Point{X: toX(bar.high), Y: middle}, vg.Point{Y: 3})
 			}
@@ -82,7 +109,7 @@ func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
 
 func drawBar(c draw.Canvas, kind int, left, right, middle vg.Length) {
 	// The palette's lighter blue, which an interval shows up against.
-	solid, hatched := color.Color(palette[6]), draw.LineStyle{Color: palette[1], Width: 1}
+	solid, hatched := palette[6], draw.LineStyle{Color: palette[1], Width: 1}
 	box := vg.Rectangle{Min: vg.Point{X: left, Y: middle - barHeight/2}, Max: vg.Point{X: right, Y: middle + barHeight/2}}
 	path := box.Path()
 	if kind == 0 {

@@ -87,14 +87,14 @@ func (c curves) picture() picture {
 	if c.numbersMarks() {
 		for i, m := range c.marks {
 			p.legend = append(p.legend, legendEntry{m.Label, func(canvas draw.Canvas, at vg.Point) {
-				writeCentred(canvas, at.Sub(vg.Point{Y: lineHeight/2 - 1}), markNumber(i))
+				writeCentred(canvas, at.Sub(vg.Point{Y: lineHeight/2 - 3}), markNumber(i))
 			}})
 		}
 	}
 	return p
 }
 
-// setAxes starts a measured, linear axis at zero, so that small differences look
+// setAxes starts a linear Y axis at zero, so that small differences look
 // small. It puts X's ticks at the values that were tried, if those are few.
 func (c curves) setAxes(p *plot.Plot, height vg.Length) {
 	const fewValues = 10
@@ -112,12 +112,8 @@ func (c curves) setAxes(p *plot.Plot, height vg.Length) {
 	if !c.y.Log {
 		ys = append(ys, 0)
 	}
-	scatter := c.series[0].manner == dots
-	if scatter && !c.x.Log {
-		xs = append(xs, 0)
-	}
 	across := spanOf(xs).padded(c.x.Log)
-	if len(ticks) > fewValues || scatter {
+	if len(ticks) > fewValues || c.series[0].manner == dots {
 		ticks = across.roundValues(c.x.Log)
 	}
 	c.x.setHorizontal(p, across, ticks)
@@ -126,7 +122,9 @@ func (c curves) setAxes(p *plot.Plot, height vg.Length) {
 
 // Plot implements [plot.Plotter].
 func (c curves) Plot(canvas draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&canvas)
+	across, up := p.Transforms(&canvas)
+	toX := func(x float64) vg.Length { return across(c.x.place(x)) }
+	toY := func(y float64) vg.Length { return up(c.y.place(y)) }
 	c.drawMarks(canvas, toX)
 	for i, s := range c.series {
 		var places []vg.Point

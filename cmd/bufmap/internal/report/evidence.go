@@ -1,6 +1,10 @@
 package report
 
-import "github.com/bufmap/bufmap/internal/measure"
+import (
+	"slices"
+
+	"github.com/bufmap/bufmap/internal/measure"
+)
 
 // cases returns the finding's rows, a case at a time.
 func (f Finding) cases() [][]Evidence {
@@ -8,6 +12,13 @@ func (f Finding) cases() [][]Evidence {
 }
 
 func (e Evidence) timed() bool { return len(e.Time.Samples) > 0 }
+
+func (e Evidence) count(key string) figure {
+	if i := slices.IndexFunc(e.Counts, func(c Count) bool { return c.Key == key }); i >= 0 {
+		return figure(e.Counts[i].Value)
+	}
+	return unknown
+}
 
 // over returns e's time over base's, round by round.
 func (e Evidence) over(base Evidence) measure.Ratio {

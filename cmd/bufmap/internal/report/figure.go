@@ -55,23 +55,29 @@ func (f figure) fixed(decimals int) string {
 	return text
 }
 
-// rounded keeps three significant digits, or the whole part if that is longer.
-func (f figure) rounded() string {
+// decimals returns how many it takes to show three significant digits.
+func (f figure) decimals() int {
+	const most = 6
 	if f == 0 || !f.known() {
-		return f.fixed(0)
+		return 0
 	}
-	const mostDecimals = 6
-	return f.fixed(min(mostDecimals, max(0, 2-int(math.Floor(math.Log10(math.Abs(float64(f))))))))
+	return min(most, max(0, 2-int(math.Floor(math.Log10(math.Abs(float64(f)))))))
 }
 
-// count is rounded, but a whole number gets no decimals.
-func (f figure) count() string {
-	if float64(f) == math.Trunc(float64(f)) {
-		return f.fixed(0)
+// sharedDecimals returns the decimals for a column, so that its points line up:
+// two significant digits for every fraction, and three for the largest.
+func sharedDecimals(column []figure) int {
+	fewest, most := math.MaxInt, 0
+	for _, f := range column {
+		if f.known() && float64(f) != math.Trunc(float64(f)) {
+			fewest, most = min(fewest, f.decimals()), max(most, f.decimals())
+		}
 	}
-	return f.rounded()
+	return max(min(fewest, most), most-1)
 }
 
+func (f figure) rounded() string { return f.fixed(f.decimals()) }
+func (f figure) count() string   { return f.fixed(0) }
 func (f figure) times() string   { return suffixed(f.fixed(2), "x") }
 func (f figure) percent() string { return suffixed((100 * f).fixed(2), "%") }
 

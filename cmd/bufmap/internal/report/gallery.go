@@ -115,14 +115,15 @@ func rankingChart(rows []Row) []drawing {
 	for i, row := range rows[:min(len(rows), mostBars)] {
 		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
 			b.groups = append(b.groups, barGroup{
-				suffixed(race(rows).rank(i), ": ") + label(by, row),
-				[]bar{{float64(median), float64(low), float64(high), median.rounded()}},
+				label(by, row) + bracketed("rank "+race(rows).rank(i)),
+				[]bar{{value: float64(median), low: float64(low), high: float64(high), label: median.rounded()}},
 			})
 		}
 	}
 	if len(b.groups) < 2 {
 		return nil
 	}
+	b.cutOutliers()
 	return []drawing{b}
 }
 
@@ -186,7 +187,7 @@ func (r *Report) missChart() []drawing {
 func (f Finding) gallery() []drawing {
 	var charts []drawing
 	for _, c := range f.cases() {
-		charts = append(charts, publishedChart(c)...)
+		charts = append(charts, f.publishedChart(c)...)
 	}
 	for _, c := range f.Charts {
 		charts = append(charts, c.curves().drawable()...)
@@ -196,21 +197,21 @@ func (f Finding) gallery() []drawing {
 
 // publishedChart compares ratios, since the published figures are mostly a
 // whole server's and ours are nanoseconds.
-func publishedChart(rows []Evidence) []drawing {
+func (f Finding) publishedChart(rows []Evidence) []drawing {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(e Evidence) bool { return !e.timed() || e.Published.Value == 0 })
 	if len(rows) < 2 {
 		return nil
 	}
 	b := bars{
-		caption: caption{"Published beside measured", rows[0].Case},
+		caption: caption{"Published beside measured", f.ID + ": " + rows[0].Case},
 		axis:    Axis{Label: "time, relative to the first (less is faster)"},
-		kinds:   []string{"measured here, with 95% interval", "published"},
+		kinds:   []string{"measured, 95% interval", "published"},
 	}
 	for _, e := range rows {
 		ours, theirs := e.over(rows[0]), e.Published.over(rows[0].Published)
 		if (figure(ours.Median+ours.Low+ours.High) + theirs).known() {
 			b.groups = append(b.groups, barGroup{e.Name, []bar{
-				{ours.Median, ours.Low, ours.High, figure(ours.Median).times()},
+				{value: ours.Median, low: ours.Low, high: ours.High, label: figure(ours.Median).times()},
 				{value: float64(theirs), label: theirs.times()},
 			}})
 		}

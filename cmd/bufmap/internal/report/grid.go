@@ -73,8 +73,6 @@ func (g *grid) addTiming(rows int, timing func(row int) measure.Timing) {
 	})
 }
 
-const tieLegend = "Ranks marked = are ties: the difference is inside the noise."
-
 func (r *Report) hasTie() bool {
 	for _, c := range r.races() {
 		for i := range c {
@@ -179,13 +177,12 @@ func evidenceGrid(cases [][]Evidence) grid {
 	g.add(column{Title: "published rel. time"}, n, func(i int) string { return rows[i].Published.over(firsts[i].Published).times() })
 	g.add(column{Title: "published"}, n, func(i int) string { return rows[i].Published.show() })
 	for k, key := range countKeys(rows) {
-		g.add(column{Title: words(key), topic: k == 0}, n, func(i int) string {
-			at := slices.IndexFunc(rows[i].Counts, func(c Count) bool { return c.Key == key })
-			if at < 0 {
-				return ""
-			}
-			return figure(rows[i].Counts[at].Value).count()
-		})
+		counts := make([]figure, n)
+		for i, e := range rows {
+			counts[i] = e.count(key)
+		}
+		decimals := sharedDecimals(counts)
+		g.add(column{Title: words(key), topic: k == 0}, n, func(i int) string { return counts[i].fixed(decimals) })
 	}
 	return g
 }

@@ -11,20 +11,23 @@ import (
 //go:embed page.html
 var pageTemplate string
 
-// The page's tables stop at these sizes, so that it opens quickly.
+// The page stops at these sizes, so that it opens quickly and its charts are near
+// the top.
 const (
-	mostRaces    = 24
-	mostRaceRows = 40
+	mostConclusions = 6
+	mostRaces       = 24
+	mostRaceRows    = 40
 )
 
 // A page is what the template shows.
 type page struct {
-	Command, Tally     string
-	Facts              []fact
-	Conclusions, Notes []string
-	Charts             []template.HTML
-	Grids              []grid
-	Findings           []pageFinding
+	Command, Tally string
+	Facts          []fact
+	// More has the conclusions that stay folded until they are asked for.
+	Conclusions, More, Notes []string
+	Charts                   []template.HTML
+	Grids                    []grid
+	Findings                 []pageFinding
 }
 
 type pageFinding struct {
@@ -52,6 +55,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 
 func (r *Report) page() (page, error) {
 	p := page{Command: r.Command, Tally: r.tally(), Facts: r.facts(), Conclusions: r.conclusions(), Notes: r.notes()}
+	if len(p.Conclusions) > mostConclusions {
+		p.Conclusions, p.More = p.Conclusions[:mostConclusions], p.Conclusions[mostConclusions:]
+	}
 	charts, chartsLeftOut := r.gallery()
 	grids, rowsLeftOut := r.pageGrids()
 	if chartsLeftOut > 0 || rowsLeftOut > 0 {

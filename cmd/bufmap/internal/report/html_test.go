@@ -66,7 +66,7 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 		"fill":     {fillReport(), fill},
 		"pinned":   {pinned, fill},
 		"banks":    {bankReport(), []string{"Time against bank size", "Conflict misses", "Ranking", "Time against memory"}},
-		"findings": {findingsReport(), []string{"Published beside measured hot page", "Published beside measured recovery", "Lookups"}},
+		"findings": {findingsReport(), []string{"measured locks: hot page", "measured locks: recovery", "Lookups"}},
 		"scaling": {scalingReport(2, Row{Strategy: "optimistic", Time: timing(8)}),
 			[]string{"Time against entries", "Time against entries", "Time against goroutines", "Time against goroutines"}},
 		"partitions": {sweepReport(ranked(0, generated(64), Row{Partitions: 1, Time: timing(9)}, Row{Partitions: 16, Time: timing(8)})),
@@ -108,7 +108,7 @@ func TestCrossover(t *testing.T) {
 }
 
 func TestPageLeadsWithConclusions(t *testing.T) {
-	for lead, r := range map[string]*Report{"tie for fastest": replayReport(), "1 reproduced": findingsReport()} {
+	for lead, r := range map[string]*Report{"tie for fastest": replayReport(), "reproduced: 1": findingsReport()} {
 		page := pageOf(t, r)
 		require.IsIncreasing(t, []int{0, strings.Index(page, lead), strings.Index(page, "<svg"), strings.Index(page, "<table")})
 	}
@@ -133,10 +133,26 @@ func TestPageOfALargeSweepIsBounded(t *testing.T) {
 	for i := range 60 {
 		rows = append(rows, Row{Strategy: "banked", Hash: string(rune('a' + i/4)), BankSize: 8 << (i % 4), Time: timing(float64(8 + i))})
 	}
-	page := pageOf(t, scalingReport(25, rows...))
+	r := scalingReport(25, rows...)
+	r.Conclusions = slices.Repeat(r.Conclusions, 50)
+	page := pageOf(t, r)
+	require.Contains(t, page, "<summary>44 more</summary>")
 	require.Less(t, len(page), 2<<20)
 	// Four of each kind are kept: of 50 bank charts, 50 rankings and 25 of goroutines.
 	require.Contains(t, page, "leaves out 113 charts and 2,040 rows")
 	require.Contains(t, page, "10 of 15 series")
 	require.Contains(t, page, "The fastest 12 of 60")
+}
+
+func TestAnOutlierDoesNotSquashTheRanking(t *testing.T) {
+	rows := ranked(0, generated(64), Row{Time: timing(8)}, Row{Time: timing(16)}, Row{Time: timing(8000)})
+	last := rankingChart(rows)[0].(bars).groups[2].bars[0]
+	require.Less(t, last.value, 20.0)
+	require.Equal(t, "8,000 (bar cut)", last.label)
+}
+
+func TestTickLabels(t *testing.T) {
+	for v, want := range map[float64]string{0: "0", 0.899902344: "0.9", 0.75: "0.75", 12.5: "12.5", 100: "100", 131072: "131,072"} {
+		require.Equal(t, want, tickLabel(v))
+	}
 }

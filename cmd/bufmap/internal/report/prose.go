@@ -8,7 +8,9 @@ import (
 
 const (
 	interruptedNote = "Interrupted: these are only the results measured by then."
-	relativeLegend  = "Relative times are over the first row of their case, so less is faster; " +
+	tieLegend       = "Ranks marked = are ties: the difference is inside the noise."
+	raceLegend      = "Relative times are over the fastest, taken round by round to cancel the machine's drift."
+	caseLegend      = "Relative times are over the first row of their case, so less is faster; " +
 		"a published rate is turned into a time first."
 )
 
@@ -20,8 +22,8 @@ type fact struct{ Label, Text string }
 func (r *Report) facts() []fact {
 	var facts []fact
 	if t := r.Trace; t != nil {
-		facts = append(facts, fact{"Trace", fmt.Sprintf("%s%s: %s, %s, %s", t.Name, bracketed(t.Format),
-			plural(t.References, "reference"), plural(t.Pages, "page"), plural(t.Relations, "relation"))})
+		facts = append(facts, fact{"Trace", t.Name}, fact{"Holds", fmt.Sprintf("%s, %s, %s; read as %s",
+			plural(t.References, "reference"), plural(t.Pages, "page"), plural(t.Relations, "relation"), t.Format)})
 	}
 	if len(r.Rows) > 0 || len(r.Findings) > 0 {
 		machine := r.Machine.String()
@@ -43,11 +45,14 @@ func plural(n int64, noun string) string {
 // notes returns the report's notes, after those that explain its tables.
 func (r *Report) notes() []string {
 	var notes []string
+	if len(r.Rows) > 1 {
+		notes = append(notes, raceLegend)
+	}
 	if r.hasTie() {
 		notes = append(notes, tieLegend)
 	}
 	if len(r.Findings) > 0 {
-		notes = append(notes, relativeLegend)
+		notes = append(notes, caseLegend)
 	}
 	return append(notes, r.Notes...)
 }
@@ -61,7 +66,7 @@ func (r *Report) conclusions() []string {
 	return r.Conclusions
 }
 
-// tally counts the verdicts: "9 reproduced, 1 inconclusive".
+// tally counts the verdicts: "reproduced: 9, inconclusive: 1".
 func (r *Report) tally() string {
 	counts := map[Verdict]int{}
 	for _, f := range r.Findings {
@@ -70,7 +75,7 @@ func (r *Report) tally() string {
 	var parts []string
 	for _, v := range []Verdict{Reproduced, NotReproduced, Inconclusive, NeedsMoreCores} {
 		if counts[v] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[v], v))
+			parts = append(parts, fmt.Sprintf("%s: %d", v, counts[v]))
 		}
 	}
 	return strings.Join(parts, ", ")

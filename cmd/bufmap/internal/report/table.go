@@ -59,7 +59,7 @@ func (s *screen) addFinding(f Finding) {
 }
 
 func (r *Report) verdictGrid() grid {
-	g := grid{Heading: "Verdicts: " + r.tally()}
+	g := grid{Heading: "Verdicts" + bracketed(r.tally())}
 	g.add(column{Left: true, key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
 	g.add(column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
 	return g
