@@ -20,8 +20,9 @@ import (
 type Mark = byte
 
 // MarkOf derives a mark from a key's hash. It mixes first, since keys of one
-// bank share their hash's remainder and a trivial hash has nothing else.
-func MarkOf(hash uint64) Mark { return max(1, Mark(hash*0x9e3779b97f4a7c15>>56)) }
+// bank share their hash's remainder and a trivial hash has nothing else. It
+// is generic in order to inline; see package key.
+func MarkOf[H ~uint64](hash H) Mark { return max(1, Mark(hash*0x9e3779b97f4a7c15>>56)) }
 
 // Config gives a table's shape.
 type Config struct {
@@ -67,14 +68,20 @@ func (t *Table[K]) Find(bank int, key K, mark Mark) int {
 	marks := t.marks[bank*t.markStride:][:len(keys)]
 	if t.scalar {
 		for way := range keys {
-			if marks[way] != 0 && keys[way] == key {
+			if keys[way] == key && marks[way] != 0 {
 				return way
 			}
 		}
 		return -1
 	}
 	for from := 0; from < len(marks); from += chunkMarks {
-		skipped, matches := match(marks[from:], mark)
+		var skipped int
+		var matches uint32
+		if hasAVX2 { // This is match, which is too long to inline.
+			skipped, matches = matchAVX2(&marks[from], len(marks)-from, mark)
+		} else {
+			skipped, matches = matchWords(marks[from:], mark)
+		}
 		from += skipped
 		for ; matches != 0; matches &= matches - 1 {
 			if way := from + bits.TrailingZeros32(matches); keys[way] == key {

@@ -12,6 +12,21 @@ const (
 	gather = 0x0102040810204080
 )
 
+// Vector names the instructions behind the vector scan.
+func Vector() string {
+	if hasAVX2 {
+		return "AVX2"
+	}
+	return "word-at-a-time"
+}
+
+func match(marks []Mark, want Mark) (skipped int, matches uint32) {
+	if hasAVX2 {
+		return matchAVX2(&marks[0], len(marks), want)
+	}
+	return matchWords(marks, want)
+}
+
 // matchWords finds the first chunk of 32 marks that has one equal to want. It
 // returns the number of marks before that chunk and a bit for each match in it.
 // With no match the bits are zero and at most the last chunk is not skipped.

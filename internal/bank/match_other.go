@@ -2,7 +2,6 @@
 
 package bank
 
-// Vector names the instructions behind the vector scan.
-func Vector() string { return "word-at-a-time" }
+const hasAVX2 = false
 
-func match(marks []Mark, want Mark) (skipped int, matches uint32) { return matchWords(marks, want) }
+func matchAVX2(*Mark, int, Mark) (int, uint32) { panic("bank: built without AVX2") }

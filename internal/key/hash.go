@@ -17,11 +17,9 @@ const spread = 0x9e3779b9_9e3779b1
 // seeded multiply-fold of the key's words. The default resists patterned keys,
 // not an attacker who can time the table.
 type Hasher[K comparable] struct {
-	// Direct is set if a key's hash is just Sum(Load(k)), which inlines: there
-	// is no function to call and no padding to clear.
-	Direct bool
-	// Custom is the user's function, or nil.
-	Custom     func(K) uint64
+	// Func is the user's function, or the default for a key with padding to
+	// clear. If it is nil a key's hash is just Sum(Load(k)), which inlines.
+	Func       func(K) uint64
 	seed, mask Words
 }
 
@@ -35,7 +33,11 @@ func NewHasher[K comparable](custom func(K) uint64, seed uint64) (Hasher[K], err
 	if seed == 0 {
 		seed = rand.Uint64()
 	}
-	return Hasher[K]{Direct: custom == nil && !l.padded, Custom: custom, seed: stretch(seed), mask: l.mask}, nil
+	h := Hasher[K]{Func: custom, seed: stretch(seed), mask: l.mask}
+	if custom == nil && l.padded {
+		h.Func = new(h).sumCleared
+	}
+	return h, nil
 }
 
 // stretch makes four numbers of one, by SplitMix64. Each is a factor when its
@@ -52,11 +54,13 @@ func stretch(seed uint64) Words {
 
 // Hash returns the hash of k.
 func (h *Hasher[K]) Hash(k K) uint64 {
-	if h.Custom != nil {
-		return h.Custom(k)
+	if h.Func != nil {
+		return h.Func(k)
 	}
-	return h.Sum(h.Clear(Load(k)))
+	return h.Sum(Load(k))
 }
+
+func (h *Hasher[K]) sumCleared(k K) uint64 { return h.Sum(h.Clear(Load(k))) }
 
 // Clear zeroes the padding in a key's words.
 func (h *Hasher[K]) Clear(w Words) Words {
@@ -89,5 +93,5 @@ var fixedSeed = stretch(1)
 // rule 1's error if K is no key.
 func Unseeded[K comparable](k K) uint64 {
 	h := Hasher[K]{seed: fixedSeed, mask: mustLayout[K]().mask}
-	return h.Hash(k)
+	return h.sumCleared(k)
 }

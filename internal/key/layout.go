@@ -4,7 +4,7 @@
 // Reflection finds a type's [Layout] once. After that a key is handled as
 // [Words], which can be hashed, compared and stored without knowing its fields.
 // The package needs unsafe for that alone; its tests check it against
-// reflection.
+// the == operator.
 //
 // # Inlining
 //

@@ -104,10 +104,10 @@ func (m *Map[K]) locate(k K) (int, bank.Mark) {
 	var h uint64
 	switch {
 	case m.unhashed:
-	case m.hasher.Direct:
+	case m.hasher.Func == nil:
 		h = m.hasher.Sum(key.Load(k))
 	default:
-		h = m.hasher.Hash(k)
+		h = m.hasher.Func(k)
 	}
 	banks := uint64(m.banks)
 	// A mask is the remainder only for a power of two. PostgreSQL's first

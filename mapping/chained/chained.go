@@ -45,10 +45,10 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	if m.hasher.Direct {
+	if m.hasher.Func == nil {
 		return m.table.Lookup(k, uint32(m.hasher.Sum(key.Load(k))))
 	}
-	return m.table.Lookup(k, uint32(m.hasher.Hash(k)))
+	return m.table.Lookup(k, uint32(m.hasher.Func(k)))
 }
 
 // Insert maps k to slot unless k is mapped, and returns the slot now mapped. It

@@ -39,7 +39,7 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 	for i := range n {
 		w := key.Load(keys[i])
 		h := hash[K](r.hasher.Sum(w))
-		if !r.hasher.Direct {
+		if r.hasher.Func != nil {
 			w, h = r.split(keys[i])
 		}
 		words[i], hashes[i], headers[i] = w, h, t.headerAt(t.home(h))
@@ -52,7 +52,7 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 			entries[i] = t.rowAt(t.home(hashes[i]), width).entryAt(m.first(), width)
 		}
 	}
-	t.pause(afterMarks)
+	pause[K](afterMarks)
 	for _, e := range entries[:n] {
 		if e != nil {
 			e.touch(width)
@@ -65,6 +65,7 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 				continue
 			}
 		} else if e.differs(w, width) == 0 {
+			pause[K](midEntry)
 			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && headers[i].loadState() == states[i] {
 				slots[i] = mapping.Slot(tail)
 				continue

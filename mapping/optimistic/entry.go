@@ -124,6 +124,9 @@ func (e *entry[K]) store(w key.Words, last uint64, width uintptr) {
 func (e *entry[K]) load(width uintptr) (key.Words, mapping.Slot) {
 	var c entry[K]
 	for i := range width {
+		if i == width-1 {
+			pause[K](midEntry)
+		}
 		c[i] = atomic.LoadUint64(&e[i])
 	}
 	slot := mapping.Slot(c[width-1])

@@ -19,7 +19,7 @@ func (m *Map[K]) grow(t *table[K]) {
 			backOff(try)
 		}
 		m.copyBucket(larger, t, bucket)
-		t.pause(midGrowth)
+		pause[K](midGrowth)
 	}
 	m.current.Store(larger)
 }
@@ -42,7 +42,7 @@ func (r *reader[K]) copyBucket(to, from *table[K], bucket uintptr) {
 
 // rehash returns the hash of a stored key.
 func (r *reader[K]) rehash(w key.Words) hash[K] {
-	if r.hasher.Custom == nil {
+	if r.hasher.Func == nil {
 		return hash[K](r.hasher.Sum(w))
 	}
 	_, h := r.split(key.From[K](w))

@@ -20,7 +20,6 @@ func (t *table[K]) snapshot(space *[ways]pair, bucket uintptr) []pair {
 	for b := t.headerAt(bucket); ; {
 		state, pairs := b.loadState(), space[:0]
 		for s := b.used(); s != 0; s = s.rest() {
-			t.pause(midEntry)
 			w, slot := t.rowAt(bucket, t.width()).entryAt(s.first(), t.width()).load(t.width())
 			pairs = append(pairs, pair{w, slot})
 		}

@@ -17,15 +17,15 @@ type reader[K comparable] struct {
 // mixed, since it may have only 32 bits, or be trivial.
 func (r *reader[K]) split(k K) (key.Words, hash[K]) {
 	w := r.hasher.Clear(key.Load(k))
-	if r.hasher.Custom != nil {
-		return w, hash[K](r.hasher.Sum(key.Words{B: r.hasher.Custom(k)}))
+	if r.hasher.Func != nil {
+		return w, hash[K](r.hasher.Sum(key.Words{B: r.hasher.Func(k)}))
 	}
 	return w, hash[K](r.hasher.Sum(w))
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
-	if !r.hasher.Direct {
+	if r.hasher.Func != nil {
 		return r.lookupIndirect(k)
 	}
 	// This is the first step of find, which settles nearly every lookup. The
@@ -35,14 +35,14 @@ func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	t := r.current.Load()
 	width, home := t.width(), t.home(h)
 	b := t.headerAt(home)
-	state := b.loadState()
+	state := atomic.LoadUint64(&b.state)
 	if m := b.matching(h.mark()); m != 0 {
-		t.pause(afterMarks)
+		pause[K](afterMarks)
 		row := t.rowAt(home, width)
 		row.touch()
 		if e := row.entryAt(m.first(), width); e.differs(w, width) == 0 {
-			t.pause(midEntry)
-			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && b.loadState() == state {
+			pause[K](midEntry)
+			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && atomic.LoadUint64(&b.state) == state {
 				return mapping.Slot(tail), true
 			}
 		}

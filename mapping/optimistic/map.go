@@ -80,7 +80,7 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 	common.CheckSlot(slot)
 	w := key.Load(k)
 	h := hash[K](m.hasher.Sum(w))
-	if !m.hasher.Direct {
+	if m.hasher.Func != nil {
 		w, h = m.split(k)
 	}
 	for try := 0; ; try++ {
@@ -124,7 +124,7 @@ func (m *Map[K]) put(t *table[K], bucket uintptr, w key.Words, h hash[K], slot m
 	m.count(h, 1)
 	e := t.rowAt(bucket, width).entryAt(way, width)
 	e.store(w, e.lastWord(w, width)|uint64(slot), width)
-	t.pause(beforeMark)
+	pause[K](beforeMark)
 	atomic.StoreUint64(&b.marks, b.withMark(way, h.mark())) // O1
 	b.unlock()
 }
@@ -152,7 +152,7 @@ func (m *Map[K]) spill(t *table[K], home uintptr, w key.Words, h hash[K], slot m
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 	w := key.Load(k)
 	h := hash[K](m.hasher.Sum(w))
-	if !m.hasher.Direct {
+	if m.hasher.Func != nil {
 		w, h = m.split(k)
 	}
 	for try := 0; ; try++ {
@@ -162,7 +162,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 		if slot == mapping.NoSlot {
 			return slot, false
 		}
-		t.pause(beforeLock)
+		pause[K](beforeLock)
 		// Locking from the state that the search saw proves that the entry is
 		// still there (O2).
 		b := t.headerAt(at.bucket)
@@ -171,7 +171,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 			continue
 		}
 		atomic.StoreUint64(&b.marks, b.withoutMark(at.way)) // O1
-		t.pause(afterUnmark)
+		pause[K](afterUnmark)
 		b.unlockWithNewVersion()
 		m.count(h, -1)
 		if at.bucket != t.home(h) {

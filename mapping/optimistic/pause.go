@@ -17,7 +17,8 @@ const (
 // paused is set by tests, in builds that check invariants.
 var paused func(point)
 
-func (*table[K]) pause(p point) {
+// pause is generic so that it inlines, to nothing.
+func pause[K comparable](p point) {
 	if invariants.Enabled && paused != nil {
 		paused(p)
 	}

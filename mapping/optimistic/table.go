@@ -1,7 +1,6 @@
 package optimistic
 
 import (
-	"math/bits"
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/hugepage"
@@ -41,10 +40,9 @@ func (t *table[K]) crowded(entries int) bool {
 	return float64(entries) >= float64(len(t.headers))*maxLoad
 }
 
-// home scales the hash to the number of buckets, with no division.
+// home scales the hash's high half to the number of buckets, with no division.
 func (t *table[K]) home(h hash[K]) uintptr {
-	bucket, _ := bits.Mul64(uint64(h), uint64(len(t.headers)))
-	return uintptr(bucket)
+	return uintptr(uint64(h) >> 32 * uint64(len(t.headers)) >> 32)
 }
 
 func (t *table[K]) next(bucket uintptr) uintptr {
@@ -69,12 +67,12 @@ search:
 		b := t.headerAt(bucket)
 		state := b.loadState()
 		for m := b.matching(h.mark()); m != 0; m = m.rest() {
-			t.pause(afterMarks)
+			pause[K](afterMarks)
 			e := t.rowAt(bucket, width).entryAt(m.first(), width)
 			if e.differs(w, width) != 0 {
 				continue
 			}
-			t.pause(midEntry)
+			pause[K](midEntry)
 			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 {
 				if b.loadState() != state {
 					continue search // A writer came between: read this bucket again.

@@ -31,7 +31,7 @@ func (m *Unshared[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outc
 	common.CheckSlot(slot)
 	w := key.Load(k)
 	h := hash[K](m.hasher.Sum(w))
-	if !m.hasher.Direct {
+	if m.hasher.Func != nil {
 		w, h = m.split(k)
 	}
 	t := m.current.Load()
@@ -62,7 +62,7 @@ func (m *Unshared[K]) grow(t *table[K]) *table[K] {
 func (m *Unshared[K]) Delete(k K) (mapping.Slot, bool) {
 	w := key.Load(k)
 	h := hash[K](m.hasher.Sum(w))
-	if !m.hasher.Direct {
+	if m.hasher.Func != nil {
 		w, h = m.split(k)
 	}
 	t := m.current.Load()

@@ -57,10 +57,12 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 		return nil, err
 	}
 	m := &Map[K]{hasher, make([]partition[K], cmp.Or(c.Partitions, 128))}
-	// A partition's share of the entries varies, by about its square root.
+	// Under churn a partition's entries wander round its share, by about the square
+	// root of that. Each gets room for seven times as far, so that it stays put.
 	share := float64(entries) / float64(len(m.partitions))
+	room := min(entries, int(share+7*math.Sqrt(share))+8)
 	for i := range m.partitions {
-		m.partitions[i].table = chains.New[K](int(share), int(share+4*math.Sqrt(share)))
+		m.partitions[i].table = chains.New[K](int(share), room)
 	}
 	return m, nil
 }
@@ -69,10 +71,10 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 // low bits, so the partition comes from the high bits of a multiple of it.
 func (m *Map[K]) locate(k K) (*partition[K], uint32) {
 	var hash uint32
-	if m.hasher.Direct {
+	if m.hasher.Func == nil {
 		hash = uint32(m.hasher.Sum(key.Load(k)))
 	} else {
-		hash = uint32(m.hasher.Hash(k))
+		hash = uint32(m.hasher.Func(k))
 	}
 	return &m.partitions[uint64(hash*0x9e3779b1)*uint64(len(m.partitions))>>32], hash
 }

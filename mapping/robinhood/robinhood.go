@@ -87,12 +87,10 @@ func (m *Map[K]) distance(i uint32) uint32 { return (i - m.buckets[i].hash) & m.
 // find returns the key's entry and bucket, or a nil entry.
 func (m *Map[K]) find(k K) (*entry[K], uint32) {
 	var hash uint32
-	if m.hasher.Direct {
+	if m.hasher.Func == nil {
 		hash = uint32(m.hasher.Sum(key.Load(k)))
-	} else if m.hasher.Custom != nil {
-		hash = uint32(m.hasher.Custom(k))
 	} else {
-		hash = uint32(m.hasher.Hash(k))
+		hash = uint32(m.hasher.Func(k))
 	}
 	for i := hash & m.mask(); ; i = (i + 1) & m.mask() {
 		b := m.buckets[i]

@@ -37,13 +37,19 @@ type Table[K comparable] struct {
 	nodes    []node[K]
 	free     link
 	entries  int
+	// slack is the number by which entries may outnumber buckets.
+	slack int
 }
 
 // New returns a table with room for the given numbers of buckets and entries.
-// Like dynahash, it rounds the buckets up to a power of two.
+// Like dynahash, it rounds the buckets up to a power of two. It does not grow
+// until the entries have outrun both numbers.
 func New[K comparable](buckets, entries int) Table[K] {
 	buckets = 1 << bits.Len(uint(max(1, buckets)-1))
-	return Table[K]{buckets: make([]link, buckets), highMask: uint32(buckets - 1), nodes: make([]node[K], 0, entries)}
+	return Table[K]{
+		buckets: make([]link, buckets), highMask: uint32(buckets - 1),
+		nodes: make([]node[K], 0, entries), slack: max(0, entries-buckets),
+	}
 }
 
 func (t *Table[K]) bucket(hash uint32) *link {
@@ -88,7 +94,7 @@ func (t *Table[K]) Insert(k K, hash uint32, slot mapping.Slot) (mapping.Slot, ma
 		*l = link(len(t.nodes) + 1) // First, since l may point into nodes that append moves.
 		t.nodes = append(t.nodes, n)
 	}
-	if t.entries++; t.entries > len(t.buckets) {
+	if t.entries++; t.entries > len(t.buckets)+t.slack {
 		t.split()
 	}
 	return slot, mapping.Inserted
