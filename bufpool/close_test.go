@@ -76,6 +76,18 @@ func TestFetchThatCloseOvertakesGetsNoPage(t *testing.T) {
 	}
 }
 
+func TestNobodyTakesOverAReadAfterClose(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		read := r.stall(inRead, 1)
+		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
+		r.startClose().returns(ErrLeakedPins)
+		read.resume(errInjected)
+		reader.returns(errInjected)
+		waiter.returns(ErrClosed)
+		assert.Equal(t, 1, r.store.count(inRead))
+	})
+}
+
 func TestFailedCloseCanBeRepeated(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)

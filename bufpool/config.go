@@ -43,8 +43,7 @@ type Config[K comparable] struct {
 	// goroutines, and must not call the pool.
 	FlushLog func(ctx context.Context, lsn uint64) error
 	// NoBackgroundWriter leaves all sweeping and writing to the pool's callers.
-	// The pool then starts no goroutine of its own, and evicts in an order that
-	// depends only on the calls made.
+	// The order of evictions then depends only on the calls made.
 	NoBackgroundWriter bool
 }
 

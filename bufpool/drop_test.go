@@ -54,7 +54,6 @@ func TestDropFuncKillsAllBeforeItWaits(t *testing.T) {
 	})
 }
 
-// Pebble once served the old bytes here.
 func TestRule8DropDuringAStalledRead(t *testing.T) {
 	schedule(t, frames(4), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)

@@ -56,7 +56,18 @@ func TestEvictionIsTheTextbookClock(t *testing.T) {
 	assert.Equal(t, clock.stats, r.Stats())
 }
 
-// CockroachDB once spun here.
+func TestEvictionNeverWaitsForAPageLock(t *testing.T) {
+	r := newRig(t, frames(1))
+	r.write(1, 10)
+	pg := r.pin(1) // as if it came just after the sweep had chosen the frame
+	pg.Lock()
+	wrote, err := r.tryWrite(t.Context(), pg.frame)
+	assert.False(t, wrote)
+	assert.NoError(t, err)
+	pg.Unlock()
+	pg.Release()
+}
+
 func TestEveryCandidatePinned(t *testing.T) {
 	for name, c := range map[string]Config[uint64]{
 		"pool":                 frames(3),

@@ -22,10 +22,11 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 		slot, _ = p.mapper.Lookup(k)
 	}
 	if uint(slot) < uint(len(p.frames)) {
-		f := &p.frames[slot]
+		// This is p.words(k), which is too large to inline.
+		f, words := &p.frames[slot], p.layout.Clear(key.Load(k))
 		// Rule 2. The state is tested first, because of rule 1.
-		if f.add(onePin+oneHit).plainHit() && f.key == p.layout.Clear(key.Load(k)) {
-			return Page[K]{pool: p, frame: f}, nil
+		if f.add(onePin+oneHit).plainHit() && f.key == words {
+			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}
 		p.retract(f)
 	}
@@ -81,7 +82,7 @@ func (p *Pool[K]) fetch(ctx context.Context, r request[K], slot mapping.Slot) (P
 			return Page[K]{}, err
 		}
 		if f != nil {
-			return Page[K]{pool: p, frame: f}, nil
+			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}
 		slot, _ = p.mapper.Lookup(r.key)
 	}

@@ -63,7 +63,7 @@ func (p *Pool[K]) flushFrame(ctx context.Context, f *frame, lock locker) error {
 		if err := lock(ctx, f); err != nil {
 			return err
 		}
-		if wrote, err := p.writeLocked(ctx, f); wrote || err != nil {
+		if wrote, err := p.writeAndUnlock(ctx, f); wrote || err != nil {
 			return err
 		}
 	}

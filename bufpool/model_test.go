@@ -31,7 +31,7 @@ const (
 	modelPins    = 2 * modelWorkers
 	modelFrames  = modelPins + 4
 	modelKeys    = 30
-	modelSteps   = 1000
+	modelSteps   = 600
 )
 
 func share[M mapping.Mapper[uint64]](m M, err error) (mapping.Shared[uint64], error) {

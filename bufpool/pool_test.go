@@ -107,6 +107,15 @@ func TestHitAllocatesNothing(t *testing.T) {
 	}))
 }
 
+func TestDefaultMapperHasRoomForThePool(t *testing.T) {
+	const size = 2048
+	p := newNullPool(t, Config[int]{Frames: size, PageSize: 8})
+	for k := range size {
+		require.NoError(t, touch(t.Context(), p, k))
+	}
+	assert.Less(t, p.Stats().Evictions, uint64(size/100))
+}
+
 func TestPaddingInAKeyIsIgnored(t *testing.T) {
 	type padded struct {
 		A uint8
@@ -170,7 +179,7 @@ func TestMisuseOfAPagePanics(t *testing.T) {
 	}
 	assert.ErrorIs(t, touch(t.Context(), r.Pool, 2), ErrAllPinned, "the other pin has survived")
 
-	twin := &Page[uint64]{pool: other.pool, frame: other.frame}
+	twin := &Page[uint64]{pool: other.pool, frame: other.frame, hold: pinned}
 	other.Release()
 	assert.Panics(t, twin.Release)
 }
