@@ -38,9 +38,10 @@
 // cannot enter queues on a mutex. The holder of that mutex, the head, is the
 // only waiter that watches the word.
 //
-//  1. Nobody starves. The head raises the waiting flag, which sends every
-//     newcomer to the queue, so it waits only for those already inside; and
-//     [sync.Mutex] lets every waiter become the head in the end.
+//  1. Nobody starves. A head that does not get in at once raises the waiting
+//     flag by an add, which cannot fail. That sends every newcomer to the queue,
+//     so the head waits only for those already inside; and [sync.Mutex] lets
+//     every waiter become the head in the end.
 //  2. No wake-up is lost. The head raises the sleeping flag by a
 //     compare-and-swap on a word that still shuts it out. A release that comes
 //     earlier makes the swap fail, and one that comes later sees the flag.

@@ -35,7 +35,7 @@ func (l *GuardedLock) admitReader() bool {
 
 // RUnlock undoes one RLock.
 func (l *GuardedLock) RUnlock() {
-	if s := l.state.add(^(reader - 1)); s > readers {
+	if s := l.state.Add(^(reader - 1)); s > readers {
 		l.queue.readerLeft(&l.state, s)
 	}
 }
@@ -52,7 +52,7 @@ func (l *GuardedLock) TryLock() bool { return l.state.CompareAndSwap(0, exclusiv
 
 // Unlock undoes Lock.
 func (l *GuardedLock) Unlock() {
-	if s := l.state.add(exclusive); s != 0 {
+	if s := l.state.Add(exclusive); s != 0 {
 		l.queue.writerLeft(&l.state, s)
 	}
 }
@@ -63,7 +63,7 @@ type guardedWord struct {
 	value uint32
 }
 
-func (w *guardedWord) add(delta uint32) uint32 {
+func (w *guardedWord) Add(delta uint32) uint32 {
 	w.guard.Lock()
 	w.value += delta
 	s := w.value
@@ -71,7 +71,7 @@ func (w *guardedWord) add(delta uint32) uint32 {
 	return s
 }
 
-func (w *guardedWord) Load() uint32 { return w.add(0) }
+func (w *guardedWord) Load() uint32 { return w.Add(0) }
 
 func (w *guardedWord) CompareAndSwap(old, next uint32) bool {
 	w.guard.Lock()

@@ -82,7 +82,7 @@ func TestReleasingAnIdleLockPanics(t *testing.T) {
 	assert.Panics(t, new(Spin).Unlock)
 }
 
-// A hookedWord runs a hook before each compare-and-swap.
+// A hookedWord runs a hook before each change.
 type hookedWord struct {
 	word
 	before func(next uint32)
@@ -91,6 +91,11 @@ type hookedWord struct {
 func (w hookedWord) CompareAndSwap(old, next uint32) bool {
 	w.before(next)
 	return w.word.CompareAndSwap(old, next)
+}
+
+func (w hookedWord) Add(delta uint32) uint32 {
+	w.before(w.Load() + delta)
+	return w.word.Add(delta)
 }
 
 var conflictingModes = [][2]mode{{writing, writing}, {writing, reading}, {reading, writing}}
@@ -236,4 +241,26 @@ func TestSpinExcludesWhileItsHolderIsDescheduled(t *testing.T) {
 	assert.Equal(t, 8000, count)
 	assert.True(t, l.TryLock())
 	assert.False(t, l.TryLock())
+}
+
+// Readers come and go so fast that the word has changed at every
+// compare-and-swap. A head that needed one to shut them out would never get in,
+// and nor would those behind it.
+func TestChurningReadersCannotStarveTheHead(t *testing.T) {
+	eachForm(t, func(t *testing.T, l subject) {
+		for _, m := range []mode{writing, reading} {
+			inside, swaps := 0, 0
+			l.queue.acquire(hookedWord{l.word, func(uint32) {
+				swaps++
+				require.Less(t, swaps, 100, "the head starves")
+				if inside > 0 {
+					l.RUnlock()
+					inside--
+				} else if l.TryRLock() {
+					inside++
+				}
+			}}, m)
+			require.True(t, l.word.CompareAndSwap(m.claim, 0))
+		}
+	})
 }

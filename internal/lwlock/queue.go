@@ -26,6 +26,7 @@ var (
 // A word is a lock's state, however its form keeps changes to it atomic.
 type word interface {
 	Load() uint32
+	Add(delta uint32) uint32
 	CompareAndSwap(old, next uint32) bool
 }
 
@@ -45,14 +46,16 @@ func (q *queue) acquire(w word, m mode) {
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	for {
-		switch s := w.Load(); {
-		case s&m.conflicts == 0:
-			if w.CompareAndSwap(s, s&^waiting+m.claim) {
-				return
-			}
+		s := w.Load()
+		open := s&m.conflicts == 0
+		switch {
+		case open && w.CompareAndSwap(s, s&^waiting+m.claim):
+			return
 		case s&waiting == 0:
-			w.CompareAndSwap(s, s|waiting)
-		default:
+			// Busy readers could make every swap fail. Only the head changes
+			// this flag, so an add is exact.
+			w.Add(waiting)
+		case !open:
 			q.sleep(w, s)
 		}
 	}
