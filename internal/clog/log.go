@@ -17,6 +17,8 @@ type Log struct {
 
 	mu   sync.Mutex
 	next XID
+	// begun says that a number has been given out since Open.
+	begun bool
 }
 
 // Open opens the log in config.Dir, and sets config.Precedes itself. Next is
@@ -46,14 +48,20 @@ func (l *Log) Begin() (XID, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	x := l.next
-	// The page is made before any of its numbers is out, or zeroing it could
-	// wipe a commit.
-	if x.startsPage() {
-		if err := l.cache.Zero(x.Page()); err != nil {
-			return 0, err
-		}
+	var err error
+	switch {
+	case x.startsPage():
+		// The page is made before any of its numbers is out, or zeroing it could
+		// wipe a commit.
+		err = l.cache.Zero(x.Page())
+	case !l.begun:
+		// Before a crash the page may have got further than the caller's own log.
+		err = l.cache.Update(x.Page(), x.clearOnwardIn)
 	}
-	l.next = x.next()
+	if err != nil {
+		return 0, err
+	}
+	l.next, l.begun = x.next(), true
 	return x, nil
 }
 

@@ -198,3 +198,32 @@ func TestConcurrentTransactions(t *testing.T) {
 		}
 	}
 }
+
+// The page reached its file with statuses of transactions that the caller's own
+// log had not, so after the crash their numbers are given out again.
+func TestNumbersGivenOutAgainStartInProgress(t *testing.T) {
+	const last = 20
+	for next := FirstXID + 1; next < 9; next++ {
+		config := slrucore.Config{Dir: t.TempDir()}
+		l := open(t, config, FirstXID)
+		for l.next <= last {
+			require.NoError(t, l.Set(begin(t, l), Committed))
+		}
+		require.NoError(t, l.Close())
+
+		l = open(t, config, next)
+		for l.next <= last {
+			x := begin(t, l)
+			require.Equal(t, InProgress, status(t, l, x), "transaction %d", x)
+			require.NoError(t, l.Set(x, Aborted))
+		}
+		assert.Equal(t, Committed, status(t, l, next-1))
+		assert.Equal(t, Aborted, status(t, l, next))
+	}
+}
+
+func TestNoNumberIsGivenOutOnAMissingPage(t *testing.T) {
+	_, err := open(t, slrucore.Config{}, 100).Begin()
+	require.ErrorIs(t, err, slrucore.ErrNoPage)
+	assert.EqualValues(t, 100, begin(t, open(t, slrucore.Config{Recovery: true}, 100)))
+}

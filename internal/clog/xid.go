@@ -41,6 +41,13 @@ func (x XID) setIn(page []byte, s Status) {
 	page[index] = page[index]&^(statusMask<<shift) | byte(s)<<shift
 }
 
+// clearOnwardIn makes x and the rest of its page InProgress.
+func (x XID) clearOnwardIn(page []byte) {
+	index, shift := x.place()
+	page[index] &= 1<<shift - 1
+	clear(page[index+1:])
+}
+
 // precedes orders pages round the circle. Of two pages half a circle apart,
 // each has transactions before and after the other's, so neither precedes.
 func precedes(a, b int64) bool {
