@@ -27,7 +27,9 @@
 // A change is durable once a later [Cache.Flush] or [Cache.Close] has returned
 // nil. Eviction may write it at any time before that, so a caller with a
 // write-ahead log flushes the log first. Pages have no checksum, and a crash
-// during a write may leave a page part old and part new.
+// during a write may leave a page part old and part new. What a killed process
+// left is durable on the same terms once it has been viewed, so a replay may
+// skip the changes that it finds already made.
 //
 // A failed write loses nothing: the page stays in the cache, dirty. A failed
 // sync is final: see [ErrSyncFailed].

@@ -27,9 +27,12 @@
 //  7. A failed sync is final. The kernel may have dropped pages that the cache
 //     has since evicted, so a later sync or read could succeed and be wrong.
 //  8. A file grows by whole pages, and no write hides a partial page.
+//  9. A killed process may have left pages and names that are not durable. So
+//     the first sync takes in the folder, and a file that Open found is synced
+//     once it has been read.
 //
 // Locks are taken in this order: Cache.maintenance, then either a latch or
-// store.syncing followed by store.mu.
+// store.syncing followed by store.mu or inheritance.mu.
 //
 // # The designs of the thread
 //

@@ -76,6 +76,8 @@ func TestDescriptorsAreBoundedAndSyncedBeforeClosing(t *testing.T) {
 		r.get(firstPage(segment))
 	}
 	assert.Len(t, r.taken(disk.OpClose), segments-maxReaders)
+	require.NoError(t, r.Flush())
+	assert.Len(t, r.taken(disk.OpClose), segments, "each inherited file is opened for its sync")
 	require.NoError(t, r.Close())
 	assert.Len(t, r.taken(disk.OpClose), maxReaders)
 }

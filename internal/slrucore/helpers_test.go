@@ -67,7 +67,9 @@ func seeded(t *testing.T, c Config, pages ...int64) *rig {
 	}
 	require.NoError(t, r.Close())
 	c.Dir = r.dir
-	return newRig(t, c)
+	r = newRig(t, c)
+	clear(r.files.inherited.wasRead) // Close has synced them.
+	return r
 }
 
 func (r *rig) setHook(hook func(disk.Call) error) {

@@ -58,7 +58,8 @@ type store struct {
 	syncFailure atomic.Pointer[error]
 	_           gap
 
-	readers [maxReaders]atomic.Pointer[reader]
+	readers   [maxReaders]atomic.Pointer[reader]
+	inherited inheritance
 
 	// syncing is held while a batch is synced, so that a sync which finds
 	// nothing to do still waits for the one before it, and learns its fate.
@@ -87,7 +88,11 @@ func openStore(c Config) (*store, error) {
 	if c.LongNames {
 		ours, other = other, ours
 	}
+	inherited := map[int64]bool{}
 	for _, e := range entries {
+		if segment, ok := ours.parse(e.Name()); ok && !c.ReadOnly {
+			inherited[segment] = false
+		}
 		if _, ok := other.parse(e.Name()); ok {
 			return nil, fmt.Errorf("slru: LongNames is %t, but %s holds the segment %s; it must be %t",
 				c.LongNames, c.Dir, e.Name(), !c.LongNames)
@@ -95,8 +100,7 @@ func openStore(c Config) (*store, error) {
 	}
 	return &store{
 		fs: c.FS, dir: dir, naming: ours, recovery: c.Recovery, pending: newBatch(),
-		// A process that was killed may have made files and not synced their names.
-		folderChanged: !c.ReadOnly,
+		inherited: inheritance{wasRead: inherited}, folderChanged: !c.ReadOnly, // rule 9
 	}, nil
 }
 

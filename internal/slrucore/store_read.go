@@ -54,6 +54,7 @@ func (s *store) readFile(page int64, into *buffer) error {
 		if err != nil {
 			return readFailure(page, err)
 		}
+		s.inherited.noteRead(segment)
 		r = &reader{segment, file}
 	}
 	_, err := r.file.ReadAt(into[:], offsetOf(page))

@@ -133,20 +133,32 @@ func (s *store) sync() error {
 	s.mu.Unlock()
 
 	b.inFlight.Wait()
-	for _, w := range b.writers {
-		s.noteSync(w.file.Sync())
-		s.noteSync(w.file.Close())
+	for segment, w := range b.writers {
+		s.syncAndClose(segment, w.file)
 	}
+	err := s.syncInherited()
 	if folderChanged {
-		err := s.fs.SyncDir(s.dir)
-		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Op == "open" {
-			// No sync was tried, as when descriptors run out, so none has failed.
-			s.noteFolderChange()
-			return cmp.Or(s.broken(), failure("syncing the folder", err))
-		}
-		s.noteSync(err)
+		err = cmp.Or(err, s.syncFolder())
 	}
-	return s.broken()
+	return cmp.Or(s.broken(), err)
+}
+
+func (s *store) syncAndClose(segment int64, file *disk.File) {
+	s.noteSync(file.Sync())
+	s.noteSync(file.Close())
+	s.inherited.noteSynced(segment)
+}
+
+// syncFolder returns an error only if no sync was tried, as when descriptors run
+// out. Then none has failed, and the next call tries again.
+func (s *store) syncFolder() error {
+	err := s.fs.SyncDir(s.dir)
+	if err != nil && !disk.IsSyncFailure(err) {
+		s.noteFolderChange()
+		return failure("syncing the folder", err)
+	}
+	s.noteSync(err)
+	return nil
 }
 
 func (s *store) noteFolderChange() {
