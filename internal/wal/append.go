@@ -36,14 +36,12 @@ func (a *Appender) Append(payload []byte) (Position, error) {
 	}
 	hash := hashPayload(payload)
 	lock := a.acquire()
-	err := a.log.err()
-	var s span
-	if err == nil {
-		s = a.reserve(lock, uint32(HeaderSize+len(payload)))
-		err = a.log.insert(lock, s, hash, payload)
+	defer lock.Unlock()
+	if err := a.log.err(); err != nil {
+		return 0, err
 	}
-	lock.Unlock()
-	if err != nil {
+	s := a.reserve(lock, uint32(HeaderSize+len(payload)))
+	if err := a.log.insert(lock, s, hash, payload); err != nil {
 		return 0, err
 	}
 	return s.end, nil
@@ -73,6 +71,7 @@ func (a *Appender) reserve(lock *insertionLock, size uint32) span {
 	s, waited := a.log.space.reserve(size)
 	a.log.insertions.show(lock, s.start)
 	lock.floor = s.end
+	lock.appends++
 	a.stats.Appends++
 	if waited {
 		a.stats.ReserveWaits++
@@ -81,20 +80,21 @@ func (a *Appender) reserve(lock *insertionLock, size uint32) span {
 }
 
 // insert copies a record into its space, and shows that it has finished. On an
-// error it leaves a hole, but the log has failed and will write no more.
-func (l *Log) insert(lock *insertionLock, s span, hash uint64, payload []byte) (err error) {
+// error or a panic it leaves a hole, but the log has failed and will write no more.
+func (l *Log) insert(lock *insertionLock, s span, hash uint64, payload []byte) error {
 	if room := l.ring.from(s.start); int(s.end-s.start) <= len(room) && l.hasRoom(s.end) {
 		(*header)(room).fill(s, hash)
 		copy(room[HeaderSize:], payload)
-	} else {
-		var h header
-		h.fill(s, hash)
-		if err = l.copyByBuffer(lock, s.start, h[:]); err == nil {
-			err = l.copyByBuffer(lock, s.start+HeaderSize, payload)
-		}
+		l.insertions.show(lock, idle)
+		return nil
 	}
-	l.insertions.show(lock, idle)
-	return err
+	defer l.insertions.show(lock, idle)
+	var h header
+	h.fill(s, hash)
+	if err := l.copyByBuffer(lock, s.start, h[:]); err != nil {
+		return err
+	}
+	return l.copyByBuffer(lock, s.start+HeaderSize, payload)
 }
 
 // copyByBuffer copies bytes that may wrap round the ring, or need room in it.

@@ -122,6 +122,15 @@ func TestExtraAttemptsFindAFreeLock(t *testing.T) {
 	assert.Zero(t, a.Stats().LockWaits)
 }
 
+func TestHottestLock(t *testing.T) {
+	l, err := New(Discard{}, Config{Locks: 2})
+	require.NoError(t, err)
+	for _, appends := range []int{2, 4, 3} { // under locks 0, 1 and 0
+		appendAll(t, l, make([][]byte, appends)...)
+	}
+	assert.EqualValues(t, 5, l.HottestLock())
+}
+
 func TestInsertionLockFillsALine(t *testing.T) {
 	assert.EqualValues(t, lwlock.CacheLine, unsafe.Sizeof(insertionLock{}))
 }

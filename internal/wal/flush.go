@@ -1,6 +1,9 @@
 package wal
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Flush returns once the log is durable up to a position. It waits for earlier
 // appends, and not for later ones. Callers that arrive during one sync share
@@ -24,7 +27,7 @@ func (l *Log) Flush(upTo Position) error {
 		return err
 	}
 	written := l.written.load() // What is written during the sync may miss it.
-	if err := l.file.Sync(); err != nil {
+	if err := l.onFile(File.Sync); err != nil {
 		return l.fail(fmt.Errorf("wal: the log has failed: syncing up to %d: %w", written, err))
 	}
 	l.durable.store(written)
@@ -67,11 +70,30 @@ func (l *Log) write(upTo Position) error {
 	for at < finished {
 		b := l.ring.from(at)
 		b = b[:min(Position(len(b)), finished-at)]
-		if _, err := l.file.WriteAt(b, int64(at)); err != nil {
+		if err := l.onFile(func(f File) error {
+			_, err := f.WriteAt(b, int64(at))
+			return err
+		}); err != nil {
 			return l.fail(fmt.Errorf("wal: the log has failed: writing at %d: %w", at, err))
 		}
 		at += Position(len(b))
 		l.written.store(at)
 	}
 	return nil
+}
+
+var errPanicked = errors.New("wal: the log has failed: a write or sync panicked")
+
+// onFile runs a write or a sync. One that never returns has an unknown outcome,
+// so it ends the log as one that fails does.
+func (l *Log) onFile(call func(File) error) error {
+	returned := false
+	defer func() {
+		if !returned {
+			_ = l.fail(errPanicked) // the panic tells this caller
+		}
+	}()
+	err := call(l.file)
+	returned = true
+	return err
 }

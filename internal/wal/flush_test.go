@@ -291,3 +291,28 @@ func TestFlushPastTheEnd(t *testing.T) {
 	require.ErrorContains(t, l.Flush(end+1), "up to 27; the log ends at 26")
 	require.NoError(t, l.Flush(end))
 }
+
+// What a file has done before it panics is unknown, so the log must end, and
+// must not leave others waiting for the append that was cut off.
+func TestPanickingFileEndsTheLog(t *testing.T) {
+	for _, op := range []disk.Op{disk.OpWrite, disk.OpSync} {
+		armed := false
+		l, _, err := Open(logPath(t), Config{Locks: 1, Buffers: 2, BufferSize: 32, FS: disk.FS{Hook: func(c disk.Call) error {
+			if armed && c.Op == op {
+				armed = false
+				panic("boom")
+			}
+			return nil
+		}}})
+		require.NoError(t, err)
+		armed = true
+		require.PanicsWithValue(t, "boom", func() { _ = l.Flush(appendAll(t, l, make([]byte, 500))) })
+
+		lock := &l.insertions.locks[0]
+		require.Equal(t, idle, lock.progress.load(), op)
+		require.True(t, lock.TryLock(), op)
+		lock.Unlock()
+		assert.ErrorContains(t, l.Flush(l.End()), "panicked", op)
+		assert.ErrorContains(t, l.Close(), "panicked", op)
+	}
+}

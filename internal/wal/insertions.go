@@ -30,10 +30,12 @@ type insertionLock struct {
 	// floor is the end of the last record inserted under this lock, and so a
 	// bound on the next before it has reserved. The lock guards it.
 	floor Position
+	// appends counts those made under this lock, which guards it.
+	appends int64
 	// watchers counts those who sleep until progress moves.
 	watchers atomic.Int32
 	lwlock.Unpadded
-	_ [24]byte
+	_ [16]byte
 }
 
 // insertions tracks the appends under way, to find the finished position.

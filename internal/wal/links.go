@@ -48,22 +48,26 @@ func newLinkReserver(links linkTable, t Tail) *linkReserver {
 }
 
 func (r *linkReserver) reserve(size uint32) (s span, waited bool) {
-	end := Position(r.end.Add(uint64(size)))
-	return r.handOver(end-Position(size), end)
+	return r.handOver(r.advance(size))
+}
+
+func (r *linkReserver) advance(size uint32) (start, end Position) {
+	end = Position(r.end.Add(uint64(size)))
+	return end - Position(size), end
 }
 
 // handOver does both jobs for the record that has been given start to end.
 func (r *linkReserver) handOver(start, end Position) (s span, waited bool) {
 	size := uint32(end - start)
-	put := r.links.put(end, size) // first, since the successor may be waiting
-	prevSize, taken := r.links.take(start)
+	_, put := r.links.put(end, size) // first, since the successor may be waiting
+	prevSize, _, taken := r.links.take(start)
 	for backoff := (lwlock.Backoff{}); !taken || !put; waited = true {
 		backoff.Wait()
 		if !taken {
-			prevSize, taken = r.links.take(start)
+			prevSize, _, taken = r.links.take(start)
 		}
 		if !put {
-			put = r.links.put(end, size)
+			_, put = r.links.put(end, size)
 		}
 	}
 	return span{prev: start - Position(prevSize), start: start, end: end}, waited
@@ -120,26 +124,26 @@ func (t *linkTable) candidate(key Position, way uint32) uint32 {
 }
 
 // put files size under key, unless all the key's slots are in use.
-func (t *linkTable) put(key Position, size uint32) bool {
+func (t *linkTable) put(key Position, size uint32) (probes uint32, ok bool) {
 	link := uint64(key)<<sizeBits | uint64(size)
 	for way := range t.ways {
 		// A slot is nearly always free, so looking first would only fetch its
 		// line twice.
 		if t.slots[t.candidate(key, way)].CompareAndSwap(0, link) {
-			return true
+			return way + 1, true
 		}
 	}
-	return false
+	return t.ways, false
 }
 
 // take removes the size filed under key, if it has come.
-func (t *linkTable) take(key Position) (size uint32, ok bool) {
+func (t *linkTable) take(key Position) (size, probes uint32, ok bool) {
 	for way := range t.ways {
 		slot := &t.slots[t.candidate(key, way)]
 		if link := slot.Load(); link != 0 && link&^sizeMask == uint64(key)<<sizeBits {
 			slot.Store(0)
-			return uint32(link & sizeMask), true
+			return uint32(link & sizeMask), way + 1, true
 		}
 	}
-	return 0, false
+	return 0, t.ways, false
 }

@@ -68,6 +68,17 @@ func newLog(f File, c Config, t Tail) *Log {
 // End returns the end of the last record, counting appends that are under way.
 func (l *Log) End() Position { return l.space.reserved() }
 
+// HottestLock returns the number of appends made under the busiest insertion lock.
+func (l *Log) HottestLock() (appends int64) {
+	for i := range l.insertions.locks {
+		lock := &l.insertions.locks[i]
+		lock.Lock()
+		appends = max(appends, lock.appends)
+		lock.Unlock()
+	}
+	return appends
+}
+
 // Close waits for the appends under way, flushes, and closes the file.
 func (l *Log) Close() error {
 	for i := range l.insertions.locks {

@@ -37,10 +37,16 @@ func (r *spinReserver) reserve(size uint32) (s span, waited bool) {
 	if waited = !r.lock.TryLock(); waited {
 		r.lock.Lock()
 	}
-	s = span{prev: r.last, start: r.end, end: r.end + Position(size)}
-	r.last, r.end = s.start, s.end
+	s = r.advance(size)
 	r.lock.Unlock()
 	return s, waited
+}
+
+// advance moves the end. Its caller holds the lock.
+func (r *spinReserver) advance(size uint32) span {
+	s := span{prev: r.last, start: r.end, end: r.end + Position(size)}
+	r.last, r.end = s.start, s.end
+	return s
 }
 
 func (r *spinReserver) reserved() Position {

@@ -69,13 +69,18 @@ func TestCandidatesAreInTheTableAndInTwoLines(t *testing.T) {
 	}
 }
 
+func filed(table *linkTable, key Position, size uint32) bool {
+	_, ok := table.put(key, size)
+	return ok
+}
+
 func TestLinksHoldTheExtremes(t *testing.T) {
 	table := newLinkTable(minLinks, 4)
 	for _, key := range []Position{First, keyRange - 1, keyRange, 1 << 62} {
-		_, ok := table.take(key)
+		_, _, ok := table.take(key)
 		require.False(t, ok, "an empty slot is not a link")
-		require.True(t, table.put(key, maxRecord))
-		size, ok := table.take(key)
+		require.True(t, filed(&table, key, maxRecord))
+		size, _, ok := table.take(key)
 		require.True(t, ok)
 		require.EqualValues(t, maxRecord, size)
 	}
@@ -85,9 +90,9 @@ const testSize = 100
 
 // add does only the first half of a reservation, and returns the second.
 func add(r *linkReserver) (handOver func() span) {
-	end := Position(r.end.Add(testSize))
+	start, end := r.advance(testSize)
 	return func() span {
-		s, _ := r.handOver(end-testSize, end)
+		s, _ := r.handOver(start, end)
 		return s
 	}
 }
@@ -119,7 +124,7 @@ func TestFullTableDrains(t *testing.T) {
 
 	run(2) // It fills the table with the link for 3, and waits for that of 1.
 	awaitLinks(r, minLinks)
-	require.False(t, r.links.put(1, 1))
+	require.False(t, filed(&r.links, 1, 1))
 	run(3)
 	run(1)
 	run(0)
@@ -148,7 +153,7 @@ func TestStalledAppenderHoldsUpOnlyItsSuccessor(t *testing.T) {
 func TestAppenderWithoutRoomGoesOnLookingForItsLink(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	r := &linkReserver{links: newLinkTable(minLinks, 4)}
-	require.True(t, r.links.put(1, 1) && r.links.put(2, 1))
+	require.True(t, filed(&r.links, 1, 1) && filed(&r.links, 2, 1))
 	started, done := make(chan struct{}), make(chan span)
 	go func() {
 		close(started) // With one processor, this goroutine runs on until it yields.

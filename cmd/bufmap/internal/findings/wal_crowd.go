@@ -56,6 +56,7 @@ func (c *walCrowd) counts() []report.Count {
 		reserveWaits += float64(s.ReserveWaits)
 	}
 	return []report.Count{
+		{Key: "hottest_lock_share", Value: float64(c.log.HottestLock()) / appends},
 		{Key: "lock_waits_per_1k", Value: 1000 * lockWaits / appends},
 		{Key: "reserve_waits_per_1k", Value: 1000 * reserveWaits / appends},
 	}

@@ -18,7 +18,8 @@ var walReservation = Claim{
 	Rule: "With the most appenders, at 64 locks and at 128, the spinlock must be slower than it is at 8 locks, " +
 		"and lock-free reservation faster than both. Only the order is compared: the published figures are " +
 		"a whole server's, and here goroutines only append, to a file that keeps nothing. Below 480 cores a " +
-		"failure says nothing.",
+		"failure says nothing. The rows in step are counted, not timed, and are the same on any machine: one " +
+		"goroutine plays the holders of all the locks, each taking one step of the real reservation a round.",
 	test: testWALReservation,
 }
 
@@ -81,7 +82,35 @@ func testWALReservation(l *lab) (judgement, error) {
 		}
 	}
 	l.charts = append(l.charts, chart)
+	if err := walDrill(l); err != nil {
+		return judgement{}, err
+	}
 	return judgeWALReservation(l.Cores, times[0], times[len(times)-1]), nil
+}
+
+// walDrill records what a reservation costs when all the locks' holders reserve
+// at once, which does not take as many cores to count.
+func walDrill(l *lab) error {
+	forms := []int{walSpin8, walFree8, walSpin64, walFree64, walSpin128, walFree128, walWide}
+	efforts := make([]wal.Effort, len(forms))
+	for i, form := range forms {
+		var err error
+		if efforts[i], err = wal.Drill(walForms[form].config, len(walPayload), l.Seed); err != nil {
+			return fmt.Errorf("%s: %w", walForms[form].name, err)
+		}
+	}
+	each := func(e wal.Effort, key string, total int64) report.Count {
+		return report.Count{Key: key, Value: float64(total) / float64(e.Reservations)}
+	}
+	for i, e := range efforts {
+		l.tally("in step, tries an append", walForms[forms[i]].name,
+			each(e, "retries", e.Retries), each(e, "table_probes", e.Probes))
+	}
+	for i, e := range efforts {
+		l.tally("in step, writes an append", walForms[forms[i]].name,
+			each(e, "shared_words", e.Writes), each(e, "in_hottest_line", e.HottestLineWrites))
+	}
+	return nil
 }
 
 func walRace(l *lab, appenders int, showPublished bool) ([]measure.Timing, error) {

@@ -10,9 +10,28 @@ import (
 )
 
 func TestWALReservation(t *testing.T) {
-	for _, alone := range smoke(t, walReservation).Rows[:len(walForms)] {
-		assert.Equal(t, []report.Count{{Key: "lock_waits_per_1k"}, {Key: "reserve_waits_per_1k"}}, alone.Counts)
+	rows := smoke(t, walReservation).Rows
+	for _, alone := range rows[:len(walForms)] {
+		assert.Equal(t, []report.Count{
+			{Key: "hottest_lock_share", Value: 1}, {Key: "lock_waits_per_1k"}, {Key: "reserve_waits_per_1k"},
+		}, alone.Counts)
 	}
+
+	counted := map[string]map[string]float64{}
+	for _, form := range walForms {
+		counted[form.name] = map[string]float64{}
+	}
+	for _, row := range rows {
+		for _, c := range row.Counts {
+			counted[row.Name][c.Key] = c.Value
+		}
+	}
+	spin, free := counted[walForms[walSpin128].name], counted[walForms[walFree128].name]
+	assert.Greater(t, spin["retries"], 50*free["retries"])
+	assert.Zero(t, spin["table_probes"])
+	assert.GreaterOrEqual(t, free["table_probes"], 2.0)
+	assert.InDelta(t, 3, free["shared_words"], 0.2)
+	assert.InDelta(t, 1, free["in_hottest_line"], 0.1)
 }
 
 func TestWALReservationVerdict(t *testing.T) {
