@@ -189,6 +189,28 @@ func TestPageThatOthersUseLeavesTheRing(t *testing.T) {
 	assert.EqualError(t, err, "bufpool: a ring's size is 9; it must be from 1 to 8, or 0 for the default")
 }
 
+func TestRingWaitsForTheWriteOfItsOwnFrame(t *testing.T) {
+	schedule(t, frames(8), func(t *testing.T, r *rig) {
+		ring := r.ring(1)
+		load := func(k uint64) *call {
+			return r.start(func(ctx context.Context) error {
+				pg, err := ring.Create(ctx, k)
+				if err == nil {
+					pg.Release()
+				}
+				return err
+			})
+		}
+		load(1).returns(nil)
+		write := r.stall(inWrite, 1)
+		r.start(r.Flush)
+		next := load(2).waits()
+		write.resume(nil)
+		next.returns(nil)
+		assert.Equal(t, 1, r.mapper.Len())
+	})
+}
+
 func TestBackgroundWriterSparesFetchesTheWork(t *testing.T) {
 	load := func(c Config[uint64]) (stats Stats) {
 		schedule(t, c, func(_ *testing.T, r *rig) {

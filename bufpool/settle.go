@@ -37,21 +37,17 @@ func (p *Pool[K]) endIO(f *frame, io, outcome state) state {
 // simply leave.
 func (p *Pool[K]) settle(f *frame, s state) {
 	wake := s.any(watched)
-	for ; !s.any(valid | busy); s = f.state() {
-		if s.dying() || s.any(mapped) && s.pins() == 0 {
-			// A dropped page whose I/O has ended (rule 8), or a failed read
-			// that nobody took over (rule 7). The claim leaves the key and the
-			// bytes alone, so it need not wait for pins.
-			if f.swap(s, s|claimed|dead) {
-				p.mapper.Delete(key.From[K](f.key))
-				wake = f.lower(claimed|mapped).any(watched) || wake
+	for ; s.needsUnmapping() || s.needsFreeing(); s = f.state() {
+		if s.needsFreeing() {
+			if f.swap(s, s&^(dead|dirty)) {
+				p.free.add(f, atFront)
+				wake = s.any(watched) || wake
 			}
-		} else if !s.any(dead) || s.pins() > 0 {
-			break
-		} else if f.swap(s, s&^(dead|dirty)) {
-			p.free.add(f, atFront)
-			wake = s.any(watched) || wake
-			break
+		} else if f.swap(s, s|claimed|dead) {
+			// This claim leaves the key and the bytes alone, so it need not
+			// wait for pins.
+			p.mapper.Delete(key.From[K](f.key))
+			wake = f.lower(claimed|mapped).any(watched) || wake
 		}
 	}
 	if wake {

@@ -95,6 +95,15 @@ func (s state) evictable(usage int) bool { return s.idle() && s.usage() <= usage
 // dying reports whether the frame is dead and still mapped.
 func (s state) dying() bool { return s&(dead|mapped) == dead|mapped }
 
+// needsUnmapping reports whether the frame has a dropped page whose I/O has ended
+// (rule 8), or a failed read that nobody is left to take over (rule 7).
+func (s state) needsUnmapping() bool {
+	return s&(mapped|valid|busy) == mapped && (s.any(dead) || s.pins() == 0)
+}
+
+// needsFreeing reports whether the frame is dead, and nothing refers to it.
+func (s state) needsFreeing() bool { return s&(dead|mapped|busy|pinBits) == dead }
+
 // unwritten reports whether the frame has changes that the store should get.
 func (s state) unwritten() bool { return s&(dirty|valid) == dirty|valid }
 
