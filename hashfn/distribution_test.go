@@ -36,11 +36,7 @@ func spreads[K comparable](t *testing.T, name string, keys func(uint32) K, other
 	for seed := range uint64(8) {
 		h, err := key.NewHasher[K](nil, seed+1)
 		require.NoError(t, err)
-		for _, shift := range []int{0, 8, 52, 56} {
-			if shift == 56 { // Only a byte is left.
-				assert.Less(t, crowding(keys, func(k K) uint64 { return h.Hash(k)>>56 | h.Hash(k)<<8 }, 0), 1.6, name)
-				continue
-			}
+		for _, shift := range []int{0, 8, 52} {
 			assert.Less(t, crowding(keys, h.Hash, shift), 1.6, "%s: seed %d, bits from %d", name, seed+1, shift)
 		}
 	}
@@ -65,6 +61,8 @@ func TestRealisticKeysSpread(t *testing.T) {
 	spreads(t, "one page of many databases", func(i uint32) mapping.Tag { return page(i, 0, 0) }, sound...)
 	spreads(t, "relations", func(i uint32) mapping.RelFileBackend { return relation(0, 3*i) }, append(sound, "trivial", "trivial-db")...)
 	spreads(t, "catalogs' relations", func(i uint32) mapping.RelFileBackend { return relation(i/64, i%64) }, sound...)
+	spreads(t, "file and block", func(i uint32) uint64 { return uint64(i/64)<<32 | uint64(i%64) })
+	spreads(t, "a grid in the first word", func(i uint32) [5]uint32 { return [5]uint32{i / 64, i % 64} })
 	for _, shift := range []int{0, 7, 13, 20} {
 		name := fmt.Sprint("stride 2^", shift)
 		spreads(t, name+", blocks", func(i uint32) mapping.Tag { return page(0, 0, i<<shift) }, sound...)

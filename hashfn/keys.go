@@ -14,10 +14,15 @@ import (
 func PG[K comparable](k K) uint64 {
 	switch k := any(&k).(type) {
 	case *mapping.Tag:
-		return uint64(pgLanes(20, k.Tablespace, k.Database, k.Relation, k.Fork, k.Block))
+		return pgLanes(k.Tablespace, k.Database, k.Relation, k.Fork, k.Block, 20)
 	case *mapping.RelFileBackend:
-		return uint64(pgLanes(16, k.Tablespace, k.Database, k.Relation, uint32(k.Backend), 0))
+		return pgLanes(k.Tablespace, k.Database, k.Relation, uint32(k.Backend), 0, 16)
 	}
+	return pgEncoded(k)
+}
+
+// pgEncoded is apart from PG so that the usual keys do not pay for its buffer.
+func pgEncoded[K comparable](k K) uint64 {
 	var buf [key.MaxEncoded]byte
 	return uint64(PGBytes(encode(&buf, k)))
 }

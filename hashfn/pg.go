@@ -11,7 +11,8 @@ func PGBytes(data []byte) uint32 {
 	a := start(len(data))
 	b, c := a, a
 	for ; len(data) >= 12; data = data[12:] {
-		a, b, c = mix(a+le.Uint32(data), b+le.Uint32(data[4:]), c+le.Uint32(data[8:]))
+		a, b, c = mix(a+le.Uint32(data), b+le.Uint32(data[4:]), c+le.Uint32(data[8:]), 4, 6, 8)
+		a, b, c = mix(a, b, c, 16, 19, 4)
 	}
 	var tail [12]byte
 	copy(tail[:], data)
@@ -40,36 +41,35 @@ var le = binary.LittleEndian
 func start(length int) uint32 { return 0x9e3779b9 + 3923095 + uint32(length) }
 
 // pgLanes is PGBytes of a key of four or five 32-bit lanes, the fifth zero if
-// there are four. It spares the two keys of package mapping a trip through
-// memory.
-func pgLanes(length int, l0, l1, l2, l3, l4 uint32) uint32 {
+// there are four. It keeps the two keys of package mapping in registers, and
+// spells out final so as to make no call.
+func pgLanes(l0, l1, l2, l3, l4 uint32, length int) uint64 {
 	s := start(length)
-	a, b, c := mix(s+l0, s+l1, s+l2)
-	return final(a+l3, b+l4, c)
+	a, b, c := mix(s+l0, s+l1, s+l2, 4, 6, 8)
+	a, b, c = mix(a, b, c, 16, 19, 4)
+	a, b, c = settle(a+l3, b+l4, c, 14, 11, 25)
+	_, b, c = settle(a, b, c, 16, 4, 14)
+	return uint64((c ^ b) - bits.RotateLeft32(b, 24))
 }
 
-// mix stirs the state between blocks of twelve bytes.
-func mix(a, b, c uint32) (_, _, _ uint32) {
-	a, c = stir(a, c, 4), c+b
-	b, a = stir(b, a, 6), a+c
-	c, b = stir(c, b, 8), b+a
-	a, c = stir(a, c, 16), c+b
-	b, a = stir(b, a, 19), a+c
-	c, b = stir(c, b, 4), b+a
-	return a, b, c
+// mix is half of the stirring that follows each block of twelve bytes.
+func mix(a, b, c uint32, i, j, k int) (_, _, _ uint32) {
+	a = (a - c) ^ bits.RotateLeft32(c, i)
+	c += b
+	b = (b - a) ^ bits.RotateLeft32(a, j)
+	a += c
+	return a, b + a, (c - b) ^ bits.RotateLeft32(b, k)
 }
-
-func stir(x, y uint32, by int) uint32 { return (x - y) ^ bits.RotateLeft32(y, by) }
 
 // final spreads the whole state over c, which is the hash.
 func final(a, b, c uint32) uint32 {
-	c = settle(c, b, 14)
-	a = settle(a, c, 11)
-	b = settle(b, a, 25)
-	c = settle(c, b, 16)
-	a = settle(a, c, 4)
-	b = settle(b, a, 14)
-	return settle(c, b, 24)
+	a, b, c = settle(a, b, c, 14, 11, 25)
+	_, b, c = settle(a, b, c, 16, 4, 14)
+	return (c ^ b) - bits.RotateLeft32(b, 24)
 }
 
-func settle(x, y uint32, by int) uint32 { return (x ^ y) - bits.RotateLeft32(y, by) }
+func settle(a, b, c uint32, i, j, k int) (_, _, _ uint32) {
+	c = (c ^ b) - bits.RotateLeft32(b, i)
+	a = (a ^ c) - bits.RotateLeft32(c, j)
+	return a, (b ^ a) - bits.RotateLeft32(a, k), c
+}

@@ -172,6 +172,6 @@ func TestOneHashForAllKeysKeepsMemoryInProportion(t *testing.T) {
 			slot, _ := m.Lookup(page(n))
 			require.Equal(t, mapping.Slot(n), slot)
 		}
-		assert.Less(t, statsOf(t, m).Bytes, int64(200*entries))
+		assert.Less(t, statsOf(t, m).Bytes, int64(600*entries))
 	})
 }

@@ -14,6 +14,8 @@ package bank
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/bufmap/bufmap/internal/hugepage"
 )
 
 // A Mark is a key's fingerprint. No key's mark is zero.
@@ -54,9 +56,9 @@ func New[K comparable](c Config) Table[K] {
 		}
 		t.markStride = roundUp(c.Ways, cacheLine)
 	}
-	t.keys = make([]K, c.Banks*t.keyStride)
+	t.keys = hugepage.Make[K](c.Banks * t.keyStride)
 	// The spare line lets a vector load run past the last bank.
-	t.marks = make([]Mark, c.Banks*t.markStride+cacheLine)
+	t.marks = hugepage.Make[Mark](c.Banks*t.markStride + cacheLine)
 	return t
 }
 
@@ -64,27 +66,26 @@ func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 // Find returns the way of the bank that holds key, or -1.
 func (t *Table[K]) Find(bank int, key K, mark Mark) int {
-	keys := t.keys[bank*t.keyStride:][:t.ways]
-	marks := t.marks[bank*t.markStride:][:len(keys)]
 	if t.scalar {
+		keys := t.keys[bank*t.keyStride:][:t.ways]
 		for way := range keys {
-			if keys[way] == key && marks[way] != 0 {
+			if keys[way] == key && t.marks[bank*t.markStride+way] != 0 {
 				return way
 			}
 		}
 		return -1
 	}
-	for from := 0; from < len(marks); from += chunkMarks {
+	for from := 0; from < t.ways; from += chunkMarks {
 		var skipped int
 		var matches uint32
-		if hasAVX2 { // This is match, which is too long to inline.
-			skipped, matches = matchAVX2(&marks[from], len(marks)-from, mark)
+		if at := bank*t.markStride + from; hasAVX2 { // This is match, which is too long to inline.
+			skipped, matches = matchAVX2(&t.marks[at], t.ways-from, mark)
 		} else {
-			skipped, matches = matchWords(marks[from:], mark)
+			skipped, matches = matchWords(t.marks[at:][:t.ways-from], mark)
 		}
 		from += skipped
 		for ; matches != 0; matches &= matches - 1 {
-			if way := from + bits.TrailingZeros32(matches); keys[way] == key {
+			if way := from + bits.TrailingZeros32(matches); t.keys[bank*t.keyStride+way] == key {
 				return way
 			}
 		}

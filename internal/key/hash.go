@@ -9,9 +9,10 @@ import (
 // golden is 2^64 over the golden ratio: odd, and with no pattern in its bits.
 const golden = 0x9e3779b97f4a7c15
 
-// spread has the golden ratio in each half, so that it spreads a run of numbers
-// evenly from either lane of a word.
-const spread = 0x9e3779b9_9e3779b1
+// spread has a step of the R2 sequence in each half: the reciprocals of the
+// plastic number and of its square. They do for a grid of two numbers, one in
+// each lane of a word, what the golden ratio does for a run of one.
+const spread = 0xc13fa9a9_91e10da5
 
 // A Hasher is a table's hash: the user's function, or else the default, a
 // seeded multiply-fold of the key's words. The default resists patterned keys,
@@ -71,15 +72,14 @@ func (h *Hasher[K]) Clear(w Words) Words {
 // together, which lets every bit of either factor reach every bit of the result.
 //
 // It does so twice. The first round alone would map a run of block numbers to an
-// arithmetic progression, which an unlucky seed lays on few buckets. A key of
-// three words saves a multiplication: its first word, where a Tag has its
-// tablespace and database, joins only the second round, whose factor is no
-// matter of luck.
+// arithmetic progression, which an unlucky seed lays on few buckets. A key of a
+// Tag's size saves a multiplication: its first word, the tablespace and database,
+// joins only the second round, whose factor is no matter of luck.
 func (h *Hasher[K]) Sum(w Words) uint64 {
 	if unsafe.Sizeof(*new(K)) <= 16 {
 		w = Words{B: w.B, C: w.A}
 	}
-	if unsafe.Sizeof(*new(K)) > 24 {
+	if unsafe.Sizeof(*new(K)) > 20 {
 		w.A, w.D = bits.Mul64(w.A^h.seed.A, w.D^h.seed.D)
 	}
 	hi, lo := bits.Mul64(w.B^h.seed.B, w.C^h.seed.C)

@@ -66,11 +66,17 @@ func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error)
 		weigh = LiveHeap
 	}
 	before := weigh()
-	if err := p.renew(); err != nil {
+	slowOnce, slowEachRound := 5*time.Microsecond, time.Microsecond
+	if c.Patient {
+		slowOnce, slowEachRound = 0, 0
+	} else if s.Ending == Loop {
+		slowEachRound = slowOnce // A round takes only a piece of it.
+	}
+	if err := p.renew(slowOnce); err != nil {
 		return nil, err
 	}
 	for _, ops := range s.Parts {
-		refused, err := p.playWatched(ops, !c.Patient)
+		refused, err := p.playWatched(ops, slowEachRound)
 		if err != nil {
 			return nil, err
 		}
@@ -101,10 +107,9 @@ func LiveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
-func (p *Player[K]) renew() (err error) {
-	first := p.table == nil
+func (p *Player[K]) renew(slowOp time.Duration) (err error) {
 	if p.table, err = p.cell.Strategy.New(p.cell.Params); err == nil {
-		_, err = p.playWatched(p.cell.Script.Preload, first && !p.cell.Patient)
+		_, err = p.playWatched(p.cell.Script.Preload, slowOp)
 	}
 	return err
 }
@@ -113,12 +118,12 @@ func (p *Player[K]) renew() (err error) {
 func (p *Player[K]) restart() error {
 	defer func(start time.Time) { p.paused += time.Since(start) }(time.Now())
 	if p.cell.Script.Ending == Renew {
-		return p.renew()
+		return p.renew(0)
 	}
 	for key := range p.table.All() {
 		p.table.Delete(key)
 	}
-	_, err := p.playWatched(p.cell.Script.Preload, false)
+	_, err := p.playWatched(p.cell.Script.Preload, 0)
 	return err
 }
 
@@ -140,7 +145,7 @@ func (p *Player[K]) run(n int) (done int, err error) {
 	}
 	// The start of a pass is unlike its end, so only whole passes are timed.
 	pass := measure.Parallel(len(parts), func(part, _ int) error {
-		_, err := p.playWatched(parts[part], false)
+		_, err := p.playWatched(parts[part], 0)
 		return err
 	})
 	for done < n && err == nil {
@@ -163,19 +168,17 @@ func (p *Player[K]) playOn(part, n int) error {
 	})
 }
 
-// playWatched plays in pieces, between which it can be interrupted. If impatient
-// it gives up on a table that is slow, piece after piece, with far to go.
-func (p *Player[K]) playWatched(ops []Op[K], impatient bool) (refused int64, err error) {
+// playWatched plays in pieces, between which it can be interrupted. Unless slowOp
+// is zero, it gives up on a table whose operations take longer than that, piece
+// after piece, with far to go.
+func (p *Player[K]) playWatched(ops []Op[K], slowOp time.Duration) (refused int64, err error) {
 	const (
 		pieceOps   = 2048
-		slowOp     = 2 * time.Microsecond
 		slowPieces = 4
+		// grace outlasts the page faults of a new table, which slow any.
+		grace = time.Second
 	)
-	patience := 4 * time.Second
-	if p.cell.Script.Ending != Loop {
-		patience /= 8 // It will be played whole in every round.
-	}
-	for slow := 0; len(ops) > 0; {
+	for slow, began := 0, time.Now(); len(ops) > 0; {
 		if err := p.ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -185,10 +188,8 @@ func (p *Player[K]) playWatched(ops []Op[K], impatient bool) (refused int64, err
 			return 0, err
 		}
 		ops, refused = ops[n:], refused+lost
-		if !impatient {
-			continue
-		}
-		if each := time.Since(start) / time.Duration(n); each < slowOp || each*time.Duration(len(ops)) < patience {
+		each := time.Since(start) / time.Duration(n)
+		if slowOp == 0 || each < slowOp || each*time.Duration(len(ops)) < grace || time.Since(began) < grace {
 			slow = 0
 		} else if slow++; slow == slowPieces {
 			return 0, fmt.Errorf("%w: %v an operation", ErrTooSlow, each)

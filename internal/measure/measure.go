@@ -47,6 +47,9 @@ type Options struct {
 // win back the caches from the contestant that ran last.
 const warmUpShare = 3
 
+// maxWarmUpTurns bounds a longer warm-up, for a contestant too slow to finish it.
+const maxWarmUpTurns = 10
+
 // Interleave times the contestants against each other, and returns a timing for
 // each. If ctx ends it returns ctx's error, with timings of the whole rounds so
 // far if there are any.
@@ -115,7 +118,7 @@ func (c Contestant) calibrate(ctx context.Context, turn time.Duration) (int, err
 
 // turn returns the nanoseconds for each of about n operations.
 func (c Contestant) turn(n int) (float64, error) {
-	done, took, err := c.time(max(1, c.WarmUp, n/warmUpShare))
+	done, took, err := c.time(max(1, n/warmUpShare, int(min(int64(c.WarmUp), int64(n)*maxWarmUpTurns))))
 	// A contestant of whole passes that rounds its warm-up up to a turn has had it.
 	if err == nil && (done < n || c.WarmUp > 0) {
 		done, took, err = c.time(n)

@@ -85,9 +85,9 @@ func TestAWarmUpPrecedesEachTurnAndIsNotTimed(t *testing.T) {
 	var now time.Duration
 	cold := false
 	clock := func() time.Duration { return now }
-	large := Contestant{WarmUp: 1e7, Clock: clock, Run: func(n int) (int, error) {
+	large := Contestant{WarmUp: 5e6, Clock: clock, Run: func(n int) (int, error) {
 		if now += time.Duration(10 * n); cold {
-			now, cold = now+time.Second, n < 1e7
+			now, cold = now+time.Second, n < 5e6
 		}
 		return n, nil
 	}}

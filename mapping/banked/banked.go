@@ -18,6 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/bank"
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -66,9 +67,7 @@ type Map[K comparable] struct {
 	keys        bank.Table[K]
 	slots       []mapping.Slot // bank after bank
 	banks, ways int
-	// unhashed is set for a scalar scan of the only bank, which needs no hash.
-	unhashed bool
-	entries  int
+	entries     int
 }
 
 // New returns an empty table.
@@ -90,37 +89,37 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 		return nil, common.BadField("banked", "Capacity", c.Capacity,
 			fmt.Sprintf("the table must fit in %d bytes on this machine, and would take %d", math.MaxInt, bytes))
 	}
+	if banks == 1 && c.Scan == Scalar { // There is no bank to pick, and no mark is compared.
+		hasher.Func = func(K) uint64 { return 0 }
+	}
 	return &Map[K]{
 		hasher: hasher,
 		keys:   bank.New[K](bank.Config{Banks: banks, Ways: ways, Scalar: c.Scan == Scalar}),
-		slots:  make([]mapping.Slot, banks*ways),
+		slots:  hugepage.Make[mapping.Slot](banks * ways),
 		banks:  banks, ways: ways,
-		unhashed: banks == 1 && c.Scan == Scalar,
 	}, nil
 }
 
-// locate returns the key's bank and mark.
-func (m *Map[K]) locate(k K) (int, bank.Mark) {
-	var h uint64
-	switch {
-	case m.unhashed:
-	case m.hasher.Func == nil:
-		h = m.hasher.Sum(key.Load(k))
-	default:
-		h = m.hasher.Func(k)
-	}
-	banks := uint64(m.banks)
+// locate returns the bank and the mark for a hash.
+func (m *Map[K]) locate(hash uint64) (int, bank.Mark) {
 	// A mask is the remainder only for a power of two. PostgreSQL's first
 	// version masked regardless, and left banks unused.
-	if banks&(banks-1) == 0 {
-		return int(h & (banks - 1)), bank.MarkOf(h)
+	b := hash & uint64(m.banks-1)
+	if m.banks&(m.banks-1) != 0 {
+		b = hash % uint64(m.banks)
 	}
-	return int(h % banks), bank.MarkOf(h)
+	return int(b), bank.MarkOf(hash)
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	b, mark := m.locate(k)
+	var hash uint64
+	if m.hasher.Func == nil {
+		hash = m.hasher.Sum(key.Load(k))
+	} else {
+		hash = m.hasher.Func(k)
+	}
+	b, mark := m.locate(hash)
 	if way := m.keys.Find(b, k, mark); way >= 0 {
 		return m.slots[b*m.ways+way], true
 	}
@@ -131,7 +130,7 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 // slot now mapped. It panics if slot is NoSlot.
 func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
 	common.CheckSlot(slot)
-	b, mark := m.locate(k)
+	b, mark := m.locate(m.hasher.Hash(k))
 	if way := m.keys.Find(b, k, mark); way >= 0 {
 		return m.slots[b*m.ways+way], mapping.Exists
 	}
@@ -147,7 +146,7 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
-	b, mark := m.locate(k)
+	b, mark := m.locate(m.hasher.Hash(k))
 	way := m.keys.Find(b, k, mark)
 	if way < 0 {
 		return mapping.NoSlot, false
@@ -159,7 +158,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 
 // AppendConflicts appends the slots of k's bank, if that is full and lacks k.
 func (m *Map[K]) AppendConflicts(dst []mapping.Slot, k K) []mapping.Slot {
-	b, mark := m.locate(k)
+	b, mark := m.locate(m.hasher.Hash(k))
 	if m.keys.Free(b) >= 0 || m.keys.Find(b, k, mark) >= 0 {
 		return dst
 	}

@@ -31,8 +31,7 @@ func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	// This is the first step of find, which settles nearly every lookup. The
 	// fewer its instructions, the more lookups' cache misses the CPU overlaps.
 	w := key.Load(k)
-	h := hash[K](r.hasher.Sum(w))
-	t := r.current.Load()
+	h, t := hash[K](r.hasher.Sum(w)), r.current.Load()
 	width, home := t.width(), t.home(h)
 	b := t.headerAt(home)
 	state := atomic.LoadUint64(&b.state)

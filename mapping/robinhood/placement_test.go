@@ -7,83 +7,92 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/matrix"
 	"github.com/bufmap/bufmap/internal/measure"
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// inline is the design that lost: the same probing, with the key in the bucket.
-// It has just enough to be timed, and does not grow.
-type inline struct {
+// small is the design that lost: the same probing, over buckets of eight bytes
+// with the entries kept apart. It has just enough to be timed, and does not grow.
+type small struct {
 	mapping.Mapper[mapping.Tag]
 	hasher  key.Hasher[mapping.Tag]
-	buckets []inlineBucket
+	buckets []smallBucket
 	mask    uint32
-	entries int
+	entries []smallEntry
+	vacant  []uint32
 }
 
-type inlineBucket struct {
-	hash uint32
-	used mapping.Slot // one more than the slot, or 0 if empty
+type smallBucket struct{ hash, entry uint32 } // Entry 0 is none.
+
+type smallEntry struct {
 	key  mapping.Tag
+	slot mapping.Slot
 }
 
-func (m *inline) Len() int { return m.entries }
+func newSmall(p matrix.Params[mapping.Tag]) (mapping.Mapper[mapping.Tag], error) {
+	hasher, err := key.NewHasher(p.Hash, p.Seed)
+	m := &small{hasher: hasher, mask: 1<<bits.Len(uint(float64(p.Capacity)/0.9)) - 1}
+	m.buckets, m.entries = hugepage.Make[smallBucket](int(m.mask)+1), hugepage.Make[smallEntry](p.Capacity+1)
+	m.entries[0].slot = mapping.NoSlot
+	for n := range uint32(p.Capacity) {
+		m.vacant = append(m.vacant, n+1)
+	}
+	return m, err
+}
 
-func (m *inline) find(k mapping.Tag) (*inlineBucket, uint32) {
-	hash := uint32(m.hasher.Sum(key.Load(k)))
+func (m *small) Len() int { return len(m.entries) - 1 - len(m.vacant) }
+
+func (m *small) find(k mapping.Tag, hash uint32) uint32 {
 	for i := hash & m.mask; ; i = (i + 1) & m.mask {
-		if b := &m.buckets[i]; b.used == 0 || b.hash == hash && b.key == k {
-			return b, i
+		if b := m.buckets[i]; b.entry == 0 || b.hash == hash && m.entries[b.entry].key == k {
+			return i
 		}
 	}
 }
 
-func (m *inline) Lookup(k mapping.Tag) (mapping.Slot, bool) {
-	b, _ := m.find(k)
-	return b.used - 1, b.used != 0
+func (m *small) Lookup(k mapping.Tag) (mapping.Slot, bool) {
+	entry := m.buckets[m.find(k, uint32(m.hasher.Sum(key.Load(k))))].entry
+	return m.entries[entry].slot, entry != 0
 }
 
-func (m *inline) Insert(k mapping.Tag, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
-	carried := inlineBucket{uint32(m.hasher.Sum(key.Load(k))), slot + 1, k}
-	i := carried.hash & m.mask
-	for ; m.buckets[i].used != 0 && (i-carried.hash)&m.mask <= (i-m.buckets[i].hash)&m.mask; i = (i + 1) & m.mask {
-		if b := &m.buckets[i]; b.hash == carried.hash && b.key == k {
-			return b.used - 1, mapping.Exists
+func (m *small) Insert(k mapping.Tag, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
+	hash := uint32(m.hasher.Hash(k))
+	i := hash & m.mask
+	for ; m.buckets[i].entry != 0 && (i-hash)&m.mask <= (i-m.buckets[i].hash)&m.mask; i = (i + 1) & m.mask {
+		if b := m.buckets[i]; b.hash == hash && m.entries[b.entry].key == k {
+			return m.entries[b.entry].slot, mapping.Exists
 		}
 	}
-	for ; carried.used != 0; i = (i + 1) & m.mask {
+	carried := smallBucket{hash, m.vacant[len(m.vacant)-1]}
+	m.vacant, m.entries[carried.entry] = m.vacant[:len(m.vacant)-1], smallEntry{k, slot}
+	for ; carried.entry != 0; i = (i + 1) & m.mask {
 		carried, m.buckets[i] = m.buckets[i], carried
 	}
-	m.entries++
 	return slot, mapping.Inserted
 }
 
-func (m *inline) Delete(k mapping.Tag) (mapping.Slot, bool) {
-	b, i := m.find(k)
-	slot := b.used - 1
-	if b.used == 0 {
-		return slot, false
+func (m *small) Delete(k mapping.Tag) (mapping.Slot, bool) {
+	i := m.find(k, uint32(m.hasher.Hash(k)))
+	entry := m.buckets[i].entry
+	if entry == 0 {
+		return mapping.NoSlot, false
 	}
-	for next := (i + 1) & m.mask; m.buckets[next].used != 0 && m.buckets[next].hash&m.mask != next; next = (next + 1) & m.mask {
+	for next := (i + 1) & m.mask; m.buckets[next].entry != 0 && m.buckets[next].hash&m.mask != next; next = (next + 1) & m.mask {
 		m.buckets[i], i = m.buckets[next], next
 	}
-	m.buckets[i].used = 0
-	m.entries--
-	return slot, true
+	m.buckets[i], m.vacant = smallBucket{}, append(m.vacant, entry)
+	return m.entries[entry].slot, true
 }
 
 // BenchmarkKeyPlacement reports the time with keys in the buckets over the time
 // with keys apart, as a geometric mean over four sizes.
 func BenchmarkKeyPlacement(b *testing.B) {
-	apart, err := matrix.FindStrategy[mapping.Tag]("robinhood")
+	within, err := matrix.FindStrategy[mapping.Tag]("robinhood")
 	require.NoError(b, err)
-	within := matrix.Strategy[mapping.Tag]{Make: func(p matrix.Params[mapping.Tag]) (mapping.Mapper[mapping.Tag], error) {
-		hasher, err := key.NewHasher(p.Hash, p.Seed)
-		size := 1 << bits.Len(uint(float64(p.Capacity)/0.9))
-		return &inline{hasher: hasher, buckets: make([]inlineBucket, size), mask: uint32(size - 1)}, err
-	}}
+	apart := matrix.Strategy[mapping.Tag]{Make: newSmall}
 	for _, name := range []string{"hit", "miss", "churn"} {
 		b.Run(name, func(b *testing.B) {
 			w, err := matrix.FindWorkload(name)
@@ -93,7 +102,7 @@ func BenchmarkKeyPlacement(b *testing.B) {
 				script := matrix.Generate[mapping.Tag](w, matrix.Shape{Entries: entries, Goroutines: 1, Seed: 1})
 				var contestants []measure.Contestant
 				for _, s := range []matrix.Strategy[mapping.Tag]{within, apart} {
-					p, err := matrix.NewPlayer(b.Context(), matrix.Cell[mapping.Tag]{Strategy: s, Script: script})
+					p, err := matrix.NewPlayer(b.Context(), matrix.Cell[mapping.Tag]{Strategy: s, Script: script, Patient: true})
 					require.NoError(b, err)
 					contestants = append(contestants, p.Contestant(name))
 				}

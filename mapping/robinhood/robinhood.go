@@ -2,9 +2,9 @@ package robinhood
 
 import (
 	"cmp"
-	"iter"
 	"math/bits"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -36,29 +36,24 @@ const (
 // A Map is a [mapping.Mapper] that grows.
 type Map[K comparable] struct {
 	hasher  key.Hasher[K]
-	buckets []bucket
-	entries []entry[K]
-	vacant  []uint32 // the entries that are free for reuse
+	buckets []bucket[K]
+	entries int
 	// threshold is the number of entries at which the next insert doubles.
 	threshold int
 	fill      float64
 	fillOnly  bool
 }
 
-// A bucket holds a hash, and leaves the key elsewhere, as the simplehash thread
-// advises. Eight buckets then share a cache line: probes and shifts touch less
-// memory, a miss never reads a key, and an empty bucket costs 8 bytes, not 28.
-// A hit pays with a second load. BenchmarkKeyPlacement weighs the two.
-type bucket struct {
+// A bucket holds its key. The simplehash thread found small buckets faster, with
+// the key behind a pointer, but its caller went on to follow that pointer anyway.
+// Ours wants only the slot, so a key kept apart is a second cache miss in every
+// hit and delete. Small buckets win only on misses. BenchmarkKeyPlacement weighs
+// the two.
+type bucket[K comparable] struct {
 	hash uint32
-	// entry is one more than an index into the entries, or 0 in an empty bucket.
-	entry uint32
-}
-
-// An entry never moves. A vacant one has NoSlot.
-type entry[K comparable] struct {
-	key  K
-	slot mapping.Slot
+	// tenant is one more than the slot, so that zeroed memory is empty.
+	tenant mapping.Slot
+	key    K
 }
 
 // New returns an empty table.
@@ -69,13 +64,13 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 		return nil, err
 	}
 	m := &Map[K]{hasher: hasher, fill: cmp.Or(c.FillFactor, 0.9), fillOnly: c.FillOnly}
-	m.entries = make([]entry[K], 0, entries)
-	m.allocate(1 << bits.Len(uint(max(2, int(float64(entries)/m.fill))-1)))
+	buckets := min(max(2, int(float64(entries)/m.fill)), 2*common.MaxPresize)
+	m.allocate(1 << bits.Len(uint(buckets-1)))
 	return m, nil
 }
 
 func (m *Map[K]) allocate(size int) {
-	m.buckets = make([]bucket, size)
+	m.buckets = hugepage.Make[bucket[K]](size)
 	m.threshold = int(float64(size) * m.fill) // Below size, since the fill is below 1.
 }
 
@@ -84,33 +79,26 @@ func (m *Map[K]) mask() uint32 { return uint32(len(m.buckets) - 1) }
 // distance returns how far from its home the entry in bucket i lies.
 func (m *Map[K]) distance(i uint32) uint32 { return (i - m.buckets[i].hash) & m.mask() }
 
-// find returns the key's entry and bucket, or a nil entry.
-func (m *Map[K]) find(k K) (*entry[K], uint32) {
-	var hash uint32
-	if m.hasher.Func == nil {
-		hash = uint32(m.hasher.Sum(key.Load(k)))
-	} else {
-		hash = uint32(m.hasher.Func(k))
-	}
-	for i := hash & m.mask(); ; i = (i + 1) & m.mask() {
-		b := m.buckets[i]
-		if b.entry == 0 {
-			return nil, 0
-		}
-		if b.hash == hash {
-			if e := &m.entries[b.entry-1]; e.key == k {
-				return e, i
-			}
+// find returns the key's bucket, or else the empty one that ends its run.
+func (m *Map[K]) find(k K, hash uint32) uint32 {
+	for i := hash; ; i++ {
+		i &= uint32(len(m.buckets) - 1)
+		if b := &m.buckets[i]; b.hash == hash && b.key == k || b.tenant == 0 {
+			return i
 		}
 	}
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	if e, _ := m.find(k); e != nil {
-		return e.slot, true
+	var hash uint64
+	if m.hasher.Func == nil {
+		hash = m.hasher.Sum(key.Load(k))
+	} else {
+		hash = m.hasher.Func(k)
 	}
-	return mapping.NoSlot, false
+	tenant := m.buckets[m.find(k, uint32(hash))].tenant
+	return tenant - 1, tenant != 0
 }
 
 // Insert maps k to slot unless k is mapped, and returns the slot now mapped. It
@@ -119,37 +107,37 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 	common.CheckSlot(slot)
 	hash := uint32(m.hasher.Hash(k))
 	for ; ; m.grow() {
-		if m.Len() >= m.threshold {
+		if m.entries >= m.threshold {
 			continue
 		}
-		i, e, ok := m.probe(k, hash)
-		if e != nil {
-			return e.slot, mapping.Exists
+		i, found, ok := m.probe(k, hash)
+		if found {
+			return m.buckets[i].tenant - 1, mapping.Exists
 		}
 		if ok && m.vacate(i) {
-			m.buckets[i] = bucket{hash, m.newEntry(k, slot)}
+			m.buckets[i] = bucket[K]{hash, slot + 1, k}
+			m.entries++
 			return slot, mapping.Inserted
 		}
 	}
 }
 
-// probe returns the key's entry, or else the bucket that the key should take. It
-// reports false if that is so far from home that the table should grow.
-func (m *Map[K]) probe(k K, hash uint32) (i uint32, e *entry[K], ok bool) {
+// probe returns the key's bucket, or else the one that it should take. That is
+// not ok if it lies so far from home that the table should grow.
+func (m *Map[K]) probe(k K, hash uint32) (i uint32, found, ok bool) {
 	i = hash & m.mask()
 	for distance := uint32(0); ; {
-		b := m.buckets[i]
-		switch {
-		case b.entry == 0:
-			return i, nil, true
-		case b.hash == hash && m.entries[b.entry-1].key == k:
-			return i, &m.entries[b.entry-1], true
+		switch b := &m.buckets[i]; {
+		case b.tenant == 0:
+			return i, false, true
+		case b.hash == hash && b.key == k:
+			return i, true, true
 		case distance > m.distance(i):
-			return i, nil, true
+			return i, false, true
 		}
 		i = (i + 1) & m.mask()
 		if distance++; distance > maxDistance && m.mayGrowEarly() {
-			return i, nil, false
+			return i, false, false
 		}
 	}
 }
@@ -158,7 +146,7 @@ func (m *Map[K]) probe(k K, hash uint32) (i uint32, e *entry[K], ok bool) {
 // and does nothing, if the run is so long that the table should grow.
 func (m *Map[K]) vacate(i uint32) bool {
 	end := i
-	for followers := 0; m.buckets[end].entry != 0; followers++ {
+	for followers := 0; m.buckets[end].tenant != 0; followers++ {
 		if followers > maxShift && m.mayGrowEarly() {
 			return false
 		}
@@ -172,19 +160,7 @@ func (m *Map[K]) vacate(i uint32) bool {
 }
 
 func (m *Map[K]) mayGrowEarly() bool {
-	return !m.fillOnly && float64(m.Len())/float64(len(m.buckets)) >= minEarlyFill
-}
-
-// newEntry stores an entry and returns what its bucket holds to find it.
-func (m *Map[K]) newEntry(k K, slot mapping.Slot) uint32 {
-	last := len(m.vacant) - 1
-	if last < 0 {
-		m.entries = append(m.entries, entry[K]{k, slot})
-		return uint32(len(m.entries))
-	}
-	n := m.vacant[last]
-	m.vacant, m.entries[n-1] = m.vacant[:last], entry[K]{k, slot}
-	return n
+	return !m.fillOnly && float64(m.entries)/float64(len(m.buckets)) >= minEarlyFill
 }
 
 // grow doubles the table. Starting where no run is cut in two, it meets entries
@@ -193,35 +169,35 @@ func (m *Map[K]) grow() {
 	old := m.buckets
 	m.allocate(2 * len(old))
 	start := 0
-	for old[start].entry != 0 && int(old[start].hash&m.mask()) != start {
+	for old[start].tenant != 0 && int(old[start].hash&m.mask()) != start {
 		start++
 	}
 	for n := range old {
-		b := old[(start+n)&(len(old)-1)]
-		if b.entry == 0 {
+		b := &old[(start+n)&(len(old)-1)]
+		if b.tenant == 0 {
 			continue
 		}
 		i := b.hash & m.mask()
-		for m.buckets[i].entry != 0 {
+		for m.buckets[i].tenant != 0 {
 			i = (i + 1) & m.mask()
 		}
-		m.buckets[i] = b
+		m.buckets[i] = *b
 	}
 }
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
-	e, i := m.find(k)
-	if e == nil {
+	i := m.find(k, uint32(m.hasher.Hash(k)))
+	tenant := m.buckets[i].tenant
+	if tenant == 0 {
 		return mapping.NoSlot, false
 	}
-	slot := e.slot
-	e.slot, m.vacant = mapping.NoSlot, append(m.vacant, m.buckets[i].entry)
+	m.entries--
 	for {
 		next := (i + 1) & m.mask()
-		if m.buckets[next].entry == 0 || m.distance(next) == 0 {
-			m.buckets[i] = bucket{}
-			return slot, true
+		if m.buckets[next].tenant == 0 || m.distance(next) == 0 {
+			m.buckets[i].tenant = 0
+			return tenant - 1, true
 		}
 		m.buckets[i], i = m.buckets[next], next
 	}
@@ -231,36 +207,4 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 func (m *Map[K]) AppendConflicts(dst []mapping.Slot, _ K) []mapping.Slot { return dst }
 
 // Len returns the number of entries.
-func (m *Map[K]) Len() int { return len(m.entries) - len(m.vacant) }
-
-// All yields every entry, in no set order. It walks the entries, not the
-// buckets, so shifts cannot upset it (rule 4) and its order owes nothing to the
-// hash.
-func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
-	return func(yield func(K, mapping.Slot) bool) {
-		for i := range len(m.entries) {
-			if e := m.entries[i]; e.slot != mapping.NoSlot && !yield(e.key, e.slot) {
-				return
-			}
-		}
-	}
-}
-
-// Stats walks the table, and gives the figures that simplehash would.
-func (m *Map[K]) Stats() (mapping.Stats, bool) {
-	s := mapping.Stats{
-		Size:  int64(len(m.buckets)),
-		Bytes: common.Bytes(m.buckets) + common.Bytes(m.entries) + common.Bytes(m.vacant),
-	}
-	homes := make([]int32, len(m.buckets))
-	for i, b := range m.buckets {
-		if b.entry != 0 {
-			homes[b.hash&m.mask()]++
-			common.CountChain(&s, int(m.distance(uint32(i))))
-		}
-	}
-	for _, entries := range homes {
-		common.CountHome(&s, int(entries))
-	}
-	return s, true
-}
+func (m *Map[K]) Len() int { return m.entries }

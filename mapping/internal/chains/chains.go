@@ -15,6 +15,7 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
 )
@@ -47,8 +48,8 @@ type Table[K comparable] struct {
 func New[K comparable](buckets, entries int) Table[K] {
 	buckets = 1 << bits.Len(uint(max(1, buckets)-1))
 	return Table[K]{
-		buckets: make([]link, buckets), highMask: uint32(buckets - 1),
-		nodes: make([]node[K], 0, entries), slack: max(0, entries-buckets),
+		buckets: hugepage.Make[link](buckets), highMask: uint32(buckets - 1),
+		nodes: hugepage.Make[node[K]](entries)[:0], slack: max(0, entries-buckets),
 	}
 }
 

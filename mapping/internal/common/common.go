@@ -17,10 +17,10 @@ const MaxCapacity = 1 << 30
 // FixedCapacity is the default Capacity of a table that refuses.
 const FixedCapacity = 1024
 
-// maxPresize is the most entries that a hint sets memory aside for: 2^27, a
+// MaxPresize is the most entries that a hint sets memory aside for: 2^27, a
 // terabyte of pages, or 2^21 where addresses have 32 bits. A larger table gets
 // there by growing, so that a wild hint cannot exhaust the address space.
-const maxPresize = 1 << (21 + 6*(bits.UintSize/64))
+const MaxPresize = 1 << (21 + 6*(bits.UintSize/64))
 
 // A configError is a bad field of a strategy's Config.
 type configError struct{ strategy, problem string }
@@ -53,7 +53,7 @@ func CheckRange[T int | float64](strategy, field string, value, low, high T) err
 // Presize checks the Capacity of a table that grows, and returns the number of
 // entries to make room for.
 func Presize(strategy string, capacity int) (int, error) {
-	return min(capacity, maxPresize), CheckRange(strategy, "Capacity", capacity, 1, MaxCapacity)
+	return min(capacity, MaxPresize), CheckRange(strategy, "Capacity", capacity, 1, MaxCapacity)
 }
 
 // CheckSlot panics if slot may not be inserted. It is generic in order to inline;

@@ -1,0 +1,26 @@
+module github.com/bufmap/bufmap/benchmarks/peers
+
+go 1.26.0
+
+require (
+	github.com/cockroachdb/swiss v0.0.0-20260820225851-333444432258
+	github.com/dgraph-io/ristretto/v2 v2.4.2
+	github.com/dolthub/swiss v0.2.1
+	github.com/hashicorp/golang-lru/v2 v2.0.7
+	github.com/maypok86/otter/v2 v2.4.0
+	github.com/puzpuzpuz/xsync/v4 v4.5.0
+	github.com/bufmap/bufmap v0.0.0
+	github.com/stretchr/testify v1.12.1
+	golang.org/x/sys v0.50.0
+)
+
+require (
+	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/dolthub/maphash v0.1.0 // indirect
+	github.com/dustin/go-humanize v1.0.1 // indirect
+	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	golang.org/x/perf v0.0.0-20260908200009-22c9c6c9d4da // indirect
+)
+
+replace github.com/bufmap/bufmap => ../..

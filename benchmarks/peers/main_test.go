@@ -1,0 +1,32 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Every contestant's results are checked as it runs. No time is.
+func TestEverySectionRuns(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), strings.Fields("-sizes 300 -large 1000 -rounds 1 -turn 20us"), &out))
+	for _, want := range []string{"best peer / bufmap.Map", "best peer / bufmap LookupBatch", "scalar / vector", "ristretto", "pause ms"} {
+		assert.Contains(t, out.String(), want)
+	}
+	if os.Getenv("BUFMAP_REQUIRE_POSTGRES") == "1" {
+		assert.Contains(t, out.String(), "C dynahash, 128 LWLocks / bufmap.SharedMap")
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	for args, want := range map[string]string{
+		"-only hits": `did you mean "hit"`,
+		"-sizes 3":   "from 64 to",
+		"-rounds 0":  "-rounds 0",
+	} {
+		assert.ErrorContains(t, run(t.Context(), strings.Fields(args), new(strings.Builder)), want)
+	}
+}

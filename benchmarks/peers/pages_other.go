@@ -1,0 +1,7 @@
+//go:build !linux
+
+package main
+
+import "errors"
+
+func denyHugePages() error { return errors.ErrUnsupported }
