@@ -5,10 +5,10 @@ import "unsafe"
 // Words are a key's bytes as four 64-bit words, zero past the key's end. They
 // are a struct because the compiler keeps structs in registers, and not arrays.
 //
-// Each word has the earlier of its two 4-byte lanes in its high half. A key
+// A word is put together from two 4-byte lanes, the earlier in its low half. A key
 // passed by value reaches memory field by field, and an 8-byte load that spans
-// two such stores stalls until both have retired. With the lanes swapped, the
-// compiler cannot merge their loads into one.
+// two such stores stalls until both have retired. The lanes are added, since the
+// compiler would merge the loads of two that were ored.
 type Words struct{ A, B, C, D uint64 }
 
 // A frame is a key, followed by zeros to the end of its last word.
@@ -26,15 +26,15 @@ type lanes struct{ a0, a1, b0, b1, c0, c1, d0, d1 uint32 }
 // tests on the size then vanish.
 func Load[K comparable](k K) (w Words) {
 	l := (*lanes)(unsafe.Pointer(&frame[K]{k, 0}))
-	w.A = uint64(l.a0)<<32 | uint64(l.a1)
+	w.A = uint64(l.a0) + uint64(l.a1)<<32
 	if unsafe.Sizeof(k) > 8 {
-		w.B = uint64(l.b0)<<32 | uint64(l.b1)
+		w.B = uint64(l.b0) + uint64(l.b1)<<32
 	}
 	if unsafe.Sizeof(k) > 16 {
-		w.C = uint64(l.c0)<<32 | uint64(l.c1)
+		w.C = uint64(l.c0) + uint64(l.c1)<<32
 	}
 	if unsafe.Sizeof(k) > 24 {
-		w.D = uint64(l.d0)<<32 | uint64(l.d1)
+		w.D = uint64(l.d0) + uint64(l.d1)<<32
 	}
 	return w
 }
@@ -45,8 +45,8 @@ func From[K comparable](w Words) K {
 		_ [0]uint64
 		lanes
 	}{lanes: lanes{
-		uint32(w.A >> 32), uint32(w.A), uint32(w.B >> 32), uint32(w.B),
-		uint32(w.C >> 32), uint32(w.C), uint32(w.D >> 32), uint32(w.D),
+		uint32(w.A), uint32(w.A >> 32), uint32(w.B), uint32(w.B >> 32),
+		uint32(w.C), uint32(w.C >> 32), uint32(w.D), uint32(w.D >> 32),
 	}}
 	return *(*K)(unsafe.Pointer(&whole))
 }

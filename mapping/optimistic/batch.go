@@ -49,7 +49,7 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 	}
 	for i := range n {
 		if m := headers[i].matching(hashes[i].mark()); m != 0 {
-			entries[i] = t.rowAt(t.home(hashes[i]), width).entryAt(m.first(), width)
+			entries[i] = t.entryAt(t.home(hashes[i]), m.first(), width)
 		}
 	}
 	pause[K](afterMarks)
@@ -66,8 +66,8 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 			}
 		} else if e.differs(w, width) == 0 {
 			pause[K](midEntry)
-			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && headers[i].loadState() == states[i] {
-				slots[i] = mapping.Slot(tail)
+			if lane, slot := e.last(width); lane == e.lastLane(w, width) && headers[i].loadState() == states[i] {
+				slots[i] = slot
 				continue
 			}
 		}

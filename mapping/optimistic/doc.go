@@ -4,7 +4,7 @@
 // # Terms
 //
 //   - A bucket has eight ways, each of which holds an entry or is empty.
-//   - A mark is one byte of a key's hash, and zero for an empty way.
+//   - A mark is a byte with seven bits of a key's hash, and zero for an empty way.
 //   - A bucket's header is its eight marks and its state word: a version, a
 //     writers' lock, and a summary of what has spilled.
 //   - A key's home is the bucket that its hash picks. With no room at home an

@@ -8,7 +8,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// An entry is a key's words, with the slot in the low half of the last: three
+// An entry is a key's words, with the slot in the high half of the last: three
 // words for a Tag, and five for the largest key. Only the first width words of
 // this type are the entry's own.
 //
@@ -25,39 +25,37 @@ func (t *table[K]) headerAt(bucket uintptr) *header[K] {
 	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(t.headers[0])))
 }
 
-// A row is the start of a bucket's entries. The array has spare words at its
-// end, so that the whole of this type, and of an entry, always lies inside it.
-type row[K comparable] [9]uint64
-
-func (t *table[K]) rowAt(bucket, width uintptr) *row[K] {
-	return (*row[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)))
+// entryAt returns the entry in a way. The array has spare words at its end, so
+// that the whole of the type always lies inside it.
+func (t *table[K]) entryAt(bucket, way, width uintptr) *entry[K] {
+	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), (bucket*ways+way)*(width*8)))
 }
 
-func (r *row[K]) entryAt(way, width uintptr) *entry[K] {
-	return (*entry[K])(unsafe.Add(unsafe.Pointer(r), way*width*8))
+// spareWords lets an entry or a touch begin in the last way.
+const spareWords = 9
+
+// touch starts to fetch the first two cache lines of a bucket's entries, which
+// have most of them since the lowest empty way is filled first. Their address
+// needs only the hash, so a CPU that predicts a hit fetches them while it waits
+// for the header, and two cache misses take the time of one. The compiler keeps
+// an atomic load although its value goes unused.
+func (t *table[K]) touch(bucket, width uintptr) {
+	words := (*[spareWords]uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)))
+	atomic.LoadUint64(&words[0])
+	atomic.LoadUint64(&words[8])
 }
 
-// touch starts to fetch the row's first two cache lines, which have most of its
-// entries since the lowest empty way is filled first. Their address needs only
-// the hash, so a CPU that predicts a hit fetches them while it waits for the
-// header, and the two cache misses take the time of one. The compiler keeps an
-// atomic load although its value goes unused.
-func (r *row[K]) touch() {
-	atomic.LoadUint64(&r[0])
-	atomic.LoadUint64(&r[8])
-}
-
-// lastWord returns the key's part of the entry's last word.
-func (*entry[K]) lastWord(w key.Words, width uintptr) uint64 {
+// lastLane returns the key's part of the entry's last word.
+func (*entry[K]) lastLane(w key.Words, width uintptr) uint32 {
 	switch width {
 	case 1:
-		return w.A
+		return uint32(w.A)
 	case 2:
-		return w.B
+		return uint32(w.B)
 	case 3:
-		return w.C
+		return uint32(w.C)
 	case 4:
-		return w.D
+		return uint32(w.D)
 	}
 	return 0
 }
@@ -79,14 +77,14 @@ func (e *entry[K]) differs(w key.Words, width uintptr) (diff uint64) {
 	return diff
 }
 
-// tail returns the entry's last word less the key's part of it. If that part
-// matches, the high half is zero and the low half is the slot.
-func (e *entry[K]) tail(lastWord uint64, width uintptr) uint64 {
-	return atomic.LoadUint64(&e[width-1]) ^ lastWord
+// last returns the two halves of the entry's last word.
+func (e *entry[K]) last(width uintptr) (lane uint32, slot mapping.Slot) {
+	word := atomic.LoadUint64(&e[width-1])
+	return uint32(word), mapping.Slot(word >> 32)
 }
 
 // fill writes an entry that no other goroutine can be reading.
-func (e *entry[K]) fill(w key.Words, last uint64, width uintptr) {
+func (e *entry[K]) fill(w key.Words, lane uint32, slot mapping.Slot, width uintptr) {
 	if width > 1 {
 		e[0] = w.A
 	}
@@ -99,12 +97,12 @@ func (e *entry[K]) fill(w key.Words, last uint64, width uintptr) {
 	if width > 4 {
 		e[3] = w.D
 	}
-	e[width-1] = last
+	e[width-1] = uint64(slot)<<32 | uint64(lane)
 }
 
 // store writes an entry that a late reader of the way's last tenant may be
 // reading still.
-func (e *entry[K]) store(w key.Words, last uint64, width uintptr) {
+func (e *entry[K]) store(w key.Words, lane uint32, slot mapping.Slot, width uintptr) {
 	if width > 1 {
 		atomic.StoreUint64(&e[0], w.A)
 	}
@@ -117,20 +115,18 @@ func (e *entry[K]) store(w key.Words, last uint64, width uintptr) {
 	if width > 4 {
 		atomic.StoreUint64(&e[3], w.D)
 	}
-	atomic.StoreUint64(&e[width-1], last)
+	atomic.StoreUint64(&e[width-1], uint64(slot)<<32|uint64(lane))
 }
 
 // load returns the entry's key and slot, which may be torn.
 func (e *entry[K]) load(width uintptr) (key.Words, mapping.Slot) {
 	var c entry[K]
-	for i := range width {
-		if i == width-1 {
-			pause[K](midEntry)
-		}
+	for i := range width - 1 {
 		c[i] = atomic.LoadUint64(&e[i])
 	}
-	slot := mapping.Slot(c[width-1])
-	c[width-1] ^= uint64(slot)
+	pause[K](midEntry)
+	lane, slot := e.last(width)
+	c[width-1] = uint64(lane)
 	return key.Words{A: c[0], B: c[1], C: c[2], D: c[3]}, slot
 }
 

@@ -35,7 +35,7 @@ func (r *reader[K]) successor(t *table[K]) *table[K] {
 // whole copy runs through both from front to back.
 func (r *reader[K]) copyBucket(to, from *table[K], bucket uintptr) {
 	for s := from.headerAt(bucket).used(); s != 0; s = s.rest() {
-		w, slot := from.rowAt(bucket, from.width()).entryAt(s.first(), from.width()).load(from.width())
+		w, slot := from.entryAt(bucket, s.first(), from.width()).load(from.width())
 		to.add(w, r.rehash(w), slot)
 	}
 }

@@ -30,13 +30,12 @@ const (
 	oneVersion = 1 << 32
 )
 
-// A hash is a key's mixed hash. Its high bits pick the home, its low byte is the
-// mark, and the next four bits pick the filter bit.
+// A hash is a key's mixed hash. Its high half picks the home, its low seven bits
+// make the mark, and four more pick the filter bit.
 type hash[K comparable] uint64
 
-// mark is never 0, which is an empty way, nor 1, which matching could take for
-// one.
-func (h hash[K]) mark() uint64 { return max(2, uint64(h)&0xff) }
+// mark has its top bit set, which says that a way is in use.
+func (h hash[K]) mark() uint64 { return uint64(uint8(h) | 0x80) }
 
 // mayHaveSpilled reports whether a search must go on past a bucket (O4).
 func (h hash[K]) mayHaveSpilled(state uint64) bool { return state&(1<<(h>>8%filterBits)) != 0 }
@@ -70,17 +69,16 @@ const (
 )
 
 // matching returns the ways that have the given mark, all eight at once: the
-// subtraction borrows in each byte that is zero. A borrow also flags the next
-// byte if that differs only in its lowest bit. Such a way is in use, since no
-// mark is 1, so it costs a comparison and no more.
+// subtraction borrows in each byte that is zero. A borrow can also flag the next
+// way, if it is in use, which costs a comparison and no more.
 func (b *header[K]) matching(mark uint64) waySet[K] {
-	diff := atomic.LoadUint64(&b.marks) ^ mark*lowBits
-	return waySet[K]((diff - lowBits) &^ diff & highBits)
+	marks := atomic.LoadUint64(&b.marks)
+	return waySet[K](((marks ^ mark*lowBits) - lowBits) & marks & highBits)
 }
 
-func (b *header[K]) empty() waySet[K] { return b.matching(0) }
+func (b *header[K]) used() waySet[K] { return waySet[K](atomic.LoadUint64(&b.marks) & highBits) }
 
-func (b *header[K]) used() waySet[K] { return b.matching(0) ^ highBits }
+func (b *header[K]) empty() waySet[K] { return waySet[K](^atomic.LoadUint64(&b.marks) & highBits) }
 
 func (s waySet[K]) first() uintptr { return uintptr(bits.TrailingZeros64(uint64(s))) / 8 }
 

@@ -20,7 +20,7 @@ func (t *table[K]) snapshot(space *[ways]pair, bucket uintptr) []pair {
 	for b := t.headerAt(bucket); ; {
 		state, pairs := b.loadState(), space[:0]
 		for s := b.used(); s != 0; s = s.rest() {
-			w, slot := t.rowAt(bucket, t.width()).entryAt(s.first(), t.width()).load(t.width())
+			w, slot := t.entryAt(bucket, s.first(), t.width()).load(t.width())
 			pairs = append(pairs, pair{w, slot})
 		}
 		if b.loadState() == state {

@@ -37,12 +37,11 @@ func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	state := atomic.LoadUint64(&b.state)
 	if m := b.matching(h.mark()); m != 0 {
 		pause[K](afterMarks)
-		row := t.rowAt(home, width)
-		row.touch()
-		if e := row.entryAt(m.first(), width); e.differs(w, width) == 0 {
+		t.touch(home, width)
+		if e := t.entryAt(home, m.first(), width); e.differs(w, width) == 0 {
 			pause[K](midEntry)
-			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 && atomic.LoadUint64(&b.state) == state {
-				return mapping.Slot(tail), true
+			if lane, slot := e.last(width); lane == e.lastLane(w, width) && atomic.LoadUint64(&b.state) == state {
+				return slot, true
 			}
 		}
 	} else if !h.mayHaveSpilled(state) {

@@ -87,7 +87,7 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 		t := m.current.Load()
 		home := t.home(h)
 		b := t.headerAt(home)
-		t.rowAt(home, t.width()).touch()
+		t.touch(home, t.width())
 		if !b.tryLock(b.loadState()) { // O5
 			m.wait(t, try)
 			continue
@@ -122,8 +122,8 @@ func (m *Map[K]) put(t *table[K], bucket uintptr, w key.Words, h hash[K], slot m
 	width, b := t.width(), t.headerAt(bucket)
 	way := b.empty().first()
 	m.count(h, 1)
-	e := t.rowAt(bucket, width).entryAt(way, width)
-	e.store(w, e.lastWord(w, width)|uint64(slot), width)
+	e := t.entryAt(bucket, way, width)
+	e.store(w, e.lastLane(w, width), slot, width)
 	pause[K](beforeMark)
 	atomic.StoreUint64(&b.marks, b.withMark(way, h.mark())) // O1
 	b.unlock()
@@ -157,7 +157,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 	}
 	for try := 0; ; try++ {
 		t := m.current.Load()
-		t.rowAt(t.home(h), t.width()).touch()
+		t.touch(t.home(h), t.width())
 		slot, at := t.find(w, h)
 		if slot == mapping.NoSlot {
 			return slot, false

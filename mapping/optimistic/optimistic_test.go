@@ -31,17 +31,17 @@ func slotOf(m mapping.Mapper[tag], k tag) mapping.Slot {
 
 // The marks are drawn from values that differ by a bit or by a borrow.
 func TestMatchingMissesNoWayAndFlagsNoEmptyOne(t *testing.T) {
-	alphabet := []uint64{0, 2, 3, 0x80, 0x81, 0xff}
+	alphabet := []uint64{0, 0x80, 0x81, 0x82, 0xfe, 0xff}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
 		var b header[tag]
 		for way := range ways {
 			b.marks |= alphabet[random.IntN(len(alphabet))] << (8 * way)
 		}
-		for _, want := range alphabet {
+		for _, want := range alphabet[1:] {
 			for way := range ways {
 				mark, flagged := b.marks>>(8*way)&0xff, b.matching(want)>>(8*way+7)&1 == 1
-				if mark == want && !flagged || flagged && (mark == 0) != (want == 0) {
+				if mark == want && !flagged || flagged && mark == 0 {
 					t.Fatalf("marks %016x, way %d, mark %02x: flagged is %v", b.marks, way, want, flagged)
 				}
 			}

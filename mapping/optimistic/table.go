@@ -29,7 +29,7 @@ type table[K comparable] struct {
 
 func newTable[K comparable](entries int, load float64) *table[K] {
 	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/load) + 1)}
-	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + len(row[K]{}))
+	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + spareWords)
 	return t
 }
 
@@ -68,16 +68,16 @@ search:
 		state := b.loadState()
 		for m := b.matching(h.mark()); m != 0; m = m.rest() {
 			pause[K](afterMarks)
-			e := t.rowAt(bucket, width).entryAt(m.first(), width)
+			e := t.entryAt(bucket, m.first(), width)
 			if e.differs(w, width) != 0 {
 				continue
 			}
 			pause[K](midEntry)
-			if tail := e.tail(e.lastWord(w, width), width); tail>>32 == 0 {
+			if lane, slot := e.last(width); lane == e.lastLane(w, width) {
 				if b.loadState() != state {
 					continue search // A writer came between: read this bucket again.
 				}
-				return mapping.Slot(tail), place{bucket, m.first(), state}
+				return slot, place{bucket, m.first(), state}
 			}
 		}
 		if !h.mayHaveSpilled(state) {
@@ -95,8 +95,8 @@ func (t *table[K]) add(w key.Words, h hash[K], slot mapping.Slot) {
 	for bucket := t.home(h); ; bucket = t.next(bucket) {
 		b := t.headerAt(bucket)
 		if free := b.empty(); free != 0 {
-			e := t.rowAt(bucket, width).entryAt(free.first(), width)
-			e.fill(w, e.lastWord(w, width)|uint64(slot), width)
+			e := t.entryAt(bucket, free.first(), width)
+			e.fill(w, e.lastLane(w, width), slot, width)
 			b.marks = b.withMark(free.first(), h.mark())
 			return
 		}

@@ -66,7 +66,7 @@ func (m *Unshared[K]) Delete(k K) (mapping.Slot, bool) {
 		w, h = m.split(k)
 	}
 	t := m.current.Load()
-	t.rowAt(t.home(h), t.width()).touch()
+	t.touch(t.home(h), t.width())
 	slot, at := t.find(w, h)
 	if slot == mapping.NoSlot {
 		return slot, false

@@ -5,6 +5,6 @@ func Claims() []Claim {
 	return []Claim{
 		simplehashVsDynahash, hashFunctions, trivialHash, fillFactor,
 		bankSize, bankLocks, slruSize, commonPool,
-		sharedLock, walReservation,
+		freelist, sharedLock, lookupCache, walReservation,
 	}
 }
