@@ -171,25 +171,26 @@ func (c otterCache) close() { c.StopAllGoroutines() }
 // Ristretto takes no struct for a key, so it is given the key's hash.
 type ristrettoCache struct {
 	*ristretto.Cache[uint64, uint32]
-	*cheapHash[mapping.Tag]
 }
+
+const ristrettoSeed = 0x4b33a62e
 
 func newRistretto(pages int) cache {
 	return ristrettoCache{must(ristretto.NewCache(&ristretto.Config[uint64, uint32]{
 		NumCounters: 10 * int64(pages), MaxCost: int64(pages), BufferItems: 64, IgnoreInternalCost: true,
-	})), newCheapHash[mapping.Tag]()}
+	}))}
 }
 
 func (c ristrettoCache) hit(ops pageOps) (wrong mapping.Slot) {
 	for i := range ops {
-		block, _ := c.Get(uint64(c.hash(&ops[i].Key, 0)))
+		block, _ := c.Get(uint64(hashTag(&ops[i].Key, ristrettoSeed)))
 		wrong |= mapping.Slot(block ^ ops[i].Key.Block)
 	}
 	return wrong
 }
 
 func (c ristrettoCache) fetch(key mapping.Tag) bool {
-	id := uint64(c.hash(&key, 0))
+	id := uint64(hashTag(&key, ristrettoSeed))
 	_, ok := c.Get(id)
 	if !ok {
 		c.Set(id, key.Block, 1)

@@ -173,20 +173,31 @@ func (m playBuiltin[K]) play(ops []matrix.Op[K]) (wrong mapping.Slot) {
 	return wrong
 }
 
-// cheapHash is bufmap's own hash, for the peers that are faster with it than
-// with Go's. The keys here have no padding.
-type cheapHash[K comparable] struct{ key.Hasher[K] }
-
-func newCheapHash[K comparable]() *cheapHash[K] {
-	return &cheapHash[K]{must(key.NewHasher[K](nil, 0))}
+// cheapHash returns a multiply-fold like bufmap's own, for the peer that is
+// faster with it than with Go's hash.
+func cheapHash[K comparable]() func(k *K, seed uintptr) uintptr {
+	if hash, ok := any(hashTag).(func(*K, uintptr) uintptr); ok {
+		return hash
+	}
+	return any(hashInteger).(func(*K, uintptr) uintptr)
 }
 
-func (h *cheapHash[K]) hash(k *K, _ uintptr) uintptr {
-	return uintptr(h.Sum(key.Load(*k)))
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
+}
+
+func hashTag(k *mapping.Tag, seed uintptr) uintptr {
+	first := fold(uint64(k.Database)<<32+uint64(k.Relation)^0x8bb84b93962eacc9, uint64(k.Fork)<<32+uint64(k.Block)^uint64(seed))
+	return uintptr(fold(first^uint64(k.Tablespace), 0x9e3779b97f4a7c15))
+}
+
+func hashInteger(k *uint64, seed uintptr) uintptr {
+	return uintptr(fold(*k^uint64(seed), 0x9e3779b97f4a7c15))
 }
 
 func cockroachTable[K comparable](entries int) player[K] {
-	return playCockroach[K]{cockroach.New(entries, cockroach.WithHash[K, mapping.Slot](newCheapHash[K]().hash))}
+	return playCockroach[K]{cockroach.New(entries, cockroach.WithHash[K, mapping.Slot](cheapHash[K]()))}
 }
 
 type playCockroach[K comparable] struct {
@@ -301,7 +312,7 @@ func (p *playSync[K]) play(ops []matrix.Op[K]) (wrong mapping.Slot) {
 const shards = 128
 
 func shardedTable[K comparable](entries int) player[K] {
-	p := &playSharded[K]{hash: *newCheapHash[K](), shards: new([shards]shard[K])}
+	p := &playSharded[K]{hash: must(key.NewHasher[K](nil, 0)), shards: new([shards]shard[K])}
 	for i := range p.shards {
 		p.shards[i].m = make(map[K]mapping.Slot, entries/shards)
 	}
@@ -309,7 +320,7 @@ func shardedTable[K comparable](entries int) player[K] {
 }
 
 type playSharded[K comparable] struct {
-	hash   cheapHash[K]
+	hash   key.Hasher[K]
 	shards *[shards]shard[K]
 }
 

@@ -89,6 +89,9 @@ func (l *Layout) describe(t reflect.Type) (why string) {
 		covered += f.size
 	}
 	l.mask, l.padded = Load(ones), covered < t.Size() || covered%4 != 0
+	if t.Size() == 8 && t.Align() == 8 { // Load takes it whole.
+		l.mask.A = binary.NativeEndian.Uint64(ones[:])
+	}
 	return ""
 }
 

@@ -29,6 +29,8 @@ func Load[K comparable](k K) (w Words) {
 	w.A = uint64(l.a0) + uint64(l.a1)<<32
 	if unsafe.Sizeof(k) > 8 {
 		w.B = uint64(l.b0) + uint64(l.b1)<<32
+	} else if unsafe.Alignof(k) == 8 { // One integer needs no putting together.
+		w.A = *(*uint64)(unsafe.Pointer(l))
 	}
 	if unsafe.Sizeof(k) > 16 {
 		w.C = uint64(l.c0) + uint64(l.c1)<<32
@@ -36,11 +38,14 @@ func Load[K comparable](k K) (w Words) {
 	if unsafe.Sizeof(k) > 24 {
 		w.D = uint64(l.d0) + uint64(l.d1)<<32
 	}
-	return w
+	return // Naming w would put the function over the limit for inlining.
 }
 
 // From is the inverse of [Load].
 func From[K comparable](w Words) K {
+	if k := *new(K); unsafe.Sizeof(k) == 8 && unsafe.Alignof(k) == 8 {
+		return *(*K)(unsafe.Pointer(&w.A))
+	}
 	whole := struct {
 		_ [0]uint64
 		lanes

@@ -28,7 +28,7 @@ func (t *table[K]) headerAt(bucket uintptr) *header[K] {
 // entryAt returns the entry in a way. The array has spare words at its end, so
 // that the whole of the type always lies inside it.
 func (t *table[K]) entryAt(bucket, way, width uintptr) *entry[K] {
-	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), (bucket*ways+way)*(width*8)))
+	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)+way*(8*width)))
 }
 
 // spareWords lets an entry or a touch begin in the last way.

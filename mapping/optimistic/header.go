@@ -1,9 +1,6 @@
 package optimistic
 
-import (
-	"math/bits"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // The types of this file take K only so that their methods inline wherever the
 // table is compiled; package internal/key says why.
@@ -80,7 +77,9 @@ func (b *header[K]) used() waySet[K] { return waySet[K](atomic.LoadUint64(&b.mar
 
 func (b *header[K]) empty() waySet[K] { return waySet[K](^atomic.LoadUint64(&b.marks) & highBits) }
 
-func (s waySet[K]) first() uintptr { return uintptr(bits.TrailingZeros64(uint64(s))) / 8 }
+// first isolates the lowest way, and multiplies to bring its number to the top.
+// Counting trailing zeros would compile to BSF, which is microcode on AMD's Zen 3.
+func (s waySet[K]) first() uintptr { return uintptr(s & -s >> 7 * 0x0001020304050607 >> 56) }
 
 func (s waySet[K]) rest() waySet[K] { return s & (s - 1) }
 
