@@ -17,7 +17,8 @@ type closer struct {
 }
 
 // Close stops the background writer and flushes. It leaves the store open. From
-// then on fetches, drops and Flush return [ErrClosed].
+// then on fetches, drops and Flush return [ErrClosed], as may those under way.
+// Once Close has returned nil the pool never calls the store or the log again.
 //
 // If pages are still pinned Close returns [ErrLeakedPins], and writes them too
 // unless they are locked. A Close that fails discards nothing and may be called
@@ -33,7 +34,8 @@ func (p *Pool[K]) Close() error {
 	// Pins are counted before the flush: one released between the two could
 	// otherwise hide a change that the flush had missed.
 	leaks := p.closeFrames()
-	err := errors.Join(leaks, p.flush(context.Background(), rlockAtClose))
+	ctx, never := context.Background(), func() bool { return false }
+	err := errors.Join(leaks, p.writeAll(ctx, rlockAtClose), p.syncs.sync(ctx, p.store.Sync, never))
 	p.closing.done = err == nil
 	return err
 }

@@ -112,3 +112,18 @@ func TestCloseStopsTheWriterInMidWrite(t *testing.T) {
 		<-r.writer.stopped
 	})
 }
+
+// The store may be closed as soon as Close returns.
+func TestFlushThatCloseOvertakesLeavesTheStoreAlone(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		write := r.stall(inWrite, 1)
+		flush := r.start(r.Flush)
+		closing := r.startClose().waits()
+		write.resume(nil)
+		closing.returns(nil)
+		flush.returns(ErrClosed)
+		assert.Equal(t, 1, r.store.count(inSync))
+		assert.EqualValues(t, 10, r.store.durableVersion(1))
+	})
+}

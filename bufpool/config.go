@@ -13,6 +13,9 @@ import (
 // A Store is where pages live. The pool calls it from many goroutines, but
 // never has two reads or writes of one key in flight. A method must not call
 // the pool, nor keep its page or leave I/O running after it returns.
+//
+// A panic in a method passes to the pool's caller, and leaves nothing held. In
+// the background writer there is no caller, and it ends the program.
 type Store[K comparable] interface {
 	// ReadPage fills the whole page with what was last written under key.
 	ReadPage(ctx context.Context, key K, page []byte) error

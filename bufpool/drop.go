@@ -9,7 +9,8 @@ import (
 
 // Drop makes the pool forget the page, if it has it, and discards its changes.
 // It does not touch the store. When it returns nil no read or write of the page
-// is in flight and none will start, until the key is fetched again.
+// is in flight and none will start, until the key is fetched again. A fetch that
+// is under way but has no frame yet counts as a later one.
 //
 // Drop does not wait for pins. Their holders keep the old bytes, which are never
 // written, and a fetch that is waiting for the page gets [ErrDropped]. If ctx
@@ -24,9 +25,13 @@ func (p *Pool[K]) Drop(ctx context.Context, k K) error {
 	return nil
 }
 
-// DropFunc drops every page whose key matches, as Drop does. Call it before
-// removing or truncating a file, once no new fetch of those pages can begin. It
-// visits every frame, and holds nothing while it calls match.
+// DropFunc drops every page whose key matches, as Drop does. It visits every
+// frame, and holds nothing while it calls match.
+//
+// Call it before removing or truncating a file, once fetches of those pages have
+// stopped. A Get that is still under way may read the old bytes after the drop:
+// if there can be one, drop again when the file is gone, before its keys are
+// reused.
 func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 	if p.closing.begun.Load() {
 		return ErrClosed

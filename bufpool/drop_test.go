@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -178,5 +179,46 @@ func TestDropWaitsOutAClaim(t *testing.T) {
 		drop.returns(nil)
 		evictor.returns(nil)
 		assert.True(t, r.has(2))
+	})
+}
+
+// This uses no bubble, to which a goroutine that waits for a lock is running.
+func TestRule8DropWhileCreateWaitsForTheLock(t *testing.T) {
+	r := newRig(t, frames(2))
+	r.write(1, 10)
+	old := r.pin(1)
+	old.RLock()
+	created := make(chan error)
+	go func() {
+		_, err := r.Create(t.Context(), 1)
+		created <- err
+	}()
+	for old.frame.lock.TryRLock() { // until Create has queued
+		old.frame.lock.RUnlock()
+		runtime.Gosched()
+	}
+	require.NoError(t, r.Drop(t.Context(), 1))
+	old.RUnlock()
+	require.ErrorIs(t, <-created, ErrDropped)
+	assert.EqualValues(t, 10, readAndRelease(t, old, 1), "a pin keeps the old bytes")
+}
+
+// A fetch that has no frame yet comes after the drop, so the manual asks for a
+// second drop once the file is gone.
+func TestSecondDropCatchesAFetchThatTheFirstMissed(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.store.set(1, 10)
+		r.write(2, 20)
+		eviction, read := r.stall(inWrite, 2), r.stall(inRead, 1)
+		late := r.startGet(1, 10)
+		dropFile := func(ctx context.Context) error { return r.DropFunc(ctx, func(k uint64) bool { return k == 1 }) }
+		r.start(dropFile).returns(nil)
+		eviction.resume(nil)
+		r.store.set(1, 0) // The file is removed.
+		second := r.start(dropFile).waits()
+		read.resume(nil)
+		second.returns(nil)
+		late.returns(ErrDropped)
+		assert.Zero(t, r.read(1))
 	})
 }

@@ -165,13 +165,8 @@ func (p *Pool[K]) awaitFrame(ctx context.Context, k K, bank []mapping.Slot) erro
 	if _, found := p.mapper.Lookup(k); found || !slices.Equal(bank, p.conflicts(k)) {
 		return nil
 	}
-	if passing {
-		return receive(ctx, changed)
-	}
-	select {
-	case <-changed:
-		return nil
-	default:
+	if !passing && p.anyChanged.channel() == changed {
 		return ErrAllPinned
 	}
+	return receive(ctx, changed)
 }

@@ -48,8 +48,8 @@ func (p *Pool[K]) retract(f *frame) {
 // The zeros may be written at any time, so the log must already allow for the
 // loss of the old contents.
 //
-// If the pool has the page, Create takes its lock, which the caller must not
-// hold.
+// If the pool has the page, Create waits for its lock as Lock does, whatever
+// becomes of ctx. The caller must not hold that lock.
 func (p *Pool[K]) Create(ctx context.Context, k K) (Page[K], error) {
 	return p.find(ctx, request[K]{key: k, create: true})
 }
@@ -116,8 +116,9 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 		var err error
 		switch s := f.state(); {
 		case s.any(valid):
-			p.serve(r, f)
-			return f, nil
+			if err = p.serve(r, f); err == nil {
+				return f, nil
+			}
 		case s.any(dead):
 			err = ErrDropped
 		case s.any(closed):
@@ -137,18 +138,22 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 }
 
 // serve does what the request asks of a page that was in the pool.
-func (p *Pool[K]) serve(r request[K], f *frame) {
+func (p *Pool[K]) serve(r request[K], f *frame) error {
 	if r.ring == nil {
 		f.update(state.used)
 	}
 	if !r.create {
 		p.counts.hits.Add(1)
-		return
+		return nil
 	}
 	f.lock.Lock()
+	defer f.lock.Unlock()
+	if f.state().any(dead) { // Rule 8: the lock may have taken long.
+		return ErrDropped
+	}
 	clear(p.bytes(f))
 	f.raise(dirty)
-	f.lock.Unlock()
+	return nil
 }
 
 // admit gives the page a frame.

@@ -18,13 +18,14 @@ func (p *Pool[K]) Flush(ctx context.Context) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
 	}
-	return p.flush(ctx, rlock)
+	return errors.Join(p.writeAll(ctx, rlock), p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
 }
 
 // A locker read-locks a frame, or says why it did not.
 type locker func(context.Context, *frame) error
 
-func (p *Pool[K]) flush(ctx context.Context, lock locker) error {
+// writeAll writes every dirty page that it can.
+func (p *Pool[K]) writeAll(ctx context.Context, lock locker) error {
 	var first error
 	failed := 0
 	for i := range p.frames {
@@ -42,7 +43,7 @@ func (p *Pool[K]) flush(ctx context.Context, lock locker) error {
 	if failed > 1 {
 		first = fmt.Errorf("%w (and %d more pages were not written)", first, failed-1)
 	}
-	return errors.Join(first, p.syncs.sync(ctx, p.store.Sync))
+	return first
 }
 
 // flushFrame returns nil once the store has every change that f has now.
@@ -95,15 +96,17 @@ type syncer struct {
 	failure atomic.Pointer[error]
 }
 
-func (s *syncer) sync(ctx context.Context, sync func(context.Context) error) error {
-	err := s.attempt(ctx, sync)
+// sync returns ErrClosed instead if overtaken says so when its turn has come.
+// Close's own turn may have been earlier, and the store closed since.
+func (s *syncer) sync(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
+	err := s.attempt(ctx, sync, overtaken)
 	if failure := s.failure.Load(); failure != nil {
 		return *failure
 	}
 	return err
 }
 
-func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error) error {
+func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -112,13 +115,16 @@ func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error) 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	defer func() { <-s.turn }()
+	if overtaken() {
+		return ErrClosed
+	}
 	err := errors.New("the store's Sync panicked") // unless it returns
 	defer func() {
 		if err != nil && !gaveUp(ctx, err) {
 			failure := fmt.Errorf("%w: %w", ErrSyncFailed, err)
 			s.failure.CompareAndSwap(nil, &failure)
 		}
-		<-s.turn
 	}()
 	err = sync(ctx)
 	return err

@@ -216,6 +216,13 @@ func TestStoreThatPanicsLeavesNothingHeld(t *testing.T) {
 		assert.Panics(t, r.flush)
 		r.flush()
 		assert.EqualValues(t, 10, r.store.durableVersion(1))
+		r.write(1, 11)
+		log := r.flushLog
+		r.flushLog = func(context.Context, uint64) error { panic(inLog) }
+		assert.Panics(t, func() { r.read(2) })
+		r.flushLog = log
+		r.read(2)
+		assert.EqualValues(t, 11, r.store.version(1))
 		store.at = inSync
 		assert.Panics(t, r.flush)
 		r.start(r.Flush).returns(ErrSyncFailed)

@@ -2,10 +2,13 @@ package bufpool
 
 import (
 	"context"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // The first broken protocol trusts the lookup, and here would serve page 2.
@@ -329,4 +332,38 @@ func TestAllPinnedMeansAllAtOnce(t *testing.T) {
 		get.returns(nil)
 		second.Release()
 	})
+}
+
+// The end of a write lowers the watched flag, after which a Release tells nobody.
+// This uses no bubble, since it holds the waker up with a mutex.
+func TestAllPinnedIsNotFooledByASlowWaker(t *testing.T) {
+	r := newRig(t, frames(2))
+	r.write(1, 10)
+	first, second := r.pin(1), r.pin(2)
+	defer second.Release()
+	awaitWatched := func(f *frame, want bool) {
+		for f.state().any(watched) != want {
+			runtime.Gosched()
+		}
+	}
+	verdict := r.stall(afterLookup, 3)
+	got, flushed := make(chan error), make(chan error)
+	go func() {
+		pg, err := r.fetch(t.Context(), request[uint64]{key: 3}, mapping.NoSlot)
+		if err == nil {
+			pg.Release()
+		}
+		got <- err
+	}()
+	awaitWatched(second.frame, true)
+
+	slow := &r.signalOf(first.frame).mu
+	slow.Lock()
+	go func() { flushed <- r.Flush(t.Context()) }()
+	awaitWatched(first.frame, false)
+	first.Release()
+	verdict.outcome <- nil
+	assert.NoError(t, <-got)
+	slow.Unlock()
+	assert.NoError(t, <-flushed)
 }

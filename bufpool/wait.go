@@ -28,6 +28,10 @@ func (s *signal) channel() <-chan struct{} {
 func (s *signal) broadcast() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.broadcastLocked()
+}
+
+func (s *signal) broadcastLocked() {
 	if s.next != nil {
 		close(s.next)
 		s.next = nil
@@ -36,11 +40,14 @@ func (s *signal) broadcast() {
 
 func (p *Pool[K]) signalOf(f *frame) *signal { return &p.changed[int(f.slot)%len(p.changed)] }
 
-// wake rouses those who watch f.
+// wake rouses those who watch f. Once the flag is down an unpin tells nobody, so
+// to awaitFrame the lowering and the broadcast must be one step.
 func (p *Pool[K]) wake(f *frame) {
+	p.anyChanged.mu.Lock()
 	f.lower(watched)
+	p.anyChanged.broadcastLocked()
+	p.anyChanged.mu.Unlock()
 	p.signalOf(f).broadcast()
-	p.anyChanged.broadcast()
 }
 
 // waitWhile returns once f's state has been seen not to meet the condition, or
