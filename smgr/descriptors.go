@@ -24,6 +24,8 @@ type segment struct {
 	// holds syncing and finds dirty set may use file (invariant 2).
 	dirty   atomic.Bool
 	syncing sync.Mutex // invariant 3
+	// inherited is set until this store first syncs the file (invariant 5).
+	inherited atomic.Bool
 }
 
 // descriptors keeps the open files under a bound. No lock but a segment's
@@ -33,6 +35,8 @@ type descriptors struct {
 	flag  int // os.O_RDONLY or os.O_RDWR
 	limit int
 	fuse  *fuse
+
+	inherited inheritance
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -46,6 +50,8 @@ func newDescriptors(d disk.FS, readOnly bool, limit int, fuse *fuse) *descriptor
 	ds := &descriptors{fs: d, flag: os.O_RDWR, limit: limit, fuse: fuse}
 	if readOnly {
 		ds.flag = os.O_RDONLY
+	} else {
+		ds.inherited.segments, ds.inherited.due = map[string]*segment{}, map[*segment]struct{}{}
 	}
 	ds.changed.L = &ds.mu
 	return ds
@@ -109,10 +115,17 @@ func (ds *descriptors) sync(seg *segment) error {
 	seg.syncing.Lock()
 	defer seg.syncing.Unlock()
 	if seg.dirty.Swap(false) {
-		if err := seg.file.Sync(); err != nil {
-			return ds.fuse.blow(err)
-		}
+		return ds.syncFile(seg, seg.file)
 	}
+	return ds.fuse.err()
+}
+
+// syncFile is called under the segment's sync lock.
+func (ds *descriptors) syncFile(seg *segment, file *disk.File) error {
+	if err := file.Sync(); err != nil {
+		return ds.fuse.blow(err)
+	}
+	ds.inherited.noteSynced(seg)
 	return ds.fuse.err()
 }
 
@@ -139,6 +152,7 @@ func (ds *descriptors) close(seg *segment) error {
 // abandon closes a segment whose contents are no longer wanted, without a sync.
 func (ds *descriptors) abandon(seg *segment) error {
 	seg.dirty.Store(false)
+	ds.inherited.forget(seg)
 	return ds.close(seg)
 }
 

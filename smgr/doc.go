@@ -24,6 +24,9 @@
 //     before the next begins. The kernel reports a lost write only once.
 //  4. After a failed sync nothing succeeds. Even a read could return a page
 //     older than the one written.
+//  5. What a caller has seen is durable after the next Sync, whoever wrote it. A
+//     killed process's unsynced changes are readable, and a replay that finds one
+//     does not make it again.
 //
 // # Concurrency
 //
@@ -32,7 +35,8 @@
 // buffer pool does. A change of size has its relation to itself.
 //
 // A relation's lock comes first. Under it come the table's, or a folder's, then
-// a descriptor, of which a goroutine holds one at most, then a file's sync lock.
+// a descriptor, of which a goroutine holds one at most, then a file's sync lock,
+// then the lock on the list of inherited files.
 //
 // A store assumes that nothing else writes its folder. It sees another program's
 // change to a relation's size only after [Relation.Close].

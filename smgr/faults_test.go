@@ -223,3 +223,14 @@ func TestAStalledReadHoldsUpOnlyWhatWouldCloseItsFile(t *testing.T) {
 	r.fill(1, 6)
 	require.Equal(t, []byte{6}, r.contents(1))
 }
+
+func TestSyncCoversTheSizeThatAFailedTruncateLeft(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1, 2, 3, 4, 5)
+	require.NoError(t, r.Sync(t.Context()))
+	r.failOnce(disk.OpRemove, errInjected)
+	require.ErrorIs(t, r.handle(1).Truncate(smgr.MainFork, 1), errInjected)
+	require.Equal(t, []byte{1, 2, 3, 4}, r.contents(1))
+	require.NoError(t, r.Sync(t.Context()))
+	requireInOrder(t, r.taken(), "truncate base/5/1.1", "sync base/5/1.1")
+}

@@ -1,6 +1,9 @@
 package smgr
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -14,10 +17,21 @@ type folder struct {
 	files *descriptors
 	// dirty is set after a name is added or removed, and cleared before a sync.
 	dirty atomic.Bool
+	seen  sync.Once
 
 	mu sync.Mutex // invariant 3
 	// rooted is set once the folder's own name is known to be durable.
 	rooted bool
+}
+
+// noteSeen comes before a caller learns which files are here. An earlier process
+// may have died before it synced their names, or their removal (invariant 5).
+func (f *folder) noteSeen() {
+	f.seen.Do(func() {
+		if _, err := os.Stat(f.path); !errors.Is(err, fs.ErrNotExist) {
+			f.dirty.Store(true)
+		}
+	})
 }
 
 // create makes the folder and its parents, durably.

@@ -17,11 +17,8 @@ import (
 type forkFiles struct {
 	// known is set while the fields describe the files. After a failed change of
 	// size it is cleared, since only the disk knows how far the change got.
-	known bool
-	// writable is set once the fork's folder has been marked for the next sync.
-	// That is needed even for old files: their maker may have died before it.
-	writable bool
-	number   uint32
+	known  bool
+	number uint32
 	// size is in bytes. After a crash it may end inside a page.
 	size int64
 	// segments has one for each file, and none if the fork does not exist. Empty
@@ -76,14 +73,28 @@ func (f *forkFiles) load() (damage error) {
 			f.size += size
 		}
 		if n == len(f.segments) {
-			f.segments = append(f.segments, &segment{path: f.path(n)})
+			f.segments = append(f.segments, f.store.files.inherited.segment(f.path(n)))
 		}
 	}
 	if err := f.closeFrom(n); err != nil {
 		return err
 	}
 	f.known = damage == nil
+	f.noteSizeSeen()
 	return damage
+}
+
+// noteSizeSeen marks what the fork's size rests on for the next sync (invariant
+// 5): the folder's names, and the segments from the last with data. Those before
+// it are durably full (invariant 1).
+func (f *forkFiles) noteSizeSeen() {
+	if f.store.readOnly {
+		return
+	}
+	f.folder.noteSeen()
+	for _, seg := range f.segments[max(f.inUse(f.size)-1, 0):] {
+		f.store.files.inherited.noteSeen(seg)
+	}
 }
 
 // closeFrom closes and forgets segment n and those after it.
@@ -115,6 +126,7 @@ func (f *forkFiles) read(block uint32, page []byte) error {
 		return f.pastEnd()
 	}
 	seg, offset := f.locate(position)
+	f.store.files.inherited.noteSeen(seg)
 	file, err := f.store.files.acquire(seg, 0)
 	if err != nil {
 		return err

@@ -34,7 +34,11 @@ func openFormat(d disk.FS, c Config, isCluster bool) (geometry, error) {
 	path := filepath.Join(c.Dir, formatFile)
 	text, err := os.ReadFile(path)
 	if err == nil {
-		return parseFormat(path, string(text), c)
+		g, err := parseFormat(path, string(text), c)
+		if err == nil && !c.ReadOnly {
+			err = d.SyncDir(c.Dir) // Its writer may have died before this step.
+		}
+		return g, err
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return geometry{}, err

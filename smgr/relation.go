@@ -20,6 +20,9 @@ const maxPages = math.MaxUint32
 type Relation struct {
 	store *Store
 
+	// mu is held across I/O, beside which a faster lock would save nothing. After
+	// a change of size it lets all waiting readers in at once, where an lwlock
+	// would wake them one by one.
 	mu    sync.RWMutex
 	forks [forkCount]forkFiles
 	// closed is set when the relation leaves the table. Its forks then stay
@@ -154,7 +157,7 @@ func (r *Relation) readPage(number, block uint32, page []byte) error {
 
 func (r *Relation) writePage(number, block uint32, page []byte) error {
 	r.mu.RLock()
-	if f := &r.forks[number]; f.writable && f.holds(block) {
+	if f := &r.forks[number]; !r.store.readOnly && f.holds(block) {
 		defer r.mu.RUnlock()
 		return f.write(r.store.bytes(block), page)
 	}
@@ -207,13 +210,7 @@ func (r *Relation) changeFork(number uint32, do func(*forkFiles) error) error {
 	if r.store.readOnly {
 		return errReadOnly
 	}
-	return r.withFork(number, func(f *forkFiles) error {
-		if !f.writable && len(f.segments) > 0 {
-			f.folder.dirty.Store(true)
-		}
-		f.writable = true
-		return do(f)
-	})
+	return r.withFork(number, do)
 }
 
 func (r *Relation) explain(err error, doing string, fork uint32) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 
 	"github.com/bufmap/bufmap/internal/disk"
@@ -26,7 +27,7 @@ var zeros [zeroChunk]byte
 // left as holes, which read as zeros, since a pool writes new pages in any order.
 func (f *forkFiles) writePastEnd(block uint32, page []byte) error {
 	position := f.store.bytes(block)
-	if position-f.size > maxGap*f.store.segmentBytes() {
+	if f.inUse(position-f.size) > maxGap {
 		return fmt.Errorf("the fork has %d pages, and a write may skip at most %d segments of %d", f.pages(), maxGap, f.store.segmentPages)
 	}
 	return f.grow(func() error { return f.append(position, page) })
@@ -77,7 +78,7 @@ func (f *forkFiles) append(position int64, data []byte) error {
 // inUse returns the number of segments that size bytes take.
 func (f *forkFiles) inUse(size int64) int {
 	full := f.store.segmentBytes()
-	return int((size + full - 1) / full)
+	return int(min((size+full-1)/full, math.MaxInt))
 }
 
 // reach makes segment n ready to take data.
@@ -116,7 +117,7 @@ func (f *forkFiles) setLength(seg *segment, length int64) error {
 }
 
 func (f *forkFiles) createSegment() error {
-	seg := &segment{path: f.path(len(f.segments))}
+	seg := f.store.files.inherited.segment(f.path(len(f.segments)))
 	create := func() error {
 		return f.store.files.change(seg, os.O_CREATE|os.O_EXCL, func(*disk.File) error { return nil })
 	}
@@ -155,7 +156,7 @@ func (f *forkFiles) removeFrom(n int) error {
 			return err
 		}
 		// Emptied first, the file has no writes left to lose, and can be closed
-		// without a sync whether or not the removal then succeeds.
+		// without a sync.
 		if err := f.setLength(seg, 0); err != nil {
 			return err
 		}
@@ -163,7 +164,8 @@ func (f *forkFiles) removeFrom(n int) error {
 			return err
 		}
 		if err := f.store.files.fs.Remove(seg.path); err != nil {
-			return err
+			// It stays, so its emptying is a change for the next sync after all.
+			return errors.Join(err, f.setLength(seg, 0))
 		}
 		f.folder.dirty.Store(true)
 		f.segments = f.segments[:last]

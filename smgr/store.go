@@ -138,8 +138,9 @@ func explainPage(err error, doing string, tag mapping.Tag) error {
 }
 
 // Sync makes durable every write and extension that had returned when it was
-// called, and the names of their files. If ctx ends first, the next Sync does
-// the rest. If a sync fails, see [ErrSyncFailed].
+// called, and the names of their files. So it does every page and size that had
+// been read, which a killed process may have left unsynced. If ctx ends first,
+// the next Sync does the rest. If a sync fails, see [ErrSyncFailed].
 func (s *Store) Sync(ctx context.Context) error {
 	if s.relations.sealed() {
 		return explain(cmp.Or(s.fuse.err(), ErrClosed), "syncing")
@@ -148,13 +149,12 @@ func (s *Store) Sync(ctx context.Context) error {
 }
 
 func (s *Store) sync(ctx context.Context) error {
-	for _, seg := range s.files.snapshot() {
-		if ctx.Err() != nil {
-			return cmp.Or(s.fuse.err(), ctx.Err())
-		}
-		if err := s.files.sync(seg); err != nil {
-			return err
-		}
+	if err := s.syncEach(ctx, s.files.snapshot(), s.files.sync); err != nil {
+		return err
+	}
+	// These come second, since one that was dirty too is no longer due.
+	if err := s.syncEach(ctx, s.files.inherited.allDue(), s.files.syncInherited); err != nil {
+		return err
 	}
 	for _, folder := range s.relations.allFolders() {
 		if err := folder.sync(); err != nil {
@@ -163,6 +163,18 @@ func (s *Store) sync(ctx context.Context) error {
 	}
 	// A file that was no longer open had been synced, perhaps in vain.
 	return s.fuse.err()
+}
+
+func (s *Store) syncEach(ctx context.Context, segments []*segment, sync func(*segment) error) error {
+	for _, seg := range segments {
+		if ctx.Err() != nil {
+			return cmp.Or(s.fuse.err(), ctx.Err())
+		}
+		if err := sync(seg); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CloseAll syncs, and closes every open relation. The store and its handles stay

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/hashfn"
+	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/chained"
 	"github.com/bufmap/bufmap/mapping/linear"
@@ -272,4 +273,17 @@ func TestARelativeDirSurvivesChdir(t *testing.T) {
 	require.NoError(t, s.WritePage(t.Context(), tag(1, 0), pageOf(1)))
 	require.NoError(t, s.Close())
 	require.FileExists(t, filepath.Join(home, "data", "base", "5", "1"))
+}
+
+func TestTheLargestGeometryTakesAGap(t *testing.T) {
+	const largestPage = 1 << 24
+	s, err := smgr.OpenHooked(smgr.Config{Dir: t.TempDir(), PageSize: largestPage, SegmentPages: 1 << 30}, func(c disk.Call) error {
+		if c.Op == disk.OpWrite && c.Len == largestPage {
+			return errInjected // It got this far, and the disk is spared.
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	require.ErrorIs(t, s.WritePage(t.Context(), tag(1, 1), make([]byte, largestPage)), errInjected)
+	require.NoError(t, s.Close())
 }

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
+	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
 )
 
 // A table finds the open relations. An open-addressed mapper moves its entries,
 // so an entry holds only an index into handles, and a Relation never moves.
 type table struct {
-	mu      sync.RWMutex
+	mu      lwlock.RWLock // never held across I/O
 	mapper  mapping.Mapper[mapping.RelFileBackend]
 	handles []*Relation
 	free    []mapping.Slot // the nil places in handles
