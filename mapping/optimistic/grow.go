@@ -13,15 +13,31 @@ func (m *Map[K]) grow(t *table[K]) {
 	}
 	larger := m.successor(t)
 	t.retired.Store(true)
+	held := uintptr(0)
+	defer func() {
+		if m.current.Load() == t { // The user's hash has panicked.
+			t.reopen(held)
+		}
+	}()
 	for bucket := range t.buckets() {
 		b := t.headerAt(bucket)
 		for try := 0; !b.tryLock(b.loadState()); try++ {
 			backOff(try)
 		}
+		held++
 		m.copyBucket(larger, t, bucket)
 		pause[K](midGrowth)
 	}
 	m.current.Store(larger)
+}
+
+// reopen undoes a growth that holds the locks of t's first buckets. Copying
+// changed nothing else in t.
+func (t *table[K]) reopen(held uintptr) {
+	for bucket := range held {
+		t.headerAt(bucket).unlock()
+	}
+	t.retired.Store(false)
 }
 
 // successor returns the empty table that follows t. It has more ways than t, so

@@ -16,7 +16,10 @@ type Config[K comparable] struct {
 	// Capacity is the number of entries to make room for, at most 1<<30. It is a
 	// hint: the table grows past it.
 	Capacity int
-	// Hash replaces the default hash, which is faster than any call.
+	// Hash replaces the default hash, which is faster than any call. A [Map] calls
+	// it from many goroutines. Growth calls it for every stored key while other
+	// writers wait, so it must not write to the table. If it panics, the contents
+	// stay as they were.
 	Hash func(K) uint64
 	// Seed seeds the default hash. Zero means a random seed for each table.
 	Seed uint64
@@ -61,7 +64,8 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 // SafeForConcurrentUse marks the table as [mapping.Shared].
 func (m *Map[K]) SafeForConcurrentUse() {}
 
-// Len returns the number of entries. It may count writes that are under way.
+// Len returns the number of entries. It is exact unless writes overlap it, and
+// then may be off by one for each. It is never negative.
 func (m *Map[K]) Len() int {
 	n := int64(0)
 	for i := range m.counts {
@@ -192,7 +196,8 @@ func (t *table[K]) updatePath(h hash[K], end uintptr, change func(state uint64) 
 	}
 }
 
-// wait holds back a writer that met a lock in t, and holds none itself.
+// wait holds back a writer that met a lock in t, and holds none itself. If t is
+// being copied, it sleeps until that is over.
 func (m *Map[K]) wait(t *table[K], try int) {
 	if t.retired.Load() {
 		m.growing.Lock()

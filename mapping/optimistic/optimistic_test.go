@@ -1,8 +1,11 @@
 package optimistic
 
 import (
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -127,4 +130,75 @@ func TestAllSkipsWhatWasDeletedAfterGrowth(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 1, yielded)
+}
+
+// Growth hashes every stored key again, with buckets locked. A server that
+// recovers from the panic must find the table as it was.
+func TestAHashThatPanicsDuringGrowthLeavesTheTableUsable(t *testing.T) {
+	const keys = 100
+	callsLeft := -1
+	m := newMap(t, Config[tag]{Hash: func(k tag) uint64 {
+		if callsLeft--; callsLeft == 0 {
+			panic("bad hash")
+		}
+		return uint64(k.Block)
+	}})
+	for i := range uint32(keys) {
+		m.Insert(page(1, i), 1)
+	}
+	table := m.current.Load()
+	before := slices.Clone(table.headers)
+	for _, callsLeft = range []int{1, keys / 2, keys} {
+		require.PanicsWithValue(t, "bad hash", func() { m.grow(table) })
+		require.Same(t, table, m.current.Load())
+		require.Equal(t, before, table.headers, "no bucket may stay locked")
+		require.False(t, table.retired.Load())
+	}
+	for i := range uint32(keys) {
+		_, deleted := m.Delete(page(1, i))
+		require.True(t, deleted)
+		m.Insert(page(2, i), 2)
+		m.Insert(page(3, i), 3)
+	}
+	assert.NotSame(t, table, m.current.Load())
+	assert.Len(t, maps.Collect(m.All()), 2*keys)
+}
+
+// keepsEveryBit stores the keys that have one bit set, through several growths.
+func keepsEveryBit[K comparable](t *testing.T) {
+	shared, err := New(Config[K]{})
+	require.NoError(t, err)
+	unshared, err := NewUnshared(Config[K]{Hash: func(K) uint64 { return 0 }})
+	require.NoError(t, err)
+	want := make(map[K]mapping.Slot)
+	for bit := range 8 * unsafe.Sizeof(*new(K)) {
+		var k K
+		*(*byte)(unsafe.Add(unsafe.Pointer(&k), bit/8)) = 1 << (bit % 8)
+		want[k] = mapping.NoSlot - 1 - mapping.Slot(bit)
+	}
+	for _, m := range []mapping.Mapper[K]{shared, unshared} {
+		for k, slot := range want {
+			m.Insert(k, slot)
+		}
+		require.Equal(t, want, maps.Collect(m.All()))
+		for k, slot := range want {
+			looked, _ := m.Lookup(k)
+			batch := []mapping.Slot{0}
+			mapping.LookupBatch(m, []K{k}, batch)
+			deleted, _ := m.Delete(k)
+			require.Equal(t, []mapping.Slot{slot, slot, slot}, append(batch, looked, deleted), "%T", k)
+		}
+	}
+}
+
+// These sizes lie on either side of each step in an entry's width.
+func TestKeysOfEveryWidth(t *testing.T) {
+	keepsEveryBit[[4]byte](t)
+	keepsEveryBit[[5]byte](t)
+	keepsEveryBit[[12]byte](t)
+	keepsEveryBit[[13]byte](t)
+	keepsEveryBit[[20]byte](t)
+	keepsEveryBit[[21]byte](t)
+	keepsEveryBit[[28]byte](t)
+	keepsEveryBit[[29]byte](t)
 }
