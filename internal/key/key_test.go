@@ -2,6 +2,7 @@ package key
 
 import (
 	"math/rand/v2"
+	"os/exec"
 	"reflect"
 	"testing"
 	"unsafe"
@@ -66,6 +67,21 @@ func TestWordsAgreeWithEquality(t *testing.T) {
 		A uint32
 		B [0]uint64
 	}](t)
+	agrees[struct { // Load takes it whole, padding and all.
+		_ [0]uint64
+		A uint16
+	}](t)
+}
+
+// At its second level checkptr moves whatever unsafe points at to the heap, and
+// ends the program if a view of it is larger than its allocation.
+func TestWordsSurviveCheckptr(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs the go command")
+	}
+	out, err := exec.CommandContext(t.Context(),
+		"go", "test", "-vet=off", "-gcflags=-d=checkptr=2", "-run=^TestWordsAgreeWithEquality$", ".").CombinedOutput()
+	require.NoError(t, err, "%s", out)
 }
 
 func TestWhatIsNoKey(t *testing.T) {

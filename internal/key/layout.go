@@ -3,8 +3,8 @@
 //
 // Reflection finds a type's [Layout] once. After that a key is handled as
 // [Words], which can be hashed, compared and stored without knowing its fields.
-// The package needs unsafe for that alone; its tests check it against
-// the == operator.
+// That, and reading a field at its offset, is what the package needs unsafe for.
+// Its tests check the words against the == operator.
 //
 // # Inlining
 //

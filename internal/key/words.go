@@ -11,7 +11,7 @@ import "unsafe"
 // compiler would merge the loads of two that were ored.
 type Words struct{ A, B, C, D uint64 }
 
-// A frame is a key, followed by zeros to the end of its last word.
+// A frame is a key and then a lane of zeros, so that its last word is whole.
 type frame[K comparable] struct {
 	key  K
 	zero uint32
@@ -24,6 +24,12 @@ type lanes struct{ a0, a1, b0, b1, c0, c1, d0, d1 uint32 }
 // Load returns the words of k, with whatever its padding holds. The rest of a
 // lane that k ends in counts as padding. It is written to be inlined, and the
 // tests on the size then vanish.
+//
+// The lanes of a small key reach past its frame. Those are never read, and a frame
+// that held them would cost stores on every lookup, so checkptr is told to let
+// them be. The directive stops inlining only in builds that have checkptr on.
+//
+//go:nocheckptr
 func Load[K comparable](k K) (w Words) {
 	l := (*lanes)(unsafe.Pointer(&frame[K]{k, 0}))
 	w.A = uint64(l.a0) + uint64(l.a1)<<32
