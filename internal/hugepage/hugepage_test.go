@@ -1,6 +1,7 @@
 package hugepage
 
 import (
+	"math"
 	"runtime"
 	"slices"
 	"testing"
@@ -8,10 +9,26 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestOnlyWholePagesInsideTheArrayAreAdvised(t *testing.T) {
+	for _, c := range []struct{ start, size, from, to uintptr }{
+		{start: pageSize, size: pageSize, from: pageSize, to: 2 * pageSize},
+		{start: pageSize - 8, size: 2*pageSize + 16, from: pageSize, to: 3 * pageSize},
+		{start: pageSize + 8, size: 3*pageSize - 16, from: 2 * pageSize, to: 3 * pageSize},
+		{start: 0, size: math.MaxInt + 9, from: 0, to: math.MaxInt + 1 - pageSize},
+	} {
+		lead, length := wholePages(c.start, c.size)
+		require.Equal(t, []uintptr{c.from, c.to}, []uintptr{c.start + lead, c.start + lead + length}, "%+v", c)
+	}
+	for _, size := range []uintptr{0, 8, pageSize, 2*pageSize - 9} {
+		_, length := wholePages(pageSize+8, size)
+		require.Zero(t, length, "size %d", size)
+	}
+}
+
 func TestMakeIsZeroedAndSparesItsNeighbours(t *testing.T) {
 	var earlier [][]uint64
 	for _, n := range []int{0, 1, pageSize/8 - 1, pageSize / 8, 3*pageSize/8 + 5, 2 * pageSize / 8} {
-		for range 2 { // The second array may reuse the first's dirty memory.
+		for range 2 { // A later array may reuse the dirty memory of the first.
 			runtime.GC()
 			s := Make[uint64](n)
 			require.Len(t, s, n)
