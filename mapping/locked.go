@@ -13,6 +13,8 @@ import (
 func Locked[K comparable](m Mapper[K]) Shared[K] { return &locked[K]{m: m} }
 
 type locked[K comparable] struct {
+	// For one lock that every call takes, lwlock measures no faster. This one also
+	// lets the race detector see a mapper that writes under a read lock.
 	mu sync.RWMutex
 	m  Mapper[K]
 }

@@ -20,7 +20,7 @@ func TestStatsPrintAsSimplehashDoes(t *testing.T) {
 }
 
 func TestOutcomeNames(t *testing.T) {
-	assert.Equal(t, "[Outcome(0) Inserted Exists Full]", fmt.Sprint([]mapping.Outcome{0, mapping.Inserted, mapping.Exists, mapping.Full}))
+	assert.Equal(t, "Outcome(0) Inserted Exists Full", fmt.Sprint(mapping.Outcome(0), mapping.Inserted, mapping.Exists, mapping.Full))
 }
 
 type able struct {

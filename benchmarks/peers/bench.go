@@ -100,12 +100,18 @@ func (g *grid) over(rival, name string) {
 	g.ratio(rival, func(n string) bool { return n == rival }, name)
 }
 
-// leads prints the lead of each of our contestants over the best peer.
+// leads prints the lead of each of our contestants over the best peer as it
+// comes, and over the best of all if a tuned one took part.
 func (g *grid) leads() {
 	ours := func(name string) bool { return strings.HasPrefix(name, "bufmap") }
+	peer := func(name string) bool { return !ours(name) && name != floorName }
 	for _, name := range g.names {
-		if ours(name) {
-			g.ratio("best peer", func(n string) bool { return !ours(n) && n != floorName }, name)
+		if !ours(name) {
+			continue
+		}
+		g.ratio("best peer", func(n string) bool { return peer(n) && n != tunedName }, name)
+		if slices.Contains(g.names, tunedName) {
+			g.ratio("  or tuned", peer, name)
 		}
 	}
 }

@@ -47,6 +47,8 @@ type table[K comparable] struct {
 const (
 	unsharedName = "bufmap.Map"
 	sharedName   = "bufmap.SharedMap"
+	// tunedName is the one peer that is given more than its defaults.
+	tunedName = "cockroachdb/swiss, hand-written hash"
 )
 
 func tables[K comparable]() []table[K] {
@@ -55,6 +57,7 @@ func tables[K comparable]() []table[K] {
 		{sharedName, true, sharedTable[K]},
 		{"built-in map", false, builtinTable[K]},
 		{"cockroachdb/swiss", false, cockroachTable[K]},
+		{tunedName, false, tunedCockroachTable[K]},
 		{"dolthub/swiss", false, doltTable[K]},
 		{"xsync.Map", true, xsyncTable[K]},
 		{"sync.Map", true, syncTable[K]},
@@ -197,6 +200,10 @@ func hashInteger(k *uint64, seed uintptr) uintptr {
 }
 
 func cockroachTable[K comparable](entries int) player[K] {
+	return playCockroach[K]{cockroach.New[K, mapping.Slot](entries)}
+}
+
+func tunedCockroachTable[K comparable](entries int) player[K] {
 	return playCockroach[K]{cockroach.New(entries, cockroach.WithHash[K, mapping.Slot](cheapHash[K]()))}
 }
 

@@ -34,6 +34,17 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return err
 }
 
+// checkNoneEmpty refuses a flag that was given no value, as an unset variable
+// does. Taking the default would answer another question than the one asked.
+func checkNoneEmpty(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if value := f.Value.String(); value == "" || value == "[]" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", f.Name)
+		}
+	})
+	return err
+}
+
 // complete offers the items for a flag that takes one or, after commas, several.
 func complete(cmd *cobra.Command, flag string, items []report.Item) {
 	err := cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

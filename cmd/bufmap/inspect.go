@@ -60,6 +60,6 @@ func poolAdvice(p *trace.Profile) string {
 	smallest := func(percent int64) int {
 		return 1 + sort.Search(int(p.Pages), func(i int) bool { return 100*(p.References-p.Misses(i+1)) >= percent*possible })
 	}
-	return fmt.Sprintf("Any pool misses each of the %d pages once. Of the other references, LRU hits 90%% with %d frames and all with %d.",
-		p.Pages, smallest(90), smallest(100))
+	return fmt.Sprintf("Any pool misses each of the %s pages once. Of the other references, LRU hits 90%% with %s frames and all with %s.",
+		report.Whole(p.Pages), report.Whole(smallest(90)), report.Whole(smallest(100)))
 }

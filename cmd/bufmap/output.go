@@ -39,6 +39,9 @@ func addOutputFlags(cmd *cobra.Command, formats []string) *output {
 
 // check finds what is wrong with the output flags before any time is spent.
 func (o *output) check(cmd *cobra.Command) error {
+	if err := checkNoneEmpty(cmd); err != nil {
+		return err
+	}
 	if !slices.Contains(o.formats, o.format) {
 		return choice.Unknown("output format", o.format, o.formats)
 	}

@@ -77,7 +77,7 @@ func (t *Table[K]) Find(bank int, key K, mark Mark) int {
 	}
 	for from := 0; from < t.ways; from += chunkMarks {
 		var skipped int
-		var matches uint32
+		var matches uint64
 		if at := bank*t.markStride + from; hasAVX2 { // This is match, which is too long to inline.
 			skipped, matches = matchAVX2(&t.marks[at], t.ways-from, mark)
 		} else {
@@ -85,7 +85,7 @@ func (t *Table[K]) Find(bank int, key K, mark Mark) int {
 		}
 		from += skipped
 		for ; matches != 0; matches &= matches - 1 {
-			if way := from + bits.TrailingZeros32(matches); t.keys[bank*t.keyStride+way] == key {
+			if way := from + bits.TrailingZeros64(matches); t.keys[bank*t.keyStride+way] == key {
 				return way
 			}
 		}
@@ -103,7 +103,7 @@ func (t *Table[K]) Free(bank int) int {
 			}
 		}
 	} else if skipped, matches := match(marks, 0); matches != 0 {
-		return skipped + bits.TrailingZeros32(matches)
+		return skipped + bits.TrailingZeros64(matches)
 	}
 	return -1
 }

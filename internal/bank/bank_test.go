@@ -26,7 +26,7 @@ func TestMatch(t *testing.T) {
 						marks[i] ^= 1 << random.IntN(8)
 					}
 				}
-				for name, matcher := range map[string]func([]Mark, Mark) (int, uint32){Vector(): match, "words": matchWords} {
+				for name, matcher := range map[string]func([]Mark, Mark) (int, uint64){Vector(): match, "words": matchWords} {
 					var got []int
 					for from := 0; from < n; from += chunkMarks {
 						skipped, matches := matcher(marks[from:], want)

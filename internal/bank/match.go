@@ -4,7 +4,7 @@ import "encoding/binary"
 
 const (
 	wordMarks  = 8  // marks in a word
-	chunkMarks = 32 // marks in a vector, and bits in match's result
+	chunkMarks = 64 // marks in two vectors, and bits in match's result
 
 	lowBits  = 0x0101010101010101
 	low7Bits = 0x7f7f7f7f7f7f7f7f
@@ -20,18 +20,18 @@ func Vector() string {
 	return "word-at-a-time"
 }
 
-func match(marks []Mark, want Mark) (skipped int, matches uint32) {
+func match(marks []Mark, want Mark) (skipped int, matches uint64) {
 	if hasAVX2 {
 		return matchAVX2(&marks[0], len(marks), want)
 	}
 	return matchWords(marks, want)
 }
 
-// matchWords finds the first chunk of 32 marks that has one equal to want. It
+// matchWords finds the first chunk of 64 marks that has one equal to want. It
 // returns the number of marks before that chunk and a bit for each match in it.
 // With no match the bits are zero and at most the last chunk is not skipped.
 // marks is not empty, and its array reaches to the end of its last word.
-func matchWords(marks []Mark, want Mark) (skipped int, matches uint32) {
+func matchWords(marks []Mark, want Mark) (skipped int, matches uint64) {
 	n := len(marks)
 	marks = marks[:roundUp(n, wordMarks)]
 	for ; ; skipped += chunkMarks {
@@ -39,10 +39,10 @@ func matchWords(marks []Mark, want Mark) (skipped int, matches uint32) {
 			diff := binary.LittleEndian.Uint64(marks[skipped+i:]) ^ lowBits*uint64(want)
 			// No carry crosses a byte, so this marks the zero bytes and no others.
 			zero := ^((diff&low7Bits + low7Bits) | diff | low7Bits)
-			matches |= uint32(zero>>7*gather>>56) << (i % chunkMarks)
+			matches |= zero >> 7 * gather >> 56 << (i % chunkMarks)
 		}
 		if left := n - skipped; left <= chunkMarks {
-			return skipped, matches & uint32(uint64(1)<<left-1)
+			return skipped, matches & (1<<left - 1)
 		}
 		if matches != 0 {
 			return skipped, matches

@@ -4,4 +4,4 @@ package bank
 
 const hasAVX2 = false
 
-func matchAVX2(*Mark, int, Mark) (int, uint32) { panic("bank: built without AVX2") }
+func matchAVX2(*Mark, int, Mark) (int, uint64) { panic("bank: built without AVX2") }

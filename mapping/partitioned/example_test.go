@@ -21,7 +21,8 @@ func Example() {
 			outcomes <- outcome
 		}()
 	}
-	fmt.Println(<-outcomes != <-outcomes, m.Len())
+	first, second := <-outcomes, <-outcomes
+	fmt.Println(min(first, second), max(first, second))
 	// Output:
-	// true 1
+	// Inserted Exists
 }

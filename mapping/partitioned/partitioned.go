@@ -10,10 +10,10 @@ import (
 	"cmp"
 	"iter"
 	"math"
-	"sync"
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/chains"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -38,15 +38,13 @@ type Map[K comparable] struct {
 	partitions []partition[K]
 }
 
-const cacheLine = 64
-
 // A partition takes three cache lines: one for the lock, which readers write,
-// and two for the table, which they only read.
+// and two for the table, which they only read. Here lwlock measures as fast as
+// sync.RWMutex on reads, and faster once goroutines write.
 type partition[K comparable] struct {
-	mu    sync.RWMutex
-	_     [cacheLine - unsafe.Sizeof(sync.RWMutex{})]byte
+	mu    lwlock.RWLock
 	table chains.Table[K]
-	_     [2*cacheLine - unsafe.Sizeof(chains.Table[uint64]{})]byte
+	_     [2*lwlock.CacheLine - unsafe.Sizeof(chains.Table[uint64]{})]byte
 }
 
 // New returns an empty table.

@@ -23,10 +23,14 @@ func conclude(rows []report.Row) string {
 	for _, row := range rows {
 		switch ratio := measure.Compare(row.Time, best.Time); {
 		case describe(row, rows) == describe(best, rows):
-		case ratio.Tie():
+		case ratio.Tie() && conflicts(row) <= conflicts(best):
 			ties = append(ties, describe(row, rows))
-		case ratio.Faster() && row.Time.Median < best.Time.Median:
-			passed = append(passed, fmt.Sprintf(" %s is faster, but %s.", describe(row, rows), drawback(row, best)))
+		case !ratio.Slower():
+			speed := "faster"
+			if ratio.Tie() {
+				speed = "as fast"
+			}
+			passed = append(passed, fmt.Sprintf(" %s is %s, but %s.", describe(row, rows), speed, drawback(row, best)))
 		}
 	}
 	switch {
@@ -81,7 +85,7 @@ func conflicts(row report.Row) int64 {
 
 func drawback(row, best report.Row) string {
 	if extra := conflicts(row) - conflicts(best); extra > 0 {
-		return fmt.Sprintf("misses %d more times, and a miss is a read from disk", extra)
+		return fmt.Sprintf("misses %s more times, and a miss is a read from disk", report.Whole(extra))
 	}
 	return "is here only for comparison"
 }
@@ -99,11 +103,11 @@ func howToSelect(row report.Row) string {
 func setting(rows []report.Row) string {
 	row := rows[0]
 	if row.Workload == "" {
-		return fmt.Sprintf("For this trace with %d frames", row.Frames)
+		return fmt.Sprintf("For this trace with %s frames", report.Whole(row.Frames))
 	}
 	text := "For workload " + row.Workload
 	if !slices.ContainsFunc(rows, func(r report.Row) bool { return r.Entries != row.Entries }) {
-		text += fmt.Sprintf(" at %d entries", row.Entries)
+		text += fmt.Sprintf(" at %s entries", report.Whole(row.Entries))
 	}
 	if row.Goroutines > 1 {
 		text += fmt.Sprintf(" and %d goroutines", row.Goroutines)

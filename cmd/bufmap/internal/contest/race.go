@@ -45,8 +45,8 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 			Strategy: e.strategy, Params: e.params, Script: e.script, Patient: len(c.Strategies) > 0,
 		})
 		if errors.Is(err, matrix.ErrTooSlow) {
-			c.note("%s with the %s hash is left out at %d entries, where it would take minutes. Name it with --strategy to wait for it.",
-				e.row.Strategy, e.row.Hash, e.script.Entries)
+			c.note("%s with the %s hash is left out at %s entries, where it would take minutes. Name it with --strategy to wait for it.",
+				e.row.Strategy, e.row.Hash, report.Whole(e.script.Entries))
 			continue
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", e.row.Strategy, err)
@@ -76,6 +76,9 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 		rows[i].Time, rows[i].Rank, rows[i].Relative = timings[i], rank, measure.Compare(timings[i], fastest).Median
 	}
 	slices.SortStableFunc(rows, func(a, b report.Row) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
+	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r report.Row) bool { return r.BankSize == 0 }) {
+		c.note("To see the bank size from which a hash table is faster, add one: --strategy banked,chained.")
+	}
 	c.report.Rows = append(c.report.Rows, rows...)
 	c.report.Conclusions = append(c.report.Conclusions, conclude(rows))
 	return err

@@ -46,7 +46,7 @@ func onTrace[K comparable](c *course, t replay.Trace[K]) error {
 
 	c.note("An operation is one of the lookups, inserts and deletes that the policy causes. They are recorded first, so only the table is timed.")
 	if len(t.Refs) > replay.Window {
-		c.note("Misses count the whole trace. Times are for its last %d references.", replay.Window)
+		c.note("Misses count the whole trace. Times are for its last %s references.", report.Whole(replay.Window))
 	}
 	for _, frames := range sizes {
 		entrants, err := record(c, list, t, frames, policy)

@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 
+	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/internal/measure"
 )
 
@@ -41,7 +42,7 @@ func testSimplehash(l *lab) (judgement, error) {
 	var squares [][]tableResult
 	for _, q := range simplehashSquares {
 		s := l.relations("recovery", relationsFor(q.partitions))
-		square, err := raceTables(l, fmt.Sprintf("%d,%03d partitions, the table alone", q.partitions/1000, q.partitions%1000),
+		square, err := raceTables(l, report.Whole(q.partitions)+" partitions, the table alone",
 			smgrTable("chained, hash_bytes", "chained", "pg", s, q.seconds[0]),
 			smgrTable("chained, trivial", "chained", "trivial", s, q.seconds[1]),
 			smgrTable("robinhood, hash_bytes", "robinhood", "pg", s, q.seconds[2]),

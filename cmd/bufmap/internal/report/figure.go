@@ -101,3 +101,6 @@ func runs[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return cut
 }
+
+// Whole writes a number for a sentence as the tables write it.
+func Whole[N int | int64](n N) string { return figure(n).count() }

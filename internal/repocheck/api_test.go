@@ -1,0 +1,102 @@
+package repocheck
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var update = flag.Bool("update", false, "add new names to api.txt")
+
+// Every line of api.txt is a promise. -update adds lines, and never removes one.
+func TestThePublicAPIIsAsListed(t *testing.T) {
+	const path = root + "/api.txt"
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	now := publicAPI(t)
+	for _, line := range promised {
+		assert.True(t, slices.Contains(now, line), "removed or changed: %s", line)
+	}
+	if *update {
+		all := slices.Compact(slices.Sorted(slices.Values(append(promised, now...))))
+		require.NoError(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o666))
+		return
+	}
+	for _, line := range now {
+		assert.True(t, slices.Contains(promised, line), "new, and to be kept for ever if you list it with -update: %s", line)
+	}
+}
+
+func publicAPI(t *testing.T) (lines []string) {
+	exports := make(map[string]string)
+	for _, line := range goLines(t, "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", "./...") {
+		path, file, _ := strings.Cut(line, " ")
+		exports[path] = file
+	}
+	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	for path := range exports {
+		if dir, ours := local(path); !ours || strings.Contains(dir, "internal/") || strings.HasPrefix(dir, "cmd/") {
+			continue
+		}
+		pkg, err := compiled.Import(path)
+		require.NoError(t, err)
+		for _, name := range pkg.Scope().Names() {
+			if object := pkg.Scope().Lookup(name); object.Exported() {
+				for _, line := range describe(object) {
+					lines = append(lines, pkg.Name()+": "+line)
+				}
+			}
+		}
+	}
+	return lines
+}
+
+// describe gives a line for each thing about an object that a program can rely on.
+func describe(object types.Object) []string {
+	qualify := func(p *types.Package) string {
+		if p == object.Pkg() {
+			return ""
+		}
+		return p.Name()
+	}
+	line := types.ObjectString(object, qualify)
+	if c, ok := object.(*types.Const); ok {
+		line += " = " + c.Val().ExactString()
+	}
+	named, ok := object.Type().(*types.Named)
+	if _, isType := object.(*types.TypeName); !isType || !ok || types.IsInterface(named) {
+		return []string{line} // An interface is one line, since it may not even gain a method.
+	}
+
+	var lines []string
+	if s, ok := named.Underlying().(*types.Struct); ok {
+		line = "type " + types.TypeString(named, qualify) + " struct"
+		for field := range s.Fields() {
+			if field.Exported() {
+				lines = append(lines, fmt.Sprintf("field %s.%s %s", object.Name(), field.Name(), types.TypeString(field.Type(), qualify)))
+			}
+		}
+	}
+	for method := range types.NewMethodSet(types.NewPointer(named)).Methods() {
+		if m := method.Obj(); m.Exported() {
+			receiver := "*" + object.Name()
+			if types.NewMethodSet(named).Lookup(m.Pkg(), m.Name()) != nil {
+				receiver = object.Name()
+			}
+			signature := strings.TrimPrefix(types.TypeString(m.Type(), qualify), "func")
+			lines = append(lines, fmt.Sprintf("method (%s).%s%s", receiver, m.Name(), signature))
+		}
+	}
+	return append(lines, line)
+}

@@ -1,0 +1,81 @@
+package repocheck
+
+import (
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/matrix"
+)
+
+func TestEachTagPicksItsOwnFile(t *testing.T) {
+	for _, s := range matrix.Strategies[uint64]() {
+		files := goLines(t, "list", "-tags", "bufmap_"+s.Name, "-f", "{{.GoFiles}}", ".")[0]
+		assert.Equal(t, []string{"tag_" + s.Name}, regexp.MustCompile(`tag_\w+`).FindAllString(files, -1),
+			"a strategy needs a tag file, and its tag on the first line of tag_optimistic.go")
+	}
+}
+
+func TestTwoTagsDoNotCompile(t *testing.T) {
+	for _, tags := range []string{"bufmap_linear,bufmap_banked", "bufmap_optimistic,bufmap_chained"} {
+		out, err := tryGo("build", "-tags", tags, ".")
+		require.Error(t, err)
+		assert.Contains(t, out, "use_only_one_bufmap_build_tag")
+	}
+}
+
+// partitioned would not mind being shared, and the default reads through atomics.
+func TestTheRaceDetectorReportsASharedMap(t *testing.T) {
+	if out, err := tryGo("list", "-race", "runtime/race"); err != nil || goLines(t, "env", "CGO_ENABLED")[0] != "1" || testing.Short() {
+		t.Skip("this needs the race detector, and some time: ", out)
+	}
+	for _, strategy := range []string{"partitioned", "optimistic"} {
+		out, err := tryGo("run", "-race", "-tags", "bufmap_"+strategy, user)
+		require.Error(t, err)
+		assert.Contains(t, out, "DATA RACE")
+		assert.NotContains(t, out, "SharedMap")
+	}
+}
+
+// A helper that stops inlining can double the time of a lookup, and may do so
+// only in a user's package; see package key. So this compiles one, and lists the
+// calls that are left.
+func TestHotPathsInline(t *testing.T) {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("atomic operations are calls here")
+	}
+	typeArguments := regexp.MustCompile(`\[.*\]|[^\s(\[]*/`)
+	calls, function := make(map[string][]string), ""
+	for _, line := range goLines(t, "build", "-gcflags=-S", "-o", os.DevNull, user) {
+		if name, _, ok := strings.Cut(line, " STEXT"); ok {
+			function = typeArguments.ReplaceAllString(name, "")
+			if strings.Contains(name, "[") && !strings.Contains(name, "go.shape") {
+				function = "" // a wrapper that supplies the dictionary
+			}
+		} else if _, callee, ok := strings.Cut(line, "\tCALL\t"); ok && !strings.HasPrefix(callee, "runtime.") {
+			callee = strings.TrimSuffix(callee, "(SB)")
+			calls[function] = append(calls[function], callee[strings.LastIndex(callee, ".")+1:])
+		}
+	}
+	for function, allowed := range map[string]string{
+		"main.read":                           "Lookup",
+		"main.write":                          "Insert Delete",
+		"optimistic.(*reader).Lookup":         "search lookupIndirect",
+		"optimistic.(*reader).lookupTogether": "split find",
+		"optimistic.(*Unshared).Insert":       "split find add grow",
+		"optimistic.(*Unshared).Delete":       "split find",
+		"optimistic.(*Map).Insert":            "split find put spill grow wait",
+		"optimistic.(*Map).Delete":            "split find wait updatePath",
+	} {
+		assert.NotEmpty(t, calls[function], "%s was not found", function)
+		assert.Subset(t, strings.Fields(allowed), calls[function], function)
+	}
+	for _, leaf := range []string{"optimistic.(*table).find", "optimistic.(*table).add", "optimistic.(*Map).put"} {
+		assert.Empty(t, calls[leaf], leaf)
+	}
+}
