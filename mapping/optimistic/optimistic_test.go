@@ -19,8 +19,6 @@ func page(relation, block uint32) tag {
 	return tag{RelFile: mapping.RelFile{Tablespace: 1663, Database: 5, Relation: relation}, Block: block}
 }
 
-func constant(tag) uint64 { return 7 }
-
 func newMap(t *testing.T, c Config[tag]) *Map[tag] {
 	m, err := New(c)
 	require.NoError(t, err)

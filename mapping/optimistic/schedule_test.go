@@ -136,6 +136,8 @@ func TestWritesDuringGrowthAreKept(t *testing.T) {
 	assert.Equal(t, want, maps.Collect(m.All()))
 }
 
+func constant(tag) uint64 { return 7 }
+
 func TestASpillPassesALockedBucket(t *testing.T) {
 	m := newMap(t, Config[tag]{Capacity: 100, Hash: constant})
 	for i := range uint32(ways) {
