@@ -66,12 +66,14 @@ func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) { m.reading().All()(yield) }
 }
 
-// LookupBatch is [mapping.LookupBatch].
+// LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss, as
+// [mapping.LookupBatch] does. It panics if slots is shorter than keys.
 func (m *Map[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 	mapping.LookupBatch(m.reading(), keys, slots)
 }
 
-// Stats is [mapping.StatsOf].
+// Stats walks the table for its statistics, or reports false if the strategy
+// gives none.
 func (m *Map[K]) Stats() (mapping.Stats, bool) { return mapping.StatsOf(m.reading()) }
 
 func (m *Map[K]) reading() *unshared[K] {

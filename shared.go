@@ -84,12 +84,14 @@ func (m *SharedMap[K]) All() iter.Seq2[K, mapping.Slot] {
 	}
 }
 
-// LookupBatch is [mapping.LookupBatch].
+// LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss, as
+// [mapping.LookupBatch] does. It panics if slots is shorter than keys.
 func (m *SharedMap[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 	m.reading(func() { mapping.LookupBatch(m.table, keys, slots) })
 }
 
-// Stats is [mapping.StatsOf].
+// Stats walks the table for its statistics, or reports false if the strategy
+// gives none.
 func (m *SharedMap[K]) Stats() (s mapping.Stats, ok bool) {
 	m.reading(func() { s, ok = mapping.StatsOf(m.table) })
 	return s, ok

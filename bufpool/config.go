@@ -35,7 +35,8 @@ type Config[K comparable] struct {
 	// PageSize is the bytes in a page (8,192). Pages lie end to end from a
 	// multiple of 4,096, so the usual sizes are aligned for direct I/O.
 	PageSize int
-	Store    Store[K]
+	// Store is where the pages live. Its pages must have PageSize bytes.
+	Store Store[K]
 	// Mapper must be empty, and is the pool's from now on. Nil means the
 	// build's strategy. One with banks wants room for twice Frames: when a bank
 	// is full its pages evict each other, however many frames are free.

@@ -68,7 +68,7 @@ func (s *search[K]) anywhere(ctx context.Context, ring *Ring[K]) *frame {
 func (s *search[K]) byClock(ctx context.Context) *frame {
 	p := s.pool
 	var passed uint64
-	defer func() { p.counts.swept.Add(passed) }()
+	defer func() { p.counts.swept.Add(int64(passed)) }()
 	for f, usage := range p.sweep(maxUsage+1, &passed) {
 		if usage == 0 && s.evict(ctx, f, 0) {
 			return f

@@ -113,7 +113,7 @@ func TestDefaultMapperHasRoomForThePool(t *testing.T) {
 	for k := range size {
 		require.NoError(t, touch(t.Context(), p, k))
 	}
-	assert.Less(t, p.Stats().Evictions, uint64(size/100))
+	assert.Less(t, p.Stats().Evictions, int64(size/100))
 }
 
 func TestPaddingInAKeyIsIgnored(t *testing.T) {

@@ -158,7 +158,7 @@ func TestRule7OneReadForManyMisses(t *testing.T) {
 		}
 		stats := r.Stats()
 		assert.Equal(t, 1, r.store.count(inRead))
-		assert.Equal(t, []uint64{7, 1}, []uint64{stats.Hits, stats.Misses})
+		assert.Equal(t, []int64{7, 1}, []int64{stats.Hits, stats.Misses})
 	})
 }
 

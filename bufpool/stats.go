@@ -6,20 +6,20 @@ import "sync/atomic"
 type Stats struct {
 	// Hits is the calls of Get that were served without a read of their own.
 	// While fetches are running it is approximate.
-	Hits uint64
+	Hits int64
 	// Misses is the reads asked of the store, failed ones included.
-	Misses uint64
+	Misses int64
 	// Evictions is the pages that gave up their frame to another.
-	Evictions uint64
+	Evictions int64
 	// Writes is the pages written.
-	Writes uint64
+	Writes int64
 	// EvictionWrites is those of Writes that a fetch had to make itself, and
 	// Swept is the frames that fetches moved the clock hand past. The background
 	// writer is there to keep both low.
-	EvictionWrites, Swept uint64
+	EvictionWrites, Swept int64
 	// FailedWrites is the writes that the store or FlushLog refused, the
 	// background writer's included.
-	FailedWrites uint64
+	FailedWrites int64
 }
 
 type counters struct {
@@ -27,8 +27,8 @@ type counters struct {
 	// negative: see retract.
 	hits                                 atomic.Int64
 	hitsReported                         atomic.Uint64
-	misses, evictions, swept             atomic.Uint64
-	writes, evictionWrites, failedWrites atomic.Uint64
+	misses, evictions, swept             atomic.Int64
+	writes, evictionWrites, failedWrites atomic.Int64
 }
 
 // Stats returns the pool's counts. It reads every frame's header, since hits are
@@ -41,7 +41,7 @@ func (p *Pool[K]) Stats() Stats {
 		hits += p.frames[i].state().hits()
 	}
 	return Stats{
-		Hits:           raiseTo(&c.hitsReported, uint64(max(hits, 0))),
+		Hits:           int64(raiseTo(&c.hitsReported, uint64(max(hits, 0)))),
 		Misses:         c.misses.Load(),
 		Evictions:      c.evictions.Load(),
 		EvictionWrites: c.evictionWrites.Load(),

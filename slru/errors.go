@@ -29,8 +29,8 @@ var (
 	// precedes the cutoff, which is a sign of wraparound gone wrong.
 	ErrCutsLatest = slrucore.ErrCutsLatest
 
-	// ErrNotWritable means that Config.ReadOnly forbids the call.
-	ErrNotWritable = slrucore.ErrNotWritable
+	// ErrReadOnly means that Config.ReadOnly forbids the call.
+	ErrReadOnly = slrucore.ErrReadOnly
 
 	// ErrClosed means that the cache has been closed.
 	ErrClosed = slrucore.ErrClosed

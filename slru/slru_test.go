@@ -147,7 +147,7 @@ func only(t *testing.T, err, want error) {
 	t.Helper()
 	for _, kind := range []error{
 		slru.ErrNoPage, slru.ErrShortFile, slru.ErrDiskFull, slru.ErrSyncFailed,
-		slru.ErrCutsLatest, slru.ErrNotWritable, slru.ErrClosed,
+		slru.ErrCutsLatest, slru.ErrReadOnly, slru.ErrClosed,
 	} {
 		if kind == want { //nolint:errorlint // Both are the sentinels themselves.
 			assert.ErrorIs(t, err, kind)
@@ -204,7 +204,7 @@ func TestReadOnly(t *testing.T) {
 	config.ReadOnly = true
 	cache := open(t, config)
 	for _, err := range []error{cache.Zero(0), cache.Update(0, nil), cache.Truncate(32)} {
-		only(t, err, slru.ErrNotWritable)
+		only(t, err, slru.ErrReadOnly)
 	}
 	require.NoError(t, cache.Flush())
 	assert.Equal(t, pattern(0), contents(t, cache, 0))

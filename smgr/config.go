@@ -30,7 +30,8 @@ type Config struct {
 	// unsynced writes costs a sync, so it should exceed the number of segments
 	// written between two calls of Sync.
 	MaxOpenFiles int
-	// ReadOnly makes every change an error, and leaves the folder untouched.
+	// ReadOnly refuses every change with [ErrReadOnly], and leaves the folder
+	// untouched.
 	ReadOnly bool
 	// Mapper finds the open relations. It must be empty and must grow, need not
 	// be Shared, and is the store's from now on. The Backend of its keys is -1.

@@ -20,7 +20,7 @@ func TestShortRead(t *testing.T) {
 	require.NoError(t, os.Truncate(r.segmentPath("1"), 2*pageSize+10))
 	for range 2 { // behind the store's back, then as found after a crash
 		err := r.ReadPage(t.Context(), tag(1, 2), pageOf(0))
-		require.ErrorIs(t, err, smgr.ErrShortRead)
+		require.ErrorIs(t, err, smgr.ErrShortFile)
 		require.ErrorContains(t, err, "has 10 of the page's 64 bytes")
 		r = r.reopened()
 	}

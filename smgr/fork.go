@@ -134,7 +134,7 @@ func (f *forkFiles) read(block uint32, page []byte) error {
 	defer f.store.files.release(seg)
 	n, err := file.ReadAt(page, offset)
 	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: %s has %d of the page's %d bytes", ErrShortRead, seg.path, n, len(page))
+		return fmt.Errorf("%w: %s has %d of the page's %d bytes", ErrShortFile, seg.path, n, len(page))
 	}
 	return err
 }

@@ -113,7 +113,7 @@ func workUntilKilled(t *testing.T, child killtest.Child) {
 // over an acknowledged version.
 func stampPage(t *testing.T, pool *bufpool.Pool[mapping.Tag], tag mapping.Tag, version uint64) {
 	page, err := pool.Get(t.Context(), tag)
-	if errors.Is(err, smgr.ErrPastEnd) || errors.Is(err, smgr.ErrShortRead) {
+	if errors.Is(err, smgr.ErrPastEnd) || errors.Is(err, smgr.ErrShortFile) {
 		page, err = pool.Create(t.Context(), tag)
 	}
 	must(err)

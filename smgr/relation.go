@@ -101,7 +101,7 @@ func (r *Relation) Truncate(fork, pages uint32) error {
 // error. Drop the relation's pages from the buffer pool first, or writing one of
 // them will create it again.
 func (r *Relation) Remove() error {
-	err := errReadOnly
+	err := ErrReadOnly
 	if !r.store.readOnly {
 		err = r.exclusively((*Relation).remove)
 	}
@@ -208,7 +208,7 @@ func (r *Relation) withFork(number uint32, do func(*forkFiles) error) error {
 // changeFork is withFork for a do that writes.
 func (r *Relation) changeFork(number uint32, do func(*forkFiles) error) error {
 	if r.store.readOnly {
-		return errReadOnly
+		return ErrReadOnly
 	}
 	return r.withFork(number, do)
 }

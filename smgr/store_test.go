@@ -255,7 +255,7 @@ func TestReadOnly(t *testing.T) {
 	r := newRig(t, smgr.Config{Dir: writer.dir, ReadOnly: true})
 	require.Equal(t, []byte{1}, r.contents(1))
 	for i, err := range everyChange(r, r.handle(1)) {
-		require.ErrorIs(t, err, fs.ErrPermission, "call %d", i)
+		require.ErrorIs(t, err, smgr.ErrReadOnly, "call %d", i)
 	}
 	require.NoError(t, r.CloseAll())
 	require.Equal(t, []string{"open base/5/1", "read base/5/1", "close base/5/1"}, r.taken())

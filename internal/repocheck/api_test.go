@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +63,17 @@ func publicAPI(t *testing.T) (lines []string) {
 	return lines
 }
 
+var (
+	parameterName = regexp.MustCompile(`(\(|, )[a-z_]\w* `)
+	loneResult    = regexp.MustCompile(`\) \(([^(),]*)\)`)
+)
+
+// withoutParameterNames drops from a signature what no caller can rely on, so that
+// renaming a parameter or a result breaks no promise.
+func withoutParameterNames(text string) string {
+	return loneResult.ReplaceAllString(parameterName.ReplaceAllString(text, "$1"), ") $1")
+}
+
 // describe gives a line for each thing about an object that a program can rely on.
 func describe(object types.Object) []string {
 	qualify := func(p *types.Package) string {
@@ -70,7 +82,7 @@ func describe(object types.Object) []string {
 		}
 		return p.Name()
 	}
-	line := types.ObjectString(object, qualify)
+	line := withoutParameterNames(types.ObjectString(object, qualify))
 	if c, ok := object.(*types.Const); ok {
 		line += " = " + c.Val().ExactString()
 	}
@@ -84,7 +96,12 @@ func describe(object types.Object) []string {
 		line = "type " + types.TypeString(named, qualify) + " struct"
 		for field := range s.Fields() {
 			if field.Exported() {
-				lines = append(lines, fmt.Sprintf("field %s.%s %s", object.Name(), field.Name(), types.TypeString(field.Type(), qualify)))
+				kind := "field"
+				if field.Embedded() {
+					kind = "embedded field"
+				}
+				fieldType := withoutParameterNames(types.TypeString(field.Type(), qualify))
+				lines = append(lines, fmt.Sprintf("%s %s.%s %s", kind, object.Name(), field.Name(), fieldType))
 			}
 		}
 	}
@@ -94,7 +111,7 @@ func describe(object types.Object) []string {
 			if types.NewMethodSet(named).Lookup(m.Pkg(), m.Name()) != nil {
 				receiver = object.Name()
 			}
-			signature := strings.TrimPrefix(types.TypeString(m.Type(), qualify), "func")
+			signature := strings.TrimPrefix(withoutParameterNames(types.TypeString(m.Type(), qualify)), "func")
 			lines = append(lines, fmt.Sprintf("method (%s).%s%s", receiver, m.Name(), signature))
 		}
 	}

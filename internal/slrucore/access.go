@@ -85,7 +85,7 @@ func (c *Cache) writable() error {
 	case c.closed.Load():
 		return ErrClosed
 	case c.readOnly:
-		return ErrNotWritable
+		return ErrReadOnly
 	}
 	return c.files.broken()
 }

@@ -9,13 +9,13 @@ import (
 
 // Package slru documents these errors, and exports them under the same names.
 var (
-	ErrNoPage      = errors.New("slru: no such page")
-	ErrShortFile   = errors.New("slru: short segment file")
-	ErrDiskFull    = errors.New("slru: disk full")
-	ErrSyncFailed  = errors.New("slru: a sync failed")
-	ErrCutsLatest  = errors.New("slru: the latest page precedes the cutoff")
-	ErrClosed      = errors.New("slru: the cache is closed")
-	ErrNotWritable = errors.New("slru: the cache was opened with ReadOnly")
+	ErrNoPage     = errors.New("slru: no such page")
+	ErrShortFile  = errors.New("slru: short segment file")
+	ErrDiskFull   = errors.New("slru: disk full")
+	ErrSyncFailed = errors.New("slru: a sync failed")
+	ErrCutsLatest = errors.New("slru: the latest page precedes the cutoff")
+	ErrClosed     = errors.New("slru: the cache is closed")
+	ErrReadOnly   = errors.New("slru: the cache was opened with ReadOnly")
 )
 
 // failure describes an error of the file system, and marks a full disk.

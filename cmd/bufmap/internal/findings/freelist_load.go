@@ -112,21 +112,21 @@ func (r *freelistRig) entrant(goroutines int, changing bool) entrant {
 	})
 	return entrant{Contestant: measure.Contestant{Name: r.name, Run: run}, counts: func() []report.Count {
 		return []report.Count{
-			{Key: "hits_per_miss", Value: r.perMiss(func(s bufpool.Stats) uint64 { return s.Hits })},
+			{Key: "hits_per_miss", Value: r.perMiss(func(s bufpool.Stats) int64 { return s.Hits })},
 			{Key: "swept_per_miss", Value: r.sweptPerMiss()},
-			{Key: "own_writes_per_miss", Value: r.perMiss(func(s bufpool.Stats) uint64 { return s.EvictionWrites })},
+			{Key: "own_writes_per_miss", Value: r.perMiss(func(s bufpool.Stats) int64 { return s.EvictionWrites })},
 		}
 	}}
 }
 
 // perMiss returns a count's growth in the present race, over that of the misses.
-func (r *freelistRig) perMiss(count func(bufpool.Stats) uint64) float64 {
+func (r *freelistRig) perMiss(count func(bufpool.Stats) int64) float64 {
 	now := r.pool.Stats()
 	return float64(count(now)-count(r.start)) / float64(max(1, now.Misses-r.start.Misses))
 }
 
 func (r *freelistRig) sweptPerMiss() float64 {
-	return r.perMiss(func(s bufpool.Stats) uint64 { return s.Swept })
+	return r.perMiss(func(s bufpool.Stats) int64 { return s.Swept })
 }
 
 func (r *freelistRig) result(t measure.Timing) freelistResult {
