@@ -14,6 +14,7 @@ package benchmarks
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -28,7 +29,8 @@ type Key interface {
 
 // Config describes a mapper to [Run].
 type Config[K Key] struct {
-	// Name is the mapper's name in the results ("custom").
+	// Name is the mapper's name in the results ("custom"). It must differ from
+	// "optimistic" and "builtin", which stand beside it, and have no slash.
 	Name string
 	// New returns an empty mapper for the given number of entries, as the New of
 	// conformance.Config does. Run always passes a nil hash. The workload that
@@ -47,8 +49,9 @@ type Config[K Key] struct {
 // A wrong result fails the benchmark. A case that would take minutes is skipped.
 func Run[K Key](b *testing.B, c Config[K]) {
 	b.Helper()
-	if c.New == nil {
-		b.Fatal("benchmarks: Config.New is nil; it must return an empty mapper")
+	rivals := []matrix.Strategy[K]{matrix.Strategies[K]()[0], matrix.Baseline[K]()}
+	if err := c.check(rivals); err != nil {
+		b.Fatal("benchmarks:", err)
 	}
 	if c.Name == "" {
 		c.Name = "custom"
@@ -57,9 +60,6 @@ func Run[K Key](b *testing.B, c Config[K]) {
 		c.Entries = []int{2032, 131072}
 	}
 	for _, entries := range c.Entries {
-		if entries < 1 || entries > matrix.MaxEntries {
-			b.Fatalf("benchmarks: Config.Entries has %d; each must be from 1 to %d", entries, matrix.MaxEntries)
-		}
 		own := matrix.Strategy[K]{
 			Name: c.Name, Traits: matrix.TakesHash | matrix.Foreign,
 			Make: func(p matrix.Params[K]) (mapping.Mapper[K], error) { return c.New(p.Capacity, nil) },
@@ -67,11 +67,32 @@ func Run[K Key](b *testing.B, c Config[K]) {
 		if !grows(own, entries) {
 			own.Traits |= matrix.Fixed
 		}
-		strategies := []matrix.Strategy[K]{own, matrix.Strategies[K]()[0], matrix.Baseline[K]()}
+		strategies := append([]matrix.Strategy[K]{own}, rivals...)
 		for _, w := range matrix.Workloads() {
 			runCells(b, w, entries, strategies, matrix.Hashes[K]()[:1])
 		}
 	}
+}
+
+func (c Config[K]) check(rivals []matrix.Strategy[K]) error {
+	if c.New == nil {
+		return errors.New("Config.New is nil; it must return an empty mapper")
+	}
+	// benchstat would pool the results of two tables with one name.
+	for _, rival := range rivals {
+		if c.Name == rival.Name {
+			return fmt.Errorf("Config.Name is %q, as is a table that it is compared with; it must differ", c.Name)
+		}
+	}
+	if strings.Contains(c.Name, "/") {
+		return fmt.Errorf("Config.Name is %q; it must have no slash, which separates the parts of a result's name", c.Name)
+	}
+	for _, entries := range c.Entries {
+		if entries < 1 || entries > matrix.MaxEntries {
+			return fmt.Errorf("Config.Entries has %d; each must be from 1 to %d", entries, matrix.MaxEntries)
+		}
+	}
+	return nil
 }
 
 // grows reports whether a table made with no capacity takes the given number of
