@@ -53,7 +53,8 @@ the noise are shown as ties. "bufmap list" has the names that the flags take.`,
 	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey, matrix.IntegerKey)
 	f := cmd.Flags()
 	f.Float64SliceVar(&plan.Fills, "fill", nil, "fill `factors` of robinhood and relnode (default 0.9)")
-	f.BoolVar(&plan.PinLoad, "pin-load", false, "make the load equal the fill (default: on with --fill and no --entries)")
+	f.Lookup("fill").DefValue = "" // Or the help would end with "(default [])".
+	f.BoolVar(&plan.PinLoad, "pin-load", false, "make the load equal the fill (default: on if --fill, no --entries)")
 	f.IntSliceVar(&plan.BankSizes, "bank-size", nil, "bank `sizes` of banked (default 16)")
 	f.StringSliceVar(&plan.Scans, "scan", nil, "`scans` of banked and linear: vector, scalar (default vector)")
 	f.IntSliceVar(&plan.Partitions, "partitions", nil, "lock `counts` of partitioned (default 128)")
@@ -70,7 +71,7 @@ func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringSliceVar(&plan.Strategies, "strategy", nil, "strategies' `names` (default: all)")
-	f.StringSliceVar(&plan.Hashes, "hash", nil, "hashes' `names`, for the strategies that take one")
+	f.StringSliceVar(&plan.Hashes, "hash", nil, "hashes' `names`, for the strategies that take one (default: their own)")
 	f.StringVar(&plan.Key, "key", matrix.PageKey, "`type` of key: "+strings.Join(keys, ", "))
 	complete(cmd, "strategy", strategyItems())
 	complete(cmd, "hash", hashItems())
@@ -79,7 +80,7 @@ func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
 
 // finishContest gives a command the rest of its flags, and its work.
 func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []string) bool) {
-	cmd.Flags().IntSliceVar(&plan.Frames, "frames", nil, "pool `sizes` for a trace (default: a power of two, at most half its keys)")
+	cmd.Flags().IntSliceVar(&plan.Frames, "frames", nil, "pool `sizes` for a trace (default: a quarter to half of its keys)")
 	cmd.Flags().StringVar(&plan.Policy, "policy", "", "replacement `policy` for a trace: lru, clock (default lru)")
 	complete(cmd, "policy", policyItems())
 	addTimingFlags(cmd, &plan.Timing)

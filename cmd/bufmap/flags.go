@@ -18,6 +18,9 @@ import (
 // says what a flag takes when its value cannot be parsed.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if others := commandsWith(cmd.Root(), unknown.GetSpecifiedName()); others != nil {
+			return fmt.Errorf("%s has no flag --%s; it is for %s", cmd.Name(), unknown.GetSpecifiedName(), strings.Join(others, ", "))
+		}
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		return choice.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
@@ -25,13 +28,22 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		takes := map[string]string{
 			"intSlice": "whole numbers, with commas between", "float64Slice": "numbers, with commas between",
-			"int": "a whole number", "uint64": "a whole number, not negative",
+			"int": "a whole number", "int64": "a whole number", "uint64": "a whole number, not negative", "bool": "true or false",
 		}[bad.GetFlag().Value.Type()]
 		if takes != "" {
 			return fmt.Errorf("--%s is %q; it takes %s", bad.GetFlag().Name, bad.GetValue(), takes)
 		}
 	}
 	return err
+}
+
+func commandsWith(root *cobra.Command, flag string) (names []string) {
+	for _, cmd := range root.Commands() {
+		if cmd.Flags().Lookup(flag) != nil {
+			names = append(names, cmd.Name())
+		}
+	}
+	return names
 }
 
 // checkNoneEmpty refuses a flag that was given no value, as an unset variable
@@ -77,7 +89,7 @@ func itemsOf[T any](things []T, item func(T) report.Item) (items []report.Item) 
 var turn = 20 * time.Millisecond
 
 func addSeedFlag(cmd *cobra.Command, seed *uint64) {
-	cmd.Flags().Uint64Var(seed, "seed", 1, "seed of the keys, the hashes and the order of turns")
+	cmd.Flags().Uint64Var(seed, "seed", 1, "`number` that fixes the keys, the hashes and the order of turns")
 }
 
 // checkSeed refuses 0, which would give each table a random seed of its own.
@@ -91,7 +103,7 @@ func checkSeed(seed uint64) error {
 func addTimingFlags(cmd *cobra.Command, o *measure.Options) {
 	o.Turn = turn
 	addSeedFlag(cmd, &o.Seed)
-	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "interleaved rounds; more give narrower intervals")
+	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "`number` of interleaved rounds; more give narrower intervals")
 }
 
 func checkTiming(o measure.Options) error {

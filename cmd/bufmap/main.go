@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/bufmap/bufmap/internal/choice"
 )
 
 // The exit statuses.
@@ -51,6 +53,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
+	refuseUnknownTopics(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -62,6 +65,33 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	_, _ = fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	return exitWrongCall
+}
+
+// refuseUnknownTopics makes a mistyped word after help or completion a wrong call.
+// cobra would print help and succeed, and a shell would read that as its script.
+// It must follow SetOut, since the completion command keeps the writer it finds.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = namesOneOf("command", root)
+		case "completion":
+			cmd.Args = namesOneOf("shell", cmd)
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // Only a command that runs has its Args checked.
+		}
+	}
+}
+
+// namesOneOf checks that a first argument is one of parent's commands.
+func namesOneOf(kind string, parent *cobra.Command) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			_, err = choice.Find(kind, args[0], parent.Commands(), (*cobra.Command).Name)
+		}
+		return err
+	}
 }
 
 func version() string {

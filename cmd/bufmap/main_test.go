@@ -150,6 +150,20 @@ func TestEveryFormatAndThePage(t *testing.T) {
 	assert.Contains(t, string(html), "<svg")
 }
 
+func TestThePageReplacesOnlyAPage(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"trace.txt", "old.html"} {
+		require.NoError(t, os.WriteFile(name, []byte("7\n"), 0o666))
+	}
+	o := call(t.Context(), "", "inspect", "--html", "trace.txt")
+	assert.Equal(t, exitWrongCall, o.status)
+	assert.Contains(t, o.stderr, "holds something else")
+	assert.Equal(t, 1, decode(t, "inspect trace.txt").Trace.References)
+	for _, name := range []string{"old.html", "report", "report"} {
+		succeed(t, "inspect trace.txt --html "+name)
+	}
+}
+
 func TestFindingsRunsThoseNamed(t *testing.T) {
 	r := decode(t, "findings --quick hash-functions hash-functions")
 	require.Len(t, r.Findings, 1)
@@ -170,6 +184,11 @@ func TestListFitsATerminal(t *testing.T) {
 func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 	for line, want := range map[string]string{
 		"replya":                                 "replay",
+		"help replya":                            `did you mean "replay"?`,
+		"completion bsh":                         `did you mean "bash"?`,
+		"replay --fill 0.5":                      "replay has no flag --fill; it is for sweep",
+		"replay --first 1M":                      `--first is "1M"; it takes a whole number`,
+		"sweep --pin-load=maybe":                 "it takes true or false",
 		"replay a b":                             "give one trace",
 		"replay --strategy robinhod":             `unknown strategy "robinhod": did you mean "robinhood"? Choose from optimistic,`,
 		"replay --stratgy x":                     `did you mean "--strategy"?`,
@@ -245,10 +264,35 @@ func TestFlags(t *testing.T) {
 	} {
 		help := succeed(t, command+" --help")
 		assert.Contains(t, help, "Examples:")
+		assert.Contains(t, help, "-o, --output")
+		assert.NotContains(t, help, "(default [])")
 		var got []string
 		for _, m := range regexp.MustCompile(`(?m)^ +(?:-\w, )?--([\w-]+)`).FindAllStringSubmatch(help, -1) {
 			got = append(got, m[1])
 		}
 		assert.Equal(t, slices.Sorted(strings.FieldsSeq(want)), slices.Sorted(slices.Values(got)), command)
+	}
+}
+
+// So does a name that a flag or an argument takes.
+func TestNames(t *testing.T) {
+	var r struct {
+		Lists map[string][]struct{ Name string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(succeed(t, "list -o json")), &r))
+	for list, want := range map[string]string{
+		"strategies": "optimistic robinhood relnode chained partitioned banked linear swiss builtin",
+		"hashes":     "default pg xxhash trivial trivial-db rel-db rotate-xor mul-rotate combine",
+		"workloads":  "hit miss zipf hot scan churn mixed grow recovery databases",
+		"policies":   "lru clock",
+		"formats":    "pg_waldump pg_get_wal_block_info pg_buffercache ids oracleGeneral arc msr csv",
+		"findings": "simplehash-vs-dynahash hash-functions trivial-hash fill-factor bank-size bank-locks " +
+			"slru-size common-pool freelist shared-lock lookup-cache wal-reservation",
+	} {
+		var got []string
+		for _, item := range r.Lists[list] {
+			got = append(got, item.Name)
+		}
+		assert.Subset(t, got, strings.Fields(want), list)
 	}
 }

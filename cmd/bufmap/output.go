@@ -63,7 +63,26 @@ func (o *output) check(cmd *cobra.Command) error {
 			return fmt.Errorf("--html is %q, which would overwrite the trace", o.html)
 		}
 	}
+	// In "replay --html wal.txt" the flag has taken the trace for its value.
+	if page.Mode().IsRegular() && page.Size() > 0 && !isPage(o.html) {
+		return fmt.Errorf("--html is %q, a file that holds something else; name a new file, or one that ends in .html", o.html)
+	}
 	return nil
+}
+
+// isPage reports whether a file is HTML, by its name or its first bytes.
+func isPage(path string) bool {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".html" || ext == ".htm" {
+		return true
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // only read from
+	const doctype = "<!DOCTYPE html"
+	start, err := io.ReadAll(io.LimitReader(f, int64(len(doctype))))
+	return err == nil && strings.EqualFold(string(start), doctype)
 }
 
 // produce has fill make the report, and writes it. If fill is interrupted or
@@ -108,5 +127,16 @@ func progressBar(w io.Writer) (progress func(done float64), finish func()) {
 	const steps = 1000
 	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(w),
 		progressbar.OptionSetDescription("measuring"), progressbar.OptionClearOnFinish())
-	return func(done float64) { _ = bar.Set(min(steps-1, int(done*steps))) }, func() { _ = bar.Clear() }
+	progress = func(done float64) {
+		_ = bar.Set(min(steps-1, int(done*steps)))
+		if done == 0 {
+			_ = bar.RenderBlank() // Set draws only a change.
+		}
+	}
+	return progress, func() {
+		if bar.IsStarted() {
+			_, _ = io.WriteString(w, "\b\b  ") // A terminal echoes Ctrl-C after the bar.
+		}
+		_ = bar.Clear()
+	}
 }

@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/bufmap/bufmap/internal/matrix"
 	"github.com/bufmap/bufmap/internal/measure"
 	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/banked"
 )
 
 // conclude says which table of a race to choose. Its rows come fastest first.
@@ -39,11 +41,11 @@ func conclude(rows []report.Row) string {
 	case len(ties) > 0:
 		text += ", in a tie with " + strings.Join(ties, " and ")
 	}
-	text += "."
+	text += "." + howToSelect(best) + howToConfigure(best)
 	if len(passed) > 0 {
 		text += passed[0]
 	}
-	return text + howToSelect(best)
+	return text
 }
 
 // choose prefers our own tables to those kept for comparison; then the fewest
@@ -98,6 +100,30 @@ func howToSelect(row report.Row) string {
 		return " It is the default, and -tags bufmap_" + row.Strategy + " names it."
 	}
 	return " Select it with -tags bufmap_" + row.Strategy + "."
+}
+
+// howToConfigure names the fields without which the tag gives another table than
+// the one timed.
+func howToConfigure(row report.Row) string {
+	var fields []string
+	if s, _ := matrix.FindStrategy[mapping.Tag](row.Strategy); s.Has(matrix.TakesHash) {
+		fields = appendField(fields, "Hash", row.Hash, matrix.DefaultHash)
+	}
+	fields = appendField(fields, "FillFactor", row.Fill, defaultFill)
+	fields = appendField(fields, "BankSize", row.BankSize, defaultBankSize)
+	fields = appendField(fields, "Scan", row.Scan, banked.Vector.String())
+	fields = appendField(fields, "Partitions", row.Partitions, defaultPartitions)
+	if fields == nil {
+		return ""
+	}
+	return " In its Config, set " + strings.Join(fields, " and ") + "."
+}
+
+func appendField[T comparable](fields []string, name string, value, byDefault T) []string {
+	if cmp.Or(value, byDefault) == byDefault {
+		return fields
+	}
+	return append(fields, fmt.Sprint(name, " to ", value))
 }
 
 func setting(rows []report.Row) string {

@@ -28,19 +28,24 @@ func TestConclusions(t *testing.T) {
 			row("robinhood", 10), row("optimistic", 20)},
 		"optimistic suits best, at 10.1 ns an operation, in a tie with robinhood. It is the default, and -tags bufmap_optimistic names it.": {
 			row("robinhood", 10), row("optimistic", 10.1)},
-		"chained suits best, at 20.0 ns an operation. banked is faster, but misses 1,200 more times, and a miss is a read from disk. " +
-			"Select it with -tags bufmap_chained.": {
+		"chained suits best, at 20.0 ns an operation. Select it with -tags bufmap_chained. " +
+			"banked is faster, but misses 1,200 more times, and a miss is a read from disk.": {
 			bankRow(16, 10, 1200), row("chained", 20)},
 		"banked suits best, at 10.0 ns an operation. Select it with -tags bufmap_banked.": {
 			bankRow(16, 10, -3), row("chained", 20)},
-		"banked (banks of 64) suits best, at 10.1 ns an operation. banked (banks of 8) is as fast, but misses 4 more times, " +
-			"and a miss is a read from disk. Select it with -tags bufmap_banked.": {
+		"banked (banks of 64) suits best, at 10.1 ns an operation. Select it with -tags bufmap_banked. In its Config, set BankSize to 64. " +
+			"banked (banks of 8) is as fast, but misses 4 more times, and a miss is a read from disk.": {
 			bankRow(8, 10, 9), bankRow(64, 10.1, 5)},
-		"chained suits best, at 20.0 ns an operation. builtin is faster, but is here only for comparison. Select it with -tags bufmap_chained.": {
+		"chained suits best, at 20.0 ns an operation. Select it with -tags bufmap_chained. builtin is faster, but is here only for comparison.": {
 			row("builtin", 10), row("chained", 20)},
 	} {
 		assert.Equal(t, "For this trace with 1,024 frames: "+want, conclude(rows))
 	}
+}
+
+func TestTheAdviceNamesTheFieldsThatAreNotDefaults(t *testing.T) {
+	assert.Equal(t, " In its Config, set Hash to pg and FillFactor to 0.5.", howToConfigure(report.Row{Strategy: "robinhood", Hash: "pg", Fill: 0.5}))
+	assert.Empty(t, howToConfigure(report.Row{Strategy: "relnode", Hash: "trivial", Fill: 0.9}))
 }
 
 func TestASweepTooLargeForMemoryDoesNotStart(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/spf13/pflag"
 )
@@ -38,20 +37,20 @@ type setting struct {
 
 func (o *Options) settings() []setting {
 	return []setting{
-		{&o.PageSize, "page-size", 8192, 1 << 30, "`BYTES` in a page, for a trace of byte offsets"},
-		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `N` references"},
-		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line longer than `BYTES`"},
-		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `N` references"},
-		{&o.MaxPages, flagMaxPages, 100_000_000, mostPages, "refuse a trace of more than `N` distinct pages"},
+		{&o.PageSize, "page-size", 8192, 1 << 30, "`bytes` in a page, for a trace of byte offsets"},
+		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `n` references"},
+		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line longer than `bytes`"},
+		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `n` references"},
+		{&o.MaxPages, flagMaxPages, 100_000_000, mostPages, "refuse a trace of more than `n` distinct pages"},
 	}
 }
 
 // AddFlags binds a flag to each option.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Format, "format", "",
-		"the trace's `FORMAT`, if its content does not tell: "+strings.Join(formatNames(), ", "))
+		"the trace's `format`, if its content does not tell; see \"bufmap list\"")
 	flags.StringVar(&o.Columns, "columns", "",
-		"read any CSV, given `ROLE=COLUMN` pairs such as relation=file,block=3")
+		"read any CSV, given `pairs` of ROLE=COLUMN such as relation=file,block=3")
 	for _, s := range o.settings() {
 		flags.Int64Var(s.value, s.flag, s.initial, s.usage)
 	}
