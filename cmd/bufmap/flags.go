@@ -19,7 +19,7 @@ import (
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		if others := commandsWith(cmd.Root(), unknown.GetSpecifiedName()); others != nil {
-			return fmt.Errorf("%s has no flag --%s; it is for %s", cmd.Name(), unknown.GetSpecifiedName(), strings.Join(others, ", "))
+			return fmt.Errorf("--%s is a flag of another command: %s", unknown.GetSpecifiedName(), strings.Join(others, ", "))
 		}
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })

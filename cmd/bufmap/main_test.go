@@ -186,7 +186,7 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"replya":                                 "replay",
 		"help replya":                            `did you mean "replay"?`,
 		"completion bsh":                         `did you mean "bash"?`,
-		"replay --fill 0.5":                      "replay has no flag --fill; it is for sweep",
+		"replay --fill 0.5":                      "--fill is a flag of another command: sweep",
 		"replay --first 1M":                      `--first is "1M"; it takes a whole number`,
 		"sweep --pin-load=maybe":                 "it takes true or false",
 		"replay a b":                             "give one trace",

@@ -39,7 +39,7 @@ func (o *Options) settings() []setting {
 	return []setting{
 		{&o.PageSize, "page-size", 8192, 1 << 30, "`bytes` in a page, for a trace of byte offsets"},
 		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `n` references"},
-		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line longer than `bytes`"},
+		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line of more than `n` bytes"},
 		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `n` references"},
 		{&o.MaxPages, flagMaxPages, 100_000_000, mostPages, "refuse a trace of more than `n` distinct pages"},
 	}
