@@ -21,6 +21,7 @@ import (
 type loop[K comparable] func(ops []matrix.Op[K]) (wrong mapping.Slot)
 
 // A player is a table with loops of its own, so that it is called directly. The
+// loops repeat for that reason: through a type parameter, calls are indirect. The
 // peers get their cheapest calls: a put that does not ask whether the key is
 // there, and a delete that returns nothing.
 type player[K comparable] interface {

@@ -10,6 +10,7 @@ package measure
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -73,7 +74,9 @@ func Interleave(ctx context.Context, o Options, contestants ...Contestant) ([]Ti
 				return summarise(samples, ops, round), err
 			}
 			ns, err := contestants[i].turn(ops[i])
-			if err != nil {
+			if err != nil && errors.Is(err, ctx.Err()) { // The contestant saw the end first.
+				return summarise(samples, ops, round), ctx.Err()
+			} else if err != nil {
 				return nil, err
 			}
 			samples[i] = append(samples[i], ns)

@@ -81,6 +81,24 @@ func TestAnInterruptionKeepsWholeRounds(t *testing.T) {
 	assert.Len(t, timings[1].Samples, 3)
 }
 
+func TestAnInterruptionWithinATurnKeepsWholeRounds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	c, done := newSimulation(1).contestant(10), 0.0
+	run := c.Run
+	c.Run = func(n int) (int, error) {
+		if done >= 0.3 {
+			cancel()
+			return 0, ctx.Err()
+		}
+		return run(n)
+	}
+	timings, err := Interleave(ctx, Options{Rounds: 10, Progress: func(d float64) { done = d }}, c)
+	assert.ErrorIs(t, err, context.Canceled)
+	require.Len(t, timings, 1)
+	assert.Len(t, timings[0].Samples, 3)
+}
+
 func TestAWarmUpPrecedesEachTurnAndIsNotTimed(t *testing.T) {
 	var now time.Duration
 	cold := false

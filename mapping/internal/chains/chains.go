@@ -5,7 +5,8 @@
 // bits under the high mask, or under the low mask, one bit shorter, if that
 // bucket does not exist yet. Whenever entries outnumber buckets, one bucket is
 // added, and takes its share from the one bucket that stood in for it. So no
-// insert ever rehashes more than one chain.
+// insert ever rehashes more than one chain, though one that outgrows an array
+// copies it.
 //
 // Links are indexes, not pointers, so the garbage collector has nothing to
 // follow. The caller hashes, and locks.
@@ -23,7 +24,7 @@ import (
 // A link is one more than the index of a node. Zero ends a chain.
 type link uint32
 
-// A node never moves. One on the free list has NoSlot.
+// A node keeps its index for life. One on the free list has NoSlot.
 type node[K comparable] struct {
 	next link
 	hash uint32
