@@ -1,6 +1,7 @@
 package optimistic
 
 import (
+	"github.com/bufmap/bufmap/internal/invariants"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -8,12 +9,23 @@ import (
 // batchSize is the number of lookups in flight together.
 const batchSize = 64
 
+// cachedBuckets is the size below which a table has too few cache misses to pay
+// for the passes of a batch: a megabyte or two.
+const cachedBuckets = 1 << 13
+
 // LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss. It
 // panics if slots is shorter than keys. In a table too large for the cache it is
 // much faster than as many calls of Lookup.
 func (r *reader[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 	if len(slots) < len(keys) {
 		panic("optimistic: LookupBatch was given fewer slots than keys")
+	}
+	// Builds that check invariants take the long way at any size, to test it.
+	if r.current.Load().buckets() < cachedBuckets && !invariants.Enabled {
+		for i, k := range keys {
+			slots[i], _ = r.Lookup(k)
+		}
+		return
 	}
 	for len(keys) > 0 {
 		n := min(len(keys), batchSize)

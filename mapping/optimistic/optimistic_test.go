@@ -200,3 +200,21 @@ func TestKeysOfEveryWidth(t *testing.T) {
 	keepsEveryBit[[28]byte](t)
 	keepsEveryBit[[29]byte](t)
 }
+
+func TestABatchInALargeTableAgreesWithSingleLookups(t *testing.T) {
+	const entries = 6 * cachedBuckets // Crowded, so that many have spilled.
+	m := newMap(t, Config[tag]{Capacity: 4 * cachedBuckets})
+	keys := make([]tag, 2*entries+5)
+	for i := range keys {
+		if keys[i] = page(1, uint32(i)); i%2 == 1 {
+			m.Insert(keys[i], mapping.Slot(i))
+		}
+	}
+	slots := make([]mapping.Slot, len(keys))
+	m.LookupBatch(keys, slots)
+	for i, k := range keys {
+		if slots[i] != slotOf(m, k) {
+			t.Fatalf("key %d: the batch gives slot %d, and Lookup %d", i, slots[i], slotOf(m, k))
+		}
+	}
+}
