@@ -9,7 +9,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-var full = flag.Bool("full", false, "cross every hash and key type with every workload and size (about half an hour)")
+var full = flag.Bool("full", false, "cross every hash and key type with every workload and size")
 
 // TestMain shortens the default -benchtime, as there are a thousand cells.
 func TestMain(m *testing.M) {

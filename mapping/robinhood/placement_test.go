@@ -14,7 +14,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// small is the design that lost: the same probing, over buckets of eight bytes
+// small is the design that lost on hits: the same probing, over buckets of eight bytes
 // with the entries kept apart. It has just enough to be timed, and does not grow.
 type small struct {
 	mapping.Mapper[mapping.Tag]

@@ -47,8 +47,8 @@ type Map[K comparable] struct {
 // A bucket holds its key. The simplehash thread found small buckets faster, with
 // the key behind a pointer, but its caller went on to follow that pointer anyway.
 // Ours wants only the slot, so a key kept apart is a second cache miss in every
-// hit and delete. Small buckets win only on misses. BenchmarkKeyPlacement weighs
-// the two.
+// hit. Small buckets do win on misses, and a little on churn, but hits are most of
+// a pool's work. BenchmarkKeyPlacement weighs the two.
 type bucket[K comparable] struct {
 	hash uint32
 	// tenant is one more than the slot, so that zeroed memory is empty.
