@@ -10,6 +10,7 @@ import (
 
 	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 func row(strategy string, ns float64) report.Row {
@@ -70,4 +71,21 @@ func TestAnInterruptedSweepKeepsWhatItMeasured(t *testing.T) {
 	require.Len(t, r.Rows, 2)
 	assert.Len(t, r.Rows[0].Time.Samples, 4)
 	assert.Len(t, r.Rows[1].Time.Samples, 2)
+}
+
+// A sparse table is mostly empty buckets, and each has room for a key.
+func TestTheMemoryCheckCoversASparseTable(t *testing.T) {
+	const entries = 3300 // At fill 0.1, just too many for 32,768 buckets.
+	plan := Plan{Key: "page", Strategies: []string{"robinhood"}, Fills: []float64{0.1}}
+	list, err := variants[mapping.Tag](plan)
+	require.NoError(t, err)
+	list[0].params.Capacity = entries
+	m, err := list[0].strategy.New(list[0].params)
+	require.NoError(t, err)
+	stats, _ := mapping.StatsOf(m)
+
+	plan.Memory = stats.Bytes - 1
+	assert.ErrorContains(t, checkMemory(&course{Plan: plan}, list, entries, 0, "entries"), "lower --entries")
+	plan.Memory = 2 * stats.Bytes
+	assert.NoError(t, checkMemory(&course{Plan: plan}, list, entries, 0, "entries"))
 }

@@ -93,7 +93,7 @@ func checkMemory[K comparable](c *course, list []variant[K], entries int, ops in
 		// A table that has just doubled, and what it doubled from.
 		each := 3 * entry
 		if v.row.Fill > 0 {
-			each += 16 / v.row.Fill
+			each += 2 * (entry + 4) / v.row.Fill // A bucket has a hash too, and their number is rounded up.
 		}
 		need += each * float64(max(entries, v.row.BankSize))
 	}
