@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/bufmap/bufmap/internal/choice"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -63,7 +64,7 @@ const (
 
 // complete returns c with its defaults filled in, or says what is wrong with it.
 func (c Config[K]) complete() (Config[K], error) {
-	err := errors.Join(checkRange("Frames", c.Frames, maxFrames), checkRange("PageSize", c.PageSize, maxPageSize))
+	err := errors.Join(choice.InRangeOrZero("bufpool: Frames", c.Frames, 1, maxFrames), choice.InRangeOrZero("bufpool: PageSize", c.PageSize, 1, maxPageSize))
 	c.Frames, c.PageSize = cmp.Or(c.Frames, defaultFrames), cmp.Or(c.PageSize, defaultPageSize)
 	switch {
 	case err != nil:
@@ -76,11 +77,4 @@ func (c Config[K]) complete() (Config[K], error) {
 		err = fmt.Errorf("bufpool: Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}
 	return c, err
-}
-
-func checkRange(name string, value, high int) error {
-	if value < 0 || value > high {
-		return fmt.Errorf("bufpool: %s is %d; it must be from 1 to %d, or 0 for the default", name, value, high)
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/bufmap/bufmap/internal/choice"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -47,15 +48,8 @@ func (c Config) check() error {
 		return fmt.Errorf("Config.Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}
 	return errors.Join(
-		checkRange("Config.PageSize", c.PageSize, maxPageSize),
-		checkRange("Config.SegmentPages", c.SegmentPages, maxCount),
-		checkRange("Config.MaxOpenFiles", c.MaxOpenFiles, maxCount),
+		choice.InRangeOrZero("Config.PageSize", c.PageSize, 1, maxPageSize),
+		choice.InRangeOrZero("Config.SegmentPages", c.SegmentPages, 1, maxCount),
+		choice.InRangeOrZero("Config.MaxOpenFiles", c.MaxOpenFiles, 1, maxCount),
 	)
-}
-
-func checkRange(field string, value, most int) error {
-	if value < 0 || value > most {
-		return fmt.Errorf("%s is %d; it must be from 1 to %d, or 0 for the default", field, value, most)
-	}
-	return nil
 }

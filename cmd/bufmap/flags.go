@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -108,8 +109,5 @@ func addTimingFlags(cmd *cobra.Command, o *measure.Options) {
 
 func checkTiming(o measure.Options) error {
 	const maxRounds = 10_000
-	if o.Rounds < 1 || o.Rounds > maxRounds {
-		return fmt.Errorf("--rounds is %d; it must be from 1 to %d", o.Rounds, maxRounds)
-	}
-	return checkSeed(o.Seed)
+	return cmp.Or(choice.InRange("--rounds", o.Rounds, 1, maxRounds), checkSeed(o.Seed))
 }

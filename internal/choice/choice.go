@@ -1,4 +1,5 @@
-// Package choice words the error for a name that is not on a list.
+// Package choice words the error for a value that is not allowed: a name that is
+// not on a list, or a number out of range.
 package choice
 
 import (

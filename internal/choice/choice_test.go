@@ -1,6 +1,7 @@
 package choice
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,4 +29,11 @@ func TestFind(t *testing.T) {
 		`unknown strategy "SWISS": did you mean "swiss"? Choose from robinhood, banked, bank-size, swiss`)
 	_, err = Find("strategy", "cuckoo", names, itself)
 	assert.EqualError(t, err, `unknown strategy "cuckoo": choose from robinhood, banked, bank-size, swiss`)
+}
+
+func TestRanges(t *testing.T) {
+	assert.NoError(t, InRange("Locks", 8, 1, 8))
+	assert.EqualError(t, InRange("Locks", 0, 1, 8), "Locks is 0; it must be from 1 to 8")
+	assert.NoError(t, InRangeOrZero("Fill", 0, 0.1, 0.98))
+	assert.EqualError(t, InRangeOrZero("Fill", math.NaN(), 0.1, 0.98), "Fill is NaN; it must be from 0.1 to 0.98, or 0 for the default")
 }

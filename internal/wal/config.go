@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/bufmap/bufmap/internal/choice"
 	"github.com/bufmap/bufmap/internal/disk"
 )
 
@@ -55,25 +56,18 @@ func (c Config) resolve() (Config, error) {
 	c.BufferSize = cmp.Or(c.BufferSize, 8192)
 	// The ranges of the other fields depend on these two.
 	if err := errors.Join(
-		inRange("Locks", c.Locks, 1, maxLocks),
+		choice.InRange("wal: Locks", c.Locks, 1, maxLocks),
 		powerOfTwo("BufferSize", c.BufferSize, 1, maxRing),
 	); err != nil {
 		return c, err
 	}
 	c.Links = cmp.Or(c.Links, 2<<bits.Len(uint(c.Locks-1)))
 	return c, errors.Join(
-		inRange("Reservation", int(c.Reservation), int(Spinlock), int(LockFreeWide)),
-		inRange("ExtraAttempts", c.ExtraAttempts, 0, c.Locks-1),
+		choice.InRange("wal: Reservation", int(c.Reservation), int(Spinlock), int(LockFreeWide)),
+		choice.InRange("wal: ExtraAttempts", c.ExtraAttempts, 0, c.Locks-1),
 		powerOfTwo("Links", c.Links, minLinks, maxLinks),
 		powerOfTwo("Buffers", c.Buffers, 1, maxRing/c.BufferSize),
 	)
-}
-
-func inRange(field string, value, low, high int) error {
-	if value < low || value > high {
-		return fmt.Errorf("wal: %s is %d; it must be from %d to %d", field, value, low, high)
-	}
-	return nil
 }
 
 func powerOfTwo(field string, value, low, high int) error {

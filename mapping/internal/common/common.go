@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/bufmap/bufmap/internal/choice"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -28,7 +29,7 @@ type configError struct{ strategy, problem string }
 func (e configError) Error() string { return e.strategy + ": " + e.problem }
 
 // BadField returns the error for a field, its value, and what is wrong with that.
-func BadField[T int | float64](strategy, field string, value T, why string) error {
+func BadField(strategy, field string, value int, why string) error {
 	return configError{strategy, fmt.Sprintf("%s is %v; %s", field, value, why)}
 }
 
@@ -44,10 +45,10 @@ func Rename(err error, strategy string) error {
 // CheckRange returns the error for a field that is neither zero, which means the
 // default, nor between low and high.
 func CheckRange[T int | float64](strategy, field string, value, low, high T) error {
-	if value == 0 || value >= low && value <= high {
-		return nil
+	if err := choice.InRangeOrZero(field, value, low, high); err != nil {
+		return configError{strategy, err.Error()}
 	}
-	return BadField(strategy, field, value, fmt.Sprintf("it must be from %v to %v, or 0 for the default", low, high))
+	return nil
 }
 
 // Presize checks the Capacity of a table that grows, and returns the number of

@@ -91,10 +91,9 @@ func CheckFrames(sizes []int) error { return inRange("frames", sizes, 1, matrix.
 
 func inRange[T int | float64](flag string, values []T, low, high T) error {
 	for _, v := range values {
-		if v >= low && v <= high { // NaN is neither.
-			continue
+		if err := choice.InRange("--"+flag, v, low, high); err != nil {
+			return err
 		}
-		return fmt.Errorf("--%s is %v; it must be from %v to %v", flag, v, low, high)
 	}
 	return nil
 }
