@@ -43,7 +43,7 @@ func (t *table[K]) reopen(held uintptr) {
 // successor returns the empty table that follows t. It has more ways than t, so
 // it has room for whatever writers add to t before they are locked out.
 func (r *reader[K]) successor(t *table[K]) *table[K] {
-	return newTable[K](int(float64(t.buckets())*maxLoad), grownLoad)
+	return newTable[K](int(float64(t.buckets()) * maxLoad))
 }
 
 // copyBucket adds the entries of a bucket that cannot change to a table that is

@@ -33,7 +33,7 @@ func (r *reader[K]) init(c Config[K]) (err error) {
 	if err != nil {
 		return err
 	}
-	r.current.Store(newTable[K](entries, hintedLoad))
+	r.current.Store(newTable[K](entries))
 	return nil
 }
 

@@ -10,13 +10,12 @@ import (
 
 // Loads, in entries a bucket.
 const (
-	// hintedLoad is that of a table holding its Capacity.
-	hintedLoad = 4.0
+	// restingLoad is that of a table that holds its Capacity, or has just grown.
+	// Any number of buckets will do, so a table need not double, and stays at least
+	// half full.
+	restingLoad = 4.0
 	// maxLoad is that at which a spill makes the table grow.
 	maxLoad = 6.4
-	// grownLoad is that of a table that has just grown. Any number of buckets
-	// will do, so the table need not double, and stays at least half full.
-	grownLoad = 4.0
 )
 
 // A table is one generation of a map's arrays.
@@ -27,8 +26,8 @@ type table[K comparable] struct {
 	retired atomic.Bool
 }
 
-func newTable[K comparable](entries int, load float64) *table[K] {
-	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/load) + 1)}
+func newTable[K comparable](entries int) *table[K] {
+	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/restingLoad) + 1)}
 	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + spareWords)
 	return t
 }
