@@ -16,7 +16,8 @@ import (
 // conclude says which table of a race to choose. Its rows come fastest first.
 func conclude(rows []report.Row) string {
 	best := choose(rows)
-	text := fmt.Sprintf("%s: %s suits best, at %.1f ns an operation", setting(rows), describe(best, rows), best.Time.Median)
+	winner := describe(best, rows)
+	text := fmt.Sprintf("%s: %s suits best, at %.1f ns an operation", setting(rows), winner, best.Time.Median)
 	if len(rows) == 1 {
 		text = fmt.Sprintf("%s: %s takes %.1f ns an operation", setting(rows), best.Strategy, best.Time.Median)
 	}
@@ -24,7 +25,7 @@ func conclude(rows []report.Row) string {
 	var ties, passed []string
 	for _, row := range rows {
 		switch ratio := measure.Compare(row.Time, best.Time); {
-		case describe(row, rows) == describe(best, rows):
+		case describe(row, rows) == winner:
 		case ratio.Tie() && conflicts(row) <= conflicts(best):
 			ties = append(ties, describe(row, rows))
 		case !ratio.Slower():

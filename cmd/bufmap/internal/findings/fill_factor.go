@@ -1,10 +1,12 @@
 package findings
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/hashfn"
+	"github.com/bufmap/bufmap/internal/matrix"
 	"github.com/bufmap/bufmap/internal/threadhash"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/robinhood"
@@ -67,38 +69,28 @@ func testFillFactor(l *lab) (judgement, error) {
 type growthCount struct{ doublings, early, sameSize int }
 
 func countGrowth(l *lab) (c growthCount, err error) {
-	type key = mapping.RelFileBackend
 	keys := l.relations("recovery", 1<<16).Preload
-	// sizes returns the table's size after each number of inserts.
-	sizes := func(fill float64, hash func(key) uint64, counts ...int) (sizes []int64) {
-		m, newErr := robinhood.New(robinhood.Config[key]{Capacity: recoveryCapacity, FillFactor: fill, Hash: hash})
-		if err = newErr; err != nil {
-			return make([]int64, len(counts))
-		}
-		for _, count := range counts {
-			for _, op := range keys[m.Len():count] {
-				m.Insert(op.Key, op.Slot)
-			}
-			stats, _ := m.Stats()
-			sizes = append(sizes, stats.Size)
-		}
-		return sizes
-	}
-
 	var thresholds, partitions []int
 	for buckets := 512; buckets <= len(keys); buckets *= 2 {
 		thresholds = append(thresholds, int(0.9*float64(buckets)))
 	}
-	for i, size := range sizes(0.9, hashfn.PG[key], thresholds...) {
-		if c.doublings++; size > 512<<i {
-			c.early++
-		}
-	}
 	for n := 100; n <= 1000; n += 100 {
 		partitions = append(partitions, relationsFor(n))
 	}
-	loose := sizes(0.75, threadhash.RotateXor[key], partitions...)
-	for i, size := range sizes(0.9, threadhash.RotateXor[key], partitions...) {
+	grown, grownErr := sizesAfter(keys, thresholds, 0.9, hashfn.PG)
+	loose, looseErr := sizesAfter(keys, partitions, 0.75, threadhash.RotateXor)
+	tight, tightErr := sizesAfter(keys, partitions, 0.9, threadhash.RotateXor)
+	if err := errors.Join(grownErr, looseErr, tightErr); err != nil {
+		return c, err
+	}
+
+	c.doublings = len(grown)
+	for i, size := range grown {
+		if size > 512<<i {
+			c.early++
+		}
+	}
+	for i, size := range tight {
 		if size == loose[i] {
 			c.sameSize++
 		}
@@ -107,7 +99,23 @@ func countGrowth(l *lab) (c growthCount, err error) {
 		report.Count{Key: "doublings", Value: float64(c.doublings)}, report.Count{Key: "early", Value: float64(c.early)})
 	l.tally("100 to 1,000 partitions", "fills 0.75 and 0.9",
 		report.Count{Key: "pairs", Value: float64(len(partitions))}, report.Count{Key: "same_size", Value: float64(c.sameSize)})
-	return c, err
+	return c, nil
+}
+
+// sizesAfter returns a growing table's size after each number of inserts.
+func sizesAfter(keys []matrix.Op[mapping.RelFileBackend], counts []int, fill float64, hash func(mapping.RelFileBackend) uint64) (sizes []int64, err error) {
+	m, err := robinhood.New(robinhood.Config[mapping.RelFileBackend]{Capacity: recoveryCapacity, FillFactor: fill, Hash: hash})
+	if err != nil {
+		return nil, err
+	}
+	for _, count := range counts {
+		for _, op := range keys[m.Len():count] {
+			m.Insert(op.Key, op.Slot)
+		}
+		stats, _ := m.Stats()
+		sizes = append(sizes, stats.Size)
+	}
+	return sizes, nil
 }
 
 func judgeFillFactor(reads, churn []tableResult, growth growthCount) judgement {
