@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/killtest"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/slru"
 )
 

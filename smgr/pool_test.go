@@ -14,7 +14,7 @@ import (
 
 	"github.com/bufmap/bufmap/bufpool"
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/killtest"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/pgtest"
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )

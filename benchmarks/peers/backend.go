@@ -18,7 +18,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/matrix"
 	"github.com/bufmap/bufmap/internal/measure"
-	"github.com/bufmap/bufmap/internal/pgtest"
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 )
 

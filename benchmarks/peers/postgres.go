@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/measure"
-	"github.com/bufmap/bufmap/internal/pgtest"
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 )
 

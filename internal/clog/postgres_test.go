@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/pgtest"
 	"github.com/bufmap/bufmap/internal/slrucore"
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 )
 
 // A segment is a million transactions, so the cluster skips to the last page of

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/bufpool"
-	"github.com/bufmap/bufmap/internal/killtest"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/internal/wal"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/pgtest"
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 )
 
 func TestClusterIsPrivateAndLeavesNothing(t *testing.T) {

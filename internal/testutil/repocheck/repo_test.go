@@ -13,8 +13,8 @@ import (
 
 const (
 	module = "github.com/bufmap/bufmap"
-	root   = "../.."
-	user   = "./internal/repocheck/testdata/user"
+	root   = "../../.."
+	user   = "./internal/testutil/repocheck/testdata/user"
 )
 
 func TestMain(m *testing.M) {

@@ -21,7 +21,7 @@ var floors = []struct {
 	{3, "."},
 	{2, "mapping/* mapping/internal/* hashfn internal/threadhash conformance"},
 	{1, "mapping"},
-	{0, "internal/*"},
+	{0, "internal/* internal/*/*"},
 }
 
 func floorOf(t *testing.T, pkg string) int {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/killtest"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 )
 
 func TestEveryAcknowledgementArrives(t *testing.T) {
