@@ -10,7 +10,7 @@ import (
 	"github.com/bufmap/bufmap"
 	"github.com/bufmap/bufmap/conformance"
 	"github.com/bufmap/bufmap/hashfn"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bufmap/bufmap/benchmarks"
 	"github.com/bufmap/bufmap/internal/invariants"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 	"github.com/bufmap/bufmap/mapping/chained"

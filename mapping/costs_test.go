@@ -11,7 +11,7 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/invariants"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/conformance"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 )

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 )
 
 // A bench is one run's settings and output.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/bank"
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 	"github.com/bufmap/bufmap/mapping/chained"

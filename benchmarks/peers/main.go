@@ -22,8 +22,8 @@ import (
 
 	"github.com/bufmap/bufmap"
 	"github.com/bufmap/bufmap/internal/choice"
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 )
 
 // A section is one part of the report.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bufmap/bufmap"
 	"github.com/bufmap/bufmap/internal/key"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 )
 

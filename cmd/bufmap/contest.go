@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/contest"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/replay"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/contest"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/replay"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 	"github.com/bufmap/bufmap/mapping"
 )
 

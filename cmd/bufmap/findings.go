@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/findings"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
 func findingsCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/internal/choice"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
 // explainFlagError suggests the nearest flag for one that does not exist, and

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 )
 
 // An input is how a command reads its trace.

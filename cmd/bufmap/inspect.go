@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/contest"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
+	"github.com/bufmap/bufmap/internal/lab/contest"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 )
 
 func inspectCommand() *cobra.Command {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/findings"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/replay"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/trace"
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/replay"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 	"github.com/bufmap/bufmap/mapping"
 )
 

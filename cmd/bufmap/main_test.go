@@ -64,7 +64,7 @@ func decode(t *testing.T, line string) (r result) {
 	return r
 }
 
-const traces = "internal/trace/testdata/"
+const traces = "../../internal/lab/trace/testdata/"
 
 func TestInspectAndReplayGiveTheExpectedCounts(t *testing.T) {
 	text, err := os.ReadFile(traces + "expected.tsv")

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/bufmap/bufmap/cmd/bufmap/internal/report"
 	"github.com/bufmap/bufmap/internal/choice"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
 // An output is where and how a command's report goes.

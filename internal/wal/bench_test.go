@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 )
 
 // reportRatios times every reservation in the same rounds, and reports the

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
-	"github.com/bufmap/bufmap/internal/matrix"
-	"github.com/bufmap/bufmap/internal/measure"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/mapping"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 )
 
 func TestEachTagPicksItsOwnFile(t *testing.T) {

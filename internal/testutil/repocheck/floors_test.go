@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/bufmap/bufmap/internal/matrix"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 )
 
 // floors is the table in docs/architecture.md. A package's first match counts.
@@ -16,10 +16,10 @@ var floors = []struct {
 	floor    int
 	patterns string
 }{
-	{5, "cmd/bufmap cmd/bufmap/internal/*"},
-	{4, "benchmarks internal/matrix bufpool smgr slru"},
+	{5, "cmd/bufmap internal/lab/trace internal/lab/replay internal/lab/contest internal/lab/findings internal/lab/report"},
+	{4, "benchmarks internal/lab/matrix bufpool smgr slru"},
 	{3, "."},
-	{2, "mapping/* mapping/internal/* hashfn internal/threadhash conformance"},
+	{2, "mapping/* mapping/internal/* hashfn internal/lab/threadhash conformance"},
 	{1, "mapping"},
 	{0, "internal/* internal/*/*"},
 }

@@ -1,0 +1,106 @@
+package contest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+// An entrant is a table with the script that it will play.
+type entrant[K comparable] struct {
+	variant[K]
+	script *matrix.Script[K]
+}
+
+// A course runs a plan's races one after another, into a report.
+type course struct {
+	Plan
+	ctx         context.Context
+	report      *report.Report
+	races, done int
+}
+
+func (c *course) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(c.report.Notes, text) {
+		c.report.Notes = append(c.report.Notes, text)
+	}
+}
+
+// race times the entrants in the same rounds, and adds their rows to the report,
+// fastest first. If interrupted it adds what it has.
+func race[K comparable](c *course, entrants []entrant[K]) error {
+	var (
+		rows        []report.Row
+		contestants []measure.Contestant
+	)
+	for _, e := range entrants {
+		player, err := matrix.NewPlayer(c.ctx, matrix.Cell[K]{
+			Strategy: e.strategy, Params: e.params, Script: e.script, Patient: len(c.Strategies) > 0,
+		})
+		if errors.Is(err, matrix.ErrTooSlow) {
+			c.note("%s with the %s hash is left out at %s entries, where it would take minutes. Name it with --strategy to wait for it.",
+				e.row.Strategy, e.row.Hash, report.Whole(e.script.Entries))
+			continue
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", e.row.Strategy, err)
+		}
+		row := e.row
+		row.Race, row.BytesPerEntry, row.Stats = c.done, player.BytesPerEntry, player.Stats
+		if row.Workload != "" { // A trace's counts come from its replay.
+			row.Lookups, row.Misses = player.Lookups, player.Misses
+			if refused := player.Refused; e.strategy.Has(matrix.TakesBankSize) {
+				row.Conflicts = &refused
+			}
+		}
+		rows, contestants = append(rows, row), append(contestants, player.Contestant(row.Strategy))
+	}
+
+	options := c.Timing
+	if show := options.Progress; show != nil {
+		options.Progress = func(done float64) { show((float64(c.done) + done) / float64(c.races)) }
+	}
+	timings, err := measure.Interleave(c.ctx, options, contestants...)
+	c.done++
+	if len(timings) == 0 {
+		return err
+	}
+	fastest := slices.MinFunc(timings, func(a, b measure.Timing) int { return cmp.Compare(a.Median, b.Median) })
+	for i, rank := range measure.Ranks(timings) {
+		rows[i].Time, rows[i].Rank, rows[i].Relative = timings[i], rank, measure.Compare(timings[i], fastest).Median
+	}
+	slices.SortStableFunc(rows, func(a, b report.Row) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
+	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r report.Row) bool { return r.BankSize == 0 }) {
+		c.note("To see the bank size from which a hash table is faster, add one: --strategy banked,chained.")
+	}
+	c.report.Rows = append(c.report.Rows, rows...)
+	c.report.Conclusions = append(c.report.Conclusions, conclude(rows))
+	return err
+}
+
+// checkMemory refuses a race that cannot fit. All of its tables are alive at
+// once, beside scripts of the given number of operations.
+func checkMemory[K comparable](c *course, list []variant[K], entries int, ops int64, flag string) error {
+	entry := float64(unsafe.Sizeof(*new(K)) + 4)
+	need := 2 * float64(ops) * float64(unsafe.Sizeof(matrix.Op[K]{})) // with the garbage of making them
+	for _, v := range list {
+		// A table that has just doubled, and what it doubled from.
+		each := 3 * entry
+		if v.row.Fill > 0 {
+			each += 2 * (entry + 4) / v.row.Fill // A bucket has a hash too, and their number is rounded up.
+		}
+		need += each * float64(max(entries, v.row.BankSize))
+	}
+	if c.Memory > 0 && need > float64(c.Memory) {
+		const gib = 1 << 30
+		return fmt.Errorf("%d tables of %d entries need about %.1f GiB at once, and %.1f GiB is available; "+
+			"lower --%s, or sweep fewer tables at a time", len(list), entries, need/gib, float64(c.Memory)/gib, flag)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package contest
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/replay"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// OnTrace runs a checked plan on a trace: a race for each pool size.
+func OnTrace(ctx context.Context, p Plan, t replay.Trace[mapping.Tag], r *report.Report) error {
+	c := &course{Plan: p, ctx: ctx, report: r}
+	if p.Key == matrix.RelationKey {
+		return onTrace(c, replay.Relations(t))
+	}
+	return onTrace(c, t)
+}
+
+func onTrace[K comparable](c *course, t replay.Trace[K]) error {
+	list, err := variants[K](c.Plan)
+	if err != nil {
+		return err
+	}
+	policy, err := c.policy()
+	if err != nil {
+		return err
+	}
+	// By default the pool holds a quarter to a half of the keys, so it must evict.
+	sizes := values(c.Frames, max(defaultBankSize, 1<<bits.Len(uint(len(t.Keys)))/4))
+	c.races = len(sizes)
+
+	scripts := int64(1)
+	for _, v := range list {
+		if v.row.BankSize > 0 {
+			scripts++
+		}
+	}
+	ops := scripts * int64(3*min(len(t.Refs), replay.Window)+min(len(t.Keys), slices.Max(sizes)))
+	if err := checkMemory(c, list, slices.Max(sizes), ops, "frames"); err != nil {
+		return err
+	}
+
+	c.note("An operation is one of the lookups, inserts and deletes that the policy causes. They are recorded first, so only the table is timed.")
+	if len(t.Refs) > replay.Window {
+		c.note("Misses count the whole trace. Times are for its last %s references.", report.Whole(replay.Window))
+	}
+	for _, frames := range sizes {
+		entrants, err := record(c, list, t, frames, policy)
+		if err == nil {
+			err = race(c, entrants)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// record replays the trace once for all tables that take any key, and once more
+// for each in banks, since those evict other pages.
+func record[K comparable](c *course, list []variant[K], t replay.Trace[K], frames int, policy replay.Policy) (entrants []entrant[K], err error) {
+	unrestricted, err := replay.Record(c.ctx, t, frames, policy, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range list {
+		recording := unrestricted
+		v.params.Capacity = frames
+		if v.strategy.Has(matrix.TakesBankSize) {
+			banks, err := v.strategy.New(v.params)
+			if err != nil {
+				return nil, err
+			}
+			if recording, err = replay.Record(c.ctx, t, frames, policy, banks); err != nil {
+				return nil, err
+			}
+			v.row.Conflicts = new(recording.Misses - unrestricted.Misses)
+		}
+		v.row.Policy, v.row.Frames = policy.Name, frames
+		v.row.Lookups, v.row.Misses = int64(len(t.Refs)), recording.Misses
+		entrants = append(entrants, entrant[K]{v, recording.Script})
+	}
+	return entrants, nil
+}

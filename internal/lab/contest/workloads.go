@@ -1,0 +1,104 @@
+package contest
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// OnWorkloads runs a checked plan on generated loads: a race for each workload,
+// size and number of goroutines.
+func OnWorkloads(ctx context.Context, p Plan, r *report.Report) error {
+	c := &course{Plan: p, ctx: ctx, report: r}
+	switch p.Key {
+	case matrix.RelationKey:
+		return onWorkloads[mapping.RelFileBackend](c)
+	case matrix.IntegerKey:
+		return onWorkloads[uint64](c)
+	}
+	return onWorkloads[mapping.Tag](c)
+}
+
+func onWorkloads[K matrix.Key](c *course) error {
+	list, err := variants[K](c.Plan)
+	if err != nil {
+		return err
+	}
+	workloads, err := c.workloads()
+	if err != nil {
+		return err
+	}
+	sizes, crowds := values(c.Entries, defaultEntries), values(c.Goroutines, 1)
+	c.races = len(workloads) * len(sizes) * len(crowds)
+
+	largest, scripts := slices.Max(sizes), 1
+	if c.PinLoad {
+		largest, scripts = bucketsFor(largest), 1+max(1, len(c.Fills))
+	}
+	ops := int64(scripts) * (int64(largest) + int64(matrix.Shape{Entries: largest}.Ops()))
+	if err := checkMemory(c, list, largest, ops, "entries"); err != nil {
+		return err
+	}
+
+	defer c.explainLoads()
+	for _, w := range workloads {
+		for _, entries := range sizes {
+			for _, goroutines := range crowds {
+				shape := matrix.Shape{Entries: entries, Goroutines: goroutines, Seed: c.Timing.Seed}
+				if err := race(c, entrantsFor(c, list, w, shape)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func bucketsFor(entries int) int { return 1 << bits.Len(uint(max(entries, 16)-1)) }
+
+func entrantsFor[K matrix.Key](c *course, list []variant[K], w matrix.Workload, asked matrix.Shape) (entrants []entrant[K]) {
+	scripts := make(map[int]*matrix.Script[K])
+	for _, v := range list {
+		shape := asked
+		if c.PinLoad && v.row.Fill > 0 {
+			shape.Entries = int(float64(bucketsFor(asked.Entries)) * v.row.Fill)
+			v.params.FillOnly = true
+		}
+		// Along a curve over goroutines, the table must be the same throughout.
+		v.params.Shared = slices.Max(values(c.Goroutines, 1)) > 1
+		if scripts[shape.Entries] == nil {
+			scripts[shape.Entries] = matrix.Generate[K](w, shape)
+		}
+		v.row.Workload, v.row.Entries, v.row.Goroutines = w.Name, shape.Entries, shape.Goroutines
+		entrants = append(entrants, entrant[K]{v, scripts[shape.Entries]})
+	}
+	return entrants
+}
+
+// explainLoads adds the notes without which a sweep's rows could mislead.
+func (c *course) explainLoads() {
+	if c.PinLoad {
+		c.note("The load is pinned: tables with a fill factor have the same buckets, and as many entries as it allows. " +
+			"robinhood's early growth is off.")
+	}
+	for _, row := range c.report.Rows {
+		if row.Goroutines > 1 {
+			c.note("Times are wall time over the operations of all goroutines. " +
+				"A strategy that is not safe for concurrent use runs under mapping.Locked.")
+		}
+		if row.Conflicts != nil && *row.Conflicts > 0 {
+			c.note("A banked table has room for exactly its entries, so full banks refuse some. " +
+				"Lookups of those are its conflict misses.")
+		}
+		if len(c.Fills) > 0 && row.Fill > 0 && !c.PinLoad &&
+			math.Abs(float64(row.Stats.Members)/float64(row.Stats.Size)-row.Fill) > 0.05 {
+			c.note("A table doubles, so its load is often far below its fill factor, and two fills may give the same table. " +
+				"Add --pin-load to compare loads.")
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package findings
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+// recoveryAlone is a claim of the recovery case and nothing else.
+var recoveryAlone = Claim{ID: "recovery", Source: simplehashThread, Text: "text", Rule: "rule",
+	test: func(l *lab) (judgement, error) {
+		timings, err := recoveryCase(l)
+		if err != nil {
+			return judgement{}, err
+		}
+		return judgement{beats(timings[2], timings[0]), "reason"}, nil
+	},
+}
+
+func TestRecoveryCaseOpensTheThreadsRelations(t *testing.T) {
+	rows := smoke(t, recoveryAlone).Rows
+	require.Len(t, rows, 3)
+	for i, published := range []float64{124.49, 117.685, 113.375} {
+		require.Equal(t, seconds(published), rows[i].Published)
+		require.Contains(t, rows[i].Counts, report.Count{Key: "relations", Value: 2032})
+	}
+	require.Contains(t, rows[2].Counts, report.Count{Key: "buckets", Value: 4096})
+}
+
+func TestRecoveryCaseCleansUpWhenCancelled(t *testing.T) {
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := recoveryAlone.Test(ctx, Options{Quick: true})
+	require.ErrorIs(t, err, context.Canceled)
+	left, err := os.ReadDir(scratch)
+	require.NoError(t, err)
+	require.Empty(t, left)
+}
+
+func TestRecoveryLogInterleavesHeapAndIndex(t *testing.T) {
+	log, partitions := recoveryLog(1), map[uint32]bool{}
+	for i := 0; i < len(log); i += 2 {
+		require.Equal(t, log[i].Relation+recoveryIndexOffset, log[i+1].Relation)
+		partitions[log[i].Relation] = true
+	}
+	require.Len(t, partitions, recoveryPartitions)
+}

@@ -1,0 +1,228 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// ErrTooSlow means that a table would take minutes over a script.
+var ErrTooSlow = errors.New("too slow at this size")
+
+// A Cell is one table under one script.
+type Cell[K comparable] struct {
+	Strategy Strategy[K]
+	// Params is completed with the Capacity and the sharing that the script needs.
+	Params Params[K]
+	Script *Script[K]
+	// Patient waits for a table however slow it is.
+	Patient bool
+}
+
+// A Player plays a cell's script.
+type Player[K comparable] struct {
+	cell    Cell[K]
+	ctx     context.Context
+	table   mapping.Mapper[K]
+	cursors []Cursor
+	// refused is set once the table has answered Full, which excuses its misses.
+	refused atomic.Bool
+	// paused is the time spent off the clock.
+	paused time.Duration
+
+	// Census is the outcome of the first pass.
+	Census
+}
+
+// A Census counts what one pass of a script did, and the table that it left.
+type Census struct {
+	// Lookups counts the lookups, and Misses those that missed. Refused counts
+	// those that missed only because the table had refused the key.
+	Lookups, Misses, Refused int64
+	BytesPerEntry            float64
+	// Stats is nil for a table that gives none.
+	Stats *mapping.Stats
+}
+
+// NewPlayer makes the cell's table and plays the script through once. That
+// checks the table, takes its census, and wears it in.
+func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error) {
+	s := c.Script
+	c.Params.Shared = c.Params.Shared || len(s.Parts) > 1
+	if c.Params.Capacity == 0 && (s.Ending != Renew || c.Strategy.Has(Fixed)) {
+		c.Params.Capacity = s.Entries
+	}
+	p := &Player[K]{cell: c, ctx: ctx, cursors: make([]Cursor, len(s.Parts))}
+
+	// Someone else's table does not say what it holds, so the heap is weighed.
+	weigh := func() int64 { return 0 }
+	if c.Strategy.Has(Foreign) {
+		weigh = LiveHeap
+	}
+	before := weigh()
+	slowOnce, slowEachRound := 5*time.Microsecond, time.Microsecond
+	if c.Patient {
+		slowOnce, slowEachRound = 0, 0
+	} else if s.Ending == Loop {
+		slowEachRound = slowOnce // A round takes only a piece of it.
+	}
+	if err := p.renew(slowOnce); err != nil {
+		return nil, err
+	}
+	for _, ops := range s.Parts {
+		refused, err := p.playWatched(ops, slowEachRound)
+		if err != nil {
+			return nil, err
+		}
+		p.Refused, p.Misses = p.Refused+refused, p.Misses+refused
+		for _, op := range ops {
+			if op.Verb == Lookup {
+				p.Lookups++
+				if op.Slot == mapping.NoSlot {
+					p.Misses++
+				}
+			}
+		}
+	}
+	bytes := weigh() - before
+	if stats, ok := mapping.StatsOf(p.table); ok {
+		p.Stats, bytes = &stats, stats.Bytes
+	}
+	p.BytesPerEntry = float64(max(0, bytes)) / float64(max(1, p.table.Len()))
+	return p, nil
+}
+
+// LiveHeap returns the bytes that are reachable.
+func LiveHeap() int64 {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.GC() // The first only demotes what sync.Pools hold.
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+func (p *Player[K]) renew(slowOp time.Duration) (err error) {
+	if p.table, err = p.cell.Strategy.New(p.cell.Params); err == nil {
+		_, err = p.playWatched(p.cell.Script.Preload, slowOp)
+	}
+	return err
+}
+
+// restart makes the table ready for another pass, off the clock.
+func (p *Player[K]) restart() error {
+	defer func(start time.Time) { p.paused += time.Since(start) }(time.Now())
+	if p.cell.Script.Ending == Renew {
+		return p.renew(0)
+	}
+	for key := range p.table.All() {
+		p.table.Delete(key)
+	}
+	_, err := p.playWatched(p.cell.Script.Preload, 0)
+	return err
+}
+
+// Contestant returns the player as something to time.
+func (p *Player[K]) Contestant(name string) measure.Contestant {
+	start := time.Now()
+	return measure.Contestant{
+		Name:   name,
+		Run:    p.run,
+		WarmUp: p.cell.Script.WarmUp(),
+		Clock:  func() time.Duration { return time.Since(start) - p.paused },
+	}
+}
+
+func (p *Player[K]) run(n int) (done int, err error) {
+	parts := p.cell.Script.Parts
+	if p.cell.Script.Ending == Loop {
+		return measure.Parallel(len(parts), p.playOn)(n)
+	}
+	// The start of a pass is unlike its end, so only whole passes are timed.
+	pass := measure.Parallel(len(parts), func(part, _ int) error {
+		_, err := p.playWatched(parts[part], 0)
+		return err
+	})
+	for done < n && err == nil {
+		if err = p.restart(); err == nil {
+			_, err = pass(1)
+		}
+		for _, ops := range parts {
+			done += len(ops)
+		}
+	}
+	return done, err
+}
+
+// playOn plays the next n operations of a looping part.
+func (p *Player[K]) playOn(part, n int) error {
+	ops := p.cell.Script.Parts[part]
+	return p.cursors[part].Advance(len(ops), n, func(from, to int) error {
+		_, err := p.play(ops[from:to])
+		return err
+	})
+}
+
+// playWatched plays in pieces, between which it can be interrupted. Unless slowOp
+// is zero, it gives up on a table whose operations take longer than that, piece
+// after piece, with far to go.
+func (p *Player[K]) playWatched(ops []Op[K], slowOp time.Duration) (refused int64, err error) {
+	const (
+		pieceOps   = 2048
+		slowPieces = 4
+		// grace outlasts the page faults of a new table, which slow any.
+		grace = time.Second
+	)
+	for slow, began := 0, time.Now(); len(ops) > 0; {
+		if err := p.ctx.Err(); err != nil {
+			return 0, err
+		}
+		n, start := min(pieceOps, len(ops)), time.Now()
+		lost, err := p.play(ops[:n])
+		if err != nil {
+			return 0, err
+		}
+		ops, refused = ops[n:], refused+lost
+		each := time.Since(start) / time.Duration(n)
+		if slowOp == 0 || each < slowOp || each*time.Duration(len(ops)) < grace || time.Since(began) < grace {
+			slow = 0
+		} else if slow++; slow == slowPieces {
+			return 0, fmt.Errorf("%w: %v an operation", ErrTooSlow, each)
+		}
+	}
+	return refused, nil
+}
+
+// play is the timed loop. It returns the number of lookups that missed a refused
+// key.
+func (p *Player[K]) play(ops []Op[K]) (refused int64, err error) {
+	table := p.table
+	for i := range ops {
+		var got mapping.Slot
+		switch op := &ops[i]; op.Verb {
+		case Lookup:
+			got, _ = table.Lookup(op.Key)
+		case Insert:
+			var outcome mapping.Outcome
+			if got, outcome = table.Insert(op.Key, op.Slot); outcome == mapping.Full && !p.refused.Load() {
+				p.refused.Store(true)
+			}
+		case Delete:
+			got, _ = table.Delete(op.Key)
+		}
+		if op := &ops[i]; got != op.Slot {
+			if got != mapping.NoSlot || !p.refused.Load() {
+				return 0, fmt.Errorf("wrong result for key %v: slot %d, where %d is right", op.Key, got, op.Slot)
+			}
+			if op.Verb == Lookup {
+				refused++
+			}
+		}
+	}
+	return refused, nil
+}

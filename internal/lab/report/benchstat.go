@@ -1,0 +1,97 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/bufmap/bufmap/internal/lab/measure"
+)
+
+// A benchmark is a timing under the name that its fields make.
+type benchmark struct {
+	name  record
+	time  measure.Timing
+	bytes figure
+}
+
+func (r *Report) benchmarks() []benchmark {
+	var all []benchmark
+	for _, row := range r.Rows {
+		b := benchmark{time: row.Time, bytes: unlessZero(row.BytesPerEntry)}
+		for _, p := range parameters {
+			b.name = append(b.name, p.field(row))
+		}
+		all = append(all, b)
+	}
+	for _, f := range r.Findings {
+		for _, e := range f.Rows {
+			name := record{textField("id", f.ID), textField("case", e.Case), textField("name", e.Name)}
+			all = append(all, benchmark{name, e.Time, unknown})
+		}
+	}
+	return slices.DeleteFunc(all, func(b benchmark) bool { return len(b.time.Samples) == 0 })
+}
+
+func (r *Report) writeBenchstat(w io.Writer) error {
+	benchmarks := r.benchmarks()
+	if len(benchmarks) == 0 {
+		return fmt.Errorf("the benchstat format needs timings, and this %s report has none: use table, json or csv", r.Command)
+	}
+	// benchstat compares only files whose configurations agree. People compare
+	// across seeds and Go versions, so those go in a line that it skips.
+	if _, err := fmt.Fprintf(w, "# %s, seed %d\n", printable(r.Machine.Go), r.Seed); err != nil {
+		return err
+	}
+	out := benchfmt.NewWriter(w)
+	result := benchfmt.Result{Config: r.benchmarkConfig()}
+	for _, b := range benchmarks {
+		result.Name, result.Iters = benchfmt.Name(r.benchmarkName(b.name)), max(1, b.time.Ops)
+		for _, ns := range b.time.Samples {
+			if !figure(ns).known() {
+				continue
+			}
+			result.Values = []benchfmt.Value{{Value: ns, Unit: "ns/op"}}
+			if b.bytes.known() {
+				result.Values = append(result.Values, benchfmt.Value{Value: float64(b.bytes), Unit: "B/entry"})
+			}
+			if err := out.Write(&result); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Report) benchmarkConfig() []benchfmt.Config {
+	fields := record{textField("goos", r.Machine.OS), textField("goarch", r.Machine.Arch), textField("cpu", r.Machine.CPU)}
+	if r.Trace != nil {
+		fields = append(fields, textField("trace", r.Trace.Name))
+	}
+	var config []benchfmt.Config
+	for _, f := range fields {
+		config = append(config, benchfmt.Config{Key: f.key, Value: []byte(printable(f.value)), File: true})
+	}
+	return config
+}
+
+// benchmarkName ends in the number of cores, as go test's names do. Otherwise
+// benchstat would take the end of a value such as "90-10" for it.
+func (r *Report) benchmarkName(fields record) string {
+	parts := []string{capitalised(r.Command)}
+	for _, f := range fields {
+		if f.value != "" {
+			parts = append(parts, f.key+"="+strings.Join(strings.FieldsFunc(f.value, breaksName), "_"))
+		}
+	}
+	return fmt.Sprintf("%s-%d", strings.Join(parts, "/"), cmp.Or(r.Machine.Cores, 1))
+}
+
+func breaksName(c rune) bool {
+	return c == '/' || c == ' ' || c == unicode.ReplacementChar || !unicode.IsPrint(c)
+}

@@ -1,0 +1,48 @@
+package report
+
+import "github.com/bufmap/bufmap/internal/lab/measure"
+
+// A Chart is a set of curves, or of labelled points, over two axes.
+type Chart struct {
+	Title string
+	X, Y  Axis
+	// Scatter draws each point alone, where the default joins a series' points.
+	Scatter bool
+	Series  []Series
+	Marks   []Mark
+}
+
+// An Axis has a label that includes its unit, such as "time (ns per lookup)".
+type Axis struct {
+	Label string
+	Log   bool
+}
+
+// A Series is one contestant's points, in order of X.
+type Series struct {
+	Name   string
+	Points []Point
+}
+
+// A Point has an interval round Y unless Low and High are both zero.
+type Point struct{ X, Y, Low, High float64 }
+
+// A Mark is a labelled vertical line, such as a crossover.
+type Mark struct {
+	X     float64
+	Label string
+}
+
+// Add appends a point to the named series, which it makes if need be.
+func (c *Chart) Add(series string, p Point) {
+	for i := range c.Series {
+		if c.Series[i].Name == series {
+			c.Series[i].Points = append(c.Series[i].Points, p)
+			return
+		}
+	}
+	c.Series = append(c.Series, Series{series, []Point{p}})
+}
+
+// At returns the point that shows a timing at x.
+func At(x float64, t measure.Timing) Point { return Point{x, t.Median, t.Low, t.High} }

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/measure"
+)
+
+// A figure is a number that may not apply, in which case it is NaN. Arithmetic
+// carries that along, and every writer leaves out a figure that is not known.
+type figure float64
+
+var unknown = figure(math.NaN())
+
+func (f figure) known() bool { return !math.IsNaN(float64(f)) && !math.IsInf(float64(f), 0) }
+
+// unlessZero is for the model's fields, where zero means "does not apply".
+func unlessZero[N int | float64](n N) figure {
+	if n == 0 {
+		return unknown
+	}
+	return figure(n)
+}
+
+func share(part, whole int64) figure { return figure(part) / figure(whole) }
+
+// estimates returns a timing's median and the ends of its interval.
+func estimates(t measure.Timing) (median, low, high figure) {
+	if len(t.Samples) == 0 {
+		return unknown, unknown, unknown
+	}
+	return figure(t.Median), figure(t.Low), figure(t.High)
+}
+
+// exact is for programs: every digit, and no exponent.
+func (f figure) exact() string { return f.digits(-1) }
+
+func (f figure) digits(decimals int) string {
+	if !f.known() {
+		return ""
+	}
+	return strconv.FormatFloat(float64(f), 'f', decimals, 64)
+}
+
+// fixed is for people: so many decimals, and commas between thousands.
+func (f figure) fixed(decimals int) string {
+	text := f.digits(decimals)
+	whole, _, _ := strings.Cut(text, ".")
+	for i := len(whole) - 3; i > 0 && whole[i-1] != '-'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+// decimals returns how many it takes to show three significant digits.
+func (f figure) decimals() int {
+	const most = 6
+	if f == 0 || !f.known() {
+		return 0
+	}
+	return min(most, max(0, 2-int(math.Floor(math.Log10(math.Abs(float64(f)))))))
+}
+
+// sharedDecimals returns the decimals for a column, so that its points line up:
+// two significant digits for every fraction, and three for the largest.
+func sharedDecimals(column []figure) int {
+	fewest, most := math.MaxInt, 0
+	for _, f := range column {
+		if f.known() && float64(f) != math.Trunc(float64(f)) {
+			fewest, most = min(fewest, f.decimals()), max(most, f.decimals())
+		}
+	}
+	return max(min(fewest, most), most-1)
+}
+
+func (f figure) rounded() string { return f.fixed(f.decimals()) }
+func (f figure) count() string   { return f.fixed(0) }
+func (f figure) times() string   { return suffixed(f.fixed(2), "x") }
+func (f figure) percent() string { return suffixed((100 * f).fixed(2), "%") }
+
+func suffixed(number, unit string) string {
+	if number == "" {
+		return ""
+	}
+	return number + unit
+}
+
+// runs cuts items wherever the key changes.
+func runs[T any, K comparable](items []T, key func(T) K) [][]T {
+	var cut [][]T
+	for len(items) > 0 {
+		first := key(items[0])
+		end := slices.IndexFunc(items[1:], func(item T) bool { return key(item) != first }) + 1
+		if end == 0 {
+			end = len(items)
+		}
+		cut, items = append(cut, items[:end]), items[end:]
+	}
+	return cut
+}
+
+// Whole writes a number for a sentence as the tables write it.
+func Whole[N int | int64](n N) string { return figure(n).count() }

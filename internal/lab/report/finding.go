@@ -1,0 +1,65 @@
+package report
+
+import "github.com/bufmap/bufmap/internal/lab/measure"
+
+// A Verdict is what a machine says of a published claim.
+type Verdict string
+
+// The verdicts.
+const (
+	Reproduced     Verdict = "reproduced"
+	NotReproduced  Verdict = "not reproduced"
+	Inconclusive   Verdict = "inconclusive"
+	NeedsMoreCores Verdict = "needs more cores"
+)
+
+// A Finding is a claim, tested.
+type Finding struct {
+	ID, Claim, Source string
+	// Rule says how the verdict follows from the rows.
+	Rule    string
+	Verdict Verdict
+	// Reason gives the figures that decided the verdict, in a sentence or three.
+	Reason string
+	Rows   []Evidence
+	// Charts are the finding's curves. The chart of published beside measured
+	// figures is not among them: the page draws it from the rows.
+	Charts []Chart
+}
+
+// Evidence is one row of a finding.
+type Evidence struct {
+	// Case names the experiment. Rows of one case were timed in the same
+	// rounds, stand together, and are shown relative to the first of them.
+	Case string
+	// Name names the contestant, in at most 28 characters.
+	Name string
+	// Time has no samples in a row that only counts.
+	Time measure.Timing
+	// Published is the thread's figure for this row, if it has one.
+	Published Published
+	// Counts are figures that no clock enters. At most three fit a terminal.
+	Counts []Count
+}
+
+// A Published figure is a time, or a rate if its unit is [TPS]. The zero value
+// is no figure.
+type Published struct {
+	Value float64
+	Unit  Unit
+}
+
+// A Unit is the unit of a published figure.
+type Unit string
+
+// The units of published figures.
+const (
+	Seconds Unit = "s"
+	TPS     Unit = "TPS"
+)
+
+// A Count is a named figure. Key is its JSON name: short, in snake case.
+type Count struct {
+	Key   string
+	Value float64
+}

@@ -1,0 +1,95 @@
+// Package report holds a command's results and writes them out: as a table,
+// JSON, CSV, benchstat's input or a page of HTML.
+package report
+
+import (
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// A Report is everything that one command found. Parts that do not apply are
+// empty.
+type Report struct {
+	// Command is replay, inspect, sweep, findings or list.
+	Command string
+	Machine measure.Machine
+	// Seed is zero if nothing was random.
+	Seed uint64
+	// Conclusions answer the user's question, a sentence or two each.
+	Conclusions []string
+	// Notes say what was left out, and how to read the figures.
+	Notes []string
+	// Interrupted is set if the results are only those measured before Ctrl-C.
+	Interrupted bool
+
+	Trace *Trace
+	// LRU is inspect's result.
+	LRU []LRU
+	// Curve has more points of the same kind, which only the page draws.
+	Curve    []LRU
+	Rows     []Row
+	Findings []Finding
+	Lists    []List
+}
+
+// A Trace describes the input.
+type Trace struct {
+	Name, Format                 string
+	References, Pages, Relations int64
+}
+
+// LRU is the exact misses of an unrestricted pool of some size.
+type LRU struct {
+	Frames int
+	Misses int64
+}
+
+// A Row is one table under one load. A parameter that does not apply is zero.
+type Row struct {
+	// Race numbers the set of rows that were timed in the same rounds, and so
+	// may be compared. They stand together, fastest first.
+	Race int
+
+	Strategy, Hash string
+	Fill           float64
+	BankSize       int
+	Scan           string
+	Partitions     int
+
+	// Key is page, relation or uint64.
+	Key string
+	// Workload, Entries and Goroutines describe a generated load. Entries differs
+	// within a race if the load is pinned.
+	Workload            string
+	Entries, Goroutines int
+	// Policy and Frames describe the pool that a trace ran through.
+	Policy string
+	Frames int
+
+	// Time is for each operation: a lookup, an insert or a delete.
+	Time measure.Timing
+	// Rank is 1 for the fastest of the race. Rows that tie have the same rank.
+	Rank int
+	// Relative is the time over that of the fastest, round by round.
+	Relative float64
+
+	// Lookups is the number of lookups in one pass, and Misses of them missed.
+	Lookups, Misses int64
+	// Conflicts, for a table in banks, is how many more missed than would have
+	// with no banks. On a trace it can be negative.
+	Conflicts *int64
+
+	BytesPerEntry float64
+	// Stats is nil for a table that gives none.
+	Stats *mapping.Stats
+}
+
+// A List is one of the list command's sections.
+type List struct {
+	// Key is its JSON name, such as "strategies".
+	Key, Title string
+	Items      []Item
+}
+
+// An Item is a name that a flag or argument takes.
+type Item struct{ Name, About string }

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/measure"
+)
+
+// A trend is rows, sorted out for a chart against one parameter.
+type trend struct {
+	x        parameter
+	subtitle string
+	// lines have the parameter, and levels lack it.
+	lines, levels []contender
+}
+
+// A contender is the rows that differ only in a trend's parameter, in its order.
+type contender struct {
+	name string
+	rows []Row
+}
+
+func parameterNamed(key string) parameter {
+	return parameters[slices.IndexFunc(parameters, func(p parameter) bool { return p.key == key })]
+}
+
+func without(all []parameter, keys ...string) []parameter {
+	return slices.DeleteFunc(slices.Clone(all), func(p parameter) bool { return slices.Contains(keys, p.key) })
+}
+
+// label names a row by some of its parameters: "banked, bank size 16, scalar".
+func label(by []parameter, row Row) string {
+	var parts []string
+	for _, p := range by {
+		switch value := p.show(row); {
+		case value == "":
+		case p.key == "hash":
+			parts = append(parts, value+" hash")
+		case p.name != nil:
+			parts = append(parts, value)
+		default:
+			parts = append(parts, words(p.key)+" "+value)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// naming returns those of the parameters that it takes to tell the rows apart.
+// One that follows from the strategy, as relnode's hash does, is not among them.
+func naming(all []parameter, rows []Row) []parameter {
+	strategies := groupBy(rows, func(r Row) string { return r.Strategy })
+	return slices.DeleteFunc(slices.Clone(all), func(p parameter) bool {
+		return p.key != "strategy" && !slices.ContainsFunc(strategies, p.varies)
+	})
+}
+
+// groupBy keeps the groups in the order of their first members.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	index := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, ok := index[k]; !ok {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+// newTrend reports false unless some contender was tried at two values of the
+// parameter. Parameters named in ignore do not tell contenders apart, and nor do
+// entries, which follow the fill when the load is pinned.
+func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
+	t := trend{x: parameterNamed(key)}
+	others := without(parameters, append(ignore, key)...)
+	_, fixed := partition(others, rows)
+	t.subtitle = heading(fixed, rows)
+	by := naming(without(others, "entries"), rows)
+	for _, group := range groupBy(rows, func(r Row) string { return label(by, r) }) {
+		slices.SortStableFunc(group, func(a, b Row) int { return cmp.Compare(t.x.number(a), t.x.number(b)) })
+		group = slices.CompactFunc(group, func(a, b Row) bool { return t.x.number(a) == t.x.number(b) })
+		if c := (contender{label(by, group[0]), group}); t.x.number(group[len(group)-1]) == 0 {
+			t.levels = append(t.levels, c)
+		} else {
+			t.lines = append(t.lines, c)
+		}
+	}
+	ok := slices.ContainsFunc(t.lines, func(c contender) bool { return len(c.rows) > 1 })
+	t.trim()
+	return t, ok
+}
+
+// trim keeps as many contenders as have markers. Races put the fastest first.
+func (t *trend) trim() {
+	const levelsKept = 3
+	total := len(t.lines) + len(t.levels)
+	if total <= distinctMarkers {
+		return
+	}
+	t.lines = t.lines[:min(len(t.lines), distinctMarkers-min(len(t.levels), levelsKept))]
+	t.levels = t.levels[:distinctMarkers-len(t.lines)]
+	t.subtitle = fmt.Sprintf("%d of %d series; %s", distinctMarkers, total, t.subtitle)
+}
+
+// values returns the parameter's values, in order.
+func (t trend) values() []float64 {
+	var xs []float64
+	for _, c := range t.lines {
+		for _, row := range c.rows {
+			xs = append(xs, t.x.number(row))
+		}
+	}
+	slices.Sort(xs)
+	return slices.Compact(xs)
+}
+
+// chart draws a figure of each row against the parameter.
+func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) curves {
+	c := curves{caption: caption{title, t.subtitle}, x: x, y: y}
+	for _, line := range t.lines {
+		s := Series{Name: line.name}
+		for _, row := range line.rows {
+			s.Points = append(s.Points, at(t.x.number(row), row))
+		}
+		c.series = append(c.series, curve{s, joined})
+	}
+	return c
+}
+
+func (t trend) timeChart(x Axis) curves {
+	c := t.chart("Time against "+words(t.x.key), x, Axis{}, func(x float64, r Row) Point { return At(x, r.Time) })
+	across := spanOf(t.values())
+	for _, l := range t.levels {
+		time := l.rows[0].Time
+		c.series = append(c.series, curve{Series{l.name, []Point{At(across.low, time), At(across.high, time)}}, level})
+	}
+	c.y = timeAxis(c.series)
+	return c
+}
+
+// timeAxis is logarithmic if the slowest would squash the others against zero.
+func timeAxis(series []curve) Axis {
+	const widestSpread = 12
+	fastest, slowest := math.Inf(1), 0.0
+	for _, s := range series {
+		for _, p := range s.Points {
+			fastest, slowest = min(fastest, p.Y), max(slowest, p.Y)
+		}
+	}
+	return Axis{timeLabel, slowest > widestSpread*fastest}
+}
+
+// crossovers marks where each line falls behind each level, the fastest first.
+func (t trend) crossovers() []Mark {
+	const most = 4
+	var marks []Mark
+	for _, rival := range t.levels {
+		for _, line := range t.lines {
+			if x, ok := t.crossover(line, rival.rows[0].Time); ok && len(marks) < most {
+				marks = append(marks, Mark{x, fmt.Sprintf("%s falls behind %s near %.0f", line.name, rival.name, x)})
+			}
+		}
+	}
+	return marks
+}
+
+// crossover finds the value from which the line stays slower than its rival,
+// beyond the noise. It is where the two cross on a logarithmic axis.
+func (t trend) crossover(line contender, rival measure.Timing) (float64, bool) {
+	slower := func(r Row) bool {
+		return len(r.Time.Samples) > 0 && len(rival.Samples) > 0 && measure.Compare(r.Time, rival).Slower()
+	}
+	i := len(line.rows)
+	for i > 0 && slower(line.rows[i-1]) {
+		i--
+	}
+	if i == 0 || i == len(line.rows) {
+		return 0, false
+	}
+	before, after := line.rows[i-1], line.rows[i]
+	part := 0.0
+	if rise := after.Time.Median - before.Time.Median; rise > 0 {
+		part = min(1, max(0, (rival.Median-before.Time.Median)/rise))
+	}
+	return t.x.number(before) * math.Pow(t.x.number(after)/t.x.number(before), part), true
+}
