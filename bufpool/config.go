@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -64,7 +64,7 @@ const (
 
 // complete returns c with its defaults filled in, or says what is wrong with it.
 func (c Config[K]) complete() (Config[K], error) {
-	err := errors.Join(choice.InRangeOrZero("bufpool: Frames", c.Frames, 1, maxFrames), choice.InRangeOrZero("bufpool: PageSize", c.PageSize, 1, maxPageSize))
+	err := errors.Join(errtext.InRangeOrZero("bufpool: Frames", c.Frames, 1, maxFrames), errtext.InRangeOrZero("bufpool: PageSize", c.PageSize, 1, maxPageSize))
 	c.Frames, c.PageSize = cmp.Or(c.Frames, defaultFrames), cmp.Or(c.PageSize, defaultPageSize)
 	switch {
 	case err != nil:

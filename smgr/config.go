@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -48,8 +48,8 @@ func (c Config) check() error {
 		return fmt.Errorf("Config.Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}
 	return errors.Join(
-		choice.InRangeOrZero("Config.PageSize", c.PageSize, 1, maxPageSize),
-		choice.InRangeOrZero("Config.SegmentPages", c.SegmentPages, 1, maxCount),
-		choice.InRangeOrZero("Config.MaxOpenFiles", c.MaxOpenFiles, 1, maxCount),
+		errtext.InRangeOrZero("Config.PageSize", c.PageSize, 1, maxPageSize),
+		errtext.InRangeOrZero("Config.SegmentPages", c.SegmentPages, 1, maxCount),
+		errtext.InRangeOrZero("Config.MaxOpenFiles", c.MaxOpenFiles, 1, maxCount),
 	)
 }

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/bufmap/bufmap"
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 )
@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.Func("only", "run just these `sections`, with commas between", func(list string) error {
 		chosen = nil
 		for name := range strings.SplitSeq(list, ",") {
-			s, err := choice.Find("section", name, sections, func(s section) string { return s.name })
+			s, err := errtext.Find("section", name, sections, func(s section) string { return s.name })
 			if err != nil {
 				return err
 			}

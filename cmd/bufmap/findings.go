@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -59,7 +59,7 @@ func chooseClaims(ids []string) (claims []findings.Claim, err error) {
 		return findings.Claims(), nil
 	}
 	for i, id := range ids {
-		c, err := choice.Find("finding", id, findings.Claims(), func(c findings.Claim) string { return c.ID })
+		c, err := errtext.Find("finding", id, findings.Claims(), func(c findings.Claim) string { return c.ID })
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -24,7 +24,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		}
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		return choice.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
+		return errtext.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
 	}
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		takes := map[string]string{
@@ -109,5 +109,5 @@ func addTimingFlags(cmd *cobra.Command, o *measure.Options) {
 
 func checkTiming(o measure.Options) error {
 	const maxRounds = 10_000
-	return cmp.Or(choice.InRange("--rounds", o.Rounds, 1, maxRounds), checkSeed(o.Seed))
+	return cmp.Or(errtext.InRange("--rounds", o.Rounds, 1, maxRounds), checkSeed(o.Seed))
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 )
 
 // The exit statuses.
@@ -88,7 +88,7 @@ func refuseUnknownTopics(root *cobra.Command) {
 func namesOneOf(kind string, parent *cobra.Command) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) (err error) {
 		if len(args) > 0 {
-			_, err = choice.Find(kind, args[0], parent.Commands(), (*cobra.Command).Name)
+			_, err = errtext.Find(kind, args[0], parent.Commands(), (*cobra.Command).Name)
 		}
 		return err
 	}

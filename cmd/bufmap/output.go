@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -43,7 +43,7 @@ func (o *output) check(cmd *cobra.Command) error {
 		return err
 	}
 	if !slices.Contains(o.formats, o.format) {
-		return choice.Unknown("output format", o.format, o.formats)
+		return errtext.Unknown("output format", o.format, o.formats)
 	}
 	if o.html == "" {
 		return nil

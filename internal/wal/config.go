@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/bufmap/bufmap/internal/choice"
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/errtext"
 )
 
 // A Reservation is a way to reserve space. All give the same bytes for the same
@@ -56,15 +56,15 @@ func (c Config) resolve() (Config, error) {
 	c.BufferSize = cmp.Or(c.BufferSize, 8192)
 	// The ranges of the other fields depend on these two.
 	if err := errors.Join(
-		choice.InRange("wal: Locks", c.Locks, 1, maxLocks),
+		errtext.InRange("wal: Locks", c.Locks, 1, maxLocks),
 		powerOfTwo("BufferSize", c.BufferSize, 1, maxRing),
 	); err != nil {
 		return c, err
 	}
 	c.Links = cmp.Or(c.Links, 2<<bits.Len(uint(c.Locks-1)))
 	return c, errors.Join(
-		choice.InRange("wal: Reservation", int(c.Reservation), int(Spinlock), int(LockFreeWide)),
-		choice.InRange("wal: ExtraAttempts", c.ExtraAttempts, 0, c.Locks-1),
+		errtext.InRange("wal: Reservation", int(c.Reservation), int(Spinlock), int(LockFreeWide)),
+		errtext.InRange("wal: ExtraAttempts", c.ExtraAttempts, 0, c.Locks-1),
 		powerOfTwo("Links", c.Links, minLinks, maxLinks),
 		powerOfTwo("Buffers", c.Buffers, 1, maxRing/c.BufferSize),
 	)

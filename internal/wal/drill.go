@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
@@ -30,7 +30,7 @@ func Drill(c Config, payload int, seed uint64) (Effort, error) {
 	if err != nil {
 		return Effort{}, err
 	}
-	if err := choice.InRange("wal: the payload's length", payload, 0, MaxPayload); err != nil {
+	if err := errtext.InRange("wal: the payload's length", payload, 0, MaxPayload); err != nil {
 		return Effort{}, err
 	}
 	d := drill{space: newReserver(c, Tail{End: First}).(steppable), size: uint32(HeaderSize + payload)}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/replay"
@@ -65,7 +65,7 @@ func (p Plan) Check(onTrace bool) error {
 		keys = append(keys, matrix.IntegerKey)
 	}
 	if !slices.Contains(keys, p.Key) {
-		return choice.Unknown("key", p.Key, keys)
+		return errtext.Unknown("key", p.Key, keys)
 	}
 	_, policyErr := p.policy()
 	_, workloadErr := p.workloads()
@@ -91,7 +91,7 @@ func CheckFrames(sizes []int) error { return inRange("frames", sizes, 1, matrix.
 
 func inRange[T int | float64](flag string, values []T, low, high T) error {
 	for _, v := range values {
-		if err := choice.InRange("--"+flag, v, low, high); err != nil {
+		if err := errtext.InRange("--"+flag, v, low, high); err != nil {
 			return err
 		}
 	}
@@ -143,7 +143,7 @@ func variants[K comparable](p Plan) ([]variant[K], error) {
 	strategies, strategyErr := findAll(values(p.Strategies), matrix.FindStrategy[K])
 	hashes, hashErr := findAll(values(p.Hashes, matrix.DefaultHash), matrix.FindHash[K])
 	chosenScans, scanErr := findAll(values(p.Scans, banked.Vector.String()), func(name string) (banked.Scan, error) {
-		return choice.Find("scan", name, scans, banked.Scan.String)
+		return errtext.Find("scan", name, scans, banked.Scan.String)
 	})
 	if err := cmp.Or(strategyErr, hashErr, scanErr,
 		inRange("fill", p.Fills, 0.1, 0.98),

@@ -2,7 +2,7 @@ package matrix
 
 import (
 	"github.com/bufmap/bufmap/hashfn"
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/threadhash"
 )
 
@@ -33,5 +33,5 @@ func Hashes[K comparable]() []Hash[K] {
 
 // FindHash returns the hash of the given name.
 func FindHash[K comparable](name string) (Hash[K], error) {
-	return choice.Find("hash", name, Hashes[K](), func(h Hash[K]) string { return h.Name })
+	return errtext.Find("hash", name, Hashes[K](), func(h Hash[K]) string { return h.Name })
 }

@@ -1,7 +1,7 @@
 package matrix
 
 import (
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 	"github.com/bufmap/bufmap/mapping/chained"
@@ -117,5 +117,5 @@ func WithBaseline[K comparable]() []Strategy[K] { return append(Strategies[K](),
 
 // FindStrategy returns the strategy or baseline of the given name.
 func FindStrategy[K comparable](name string) (Strategy[K], error) {
-	return choice.Find("strategy", name, WithBaseline[K](), func(s Strategy[K]) string { return s.Name })
+	return errtext.Find("strategy", name, WithBaseline[K](), func(s Strategy[K]) string { return s.Name })
 }

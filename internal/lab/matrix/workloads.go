@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -35,7 +35,7 @@ func Workloads() []Workload {
 
 // FindWorkload returns the workload of the given name.
 func FindWorkload(name string) (Workload, error) {
-	return choice.Find("workload", name, Workloads(), func(w Workload) string { return w.Name })
+	return errtext.Find("workload", name, Workloads(), func(w Workload) string { return w.Name })
 }
 
 // MaxEntries is the size of the largest table.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -24,7 +24,7 @@ func Policies() []Policy {
 
 // FindPolicy returns the policy of the given name.
 func FindPolicy(name string) (Policy, error) {
-	return choice.Find("policy", name, Policies(), func(p Policy) string { return p.Name })
+	return errtext.Find("policy", name, Policies(), func(p Policy) string { return p.Name })
 }
 
 type policy interface {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 )
 
 // The roles that --columns gives out: the parts of a tag, then the other ways
@@ -49,7 +49,7 @@ func (s *columnSpec) set(name, column string) error {
 	role := slices.Index(roleNames[:], name)
 	switch {
 	case role < 0:
-		return choice.Unknown("role", name, roleNames[:])
+		return errtext.Unknown("role", name, roleNames[:])
 	case s[role] != "":
 		return fmt.Errorf("%s is given twice", name)
 	case column == "", isInteger([]byte(column)) && columnIndex(column) < 0:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 )
 
 // A Format is a kind of trace.
@@ -115,7 +115,7 @@ func candidates(o Options) ([]format, error) {
 	i := slices.IndexFunc(formats, func(f format) bool { return strings.EqualFold(f.Name, name) })
 	switch {
 	case i < 0:
-		return nil, choice.Unknown("format", name, formatNames())
+		return nil, errtext.Unknown("format", name, formatNames())
 	case formats[i].Name == formatCSV && o.Columns == "":
 		return nil, errors.New("--format csv needs --columns, such as --columns relation=file,block=3")
 	case formats[i].Name != formatCSV && o.Columns != "":

@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/bufmap/bufmap/internal/choice"
+	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -45,7 +45,7 @@ func Rename(err error, strategy string) error {
 // CheckRange returns the error for a field that is neither zero, which means the
 // default, nor between low and high.
 func CheckRange[T int | float64](strategy, field string, value, low, high T) error {
-	if err := choice.InRangeOrZero(field, value, low, high); err != nil {
+	if err := errtext.InRangeOrZero(field, value, low, high); err != nil {
 		return configError{strategy, err.Error()}
 	}
 	return nil

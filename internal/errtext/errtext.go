@@ -1,6 +1,6 @@
-// Package choice words the error for a value that is not allowed: a name that is
+// Package errtext words the error for a value that is not allowed: a name that is
 // not on a list, or a number out of range.
-package choice
+package errtext
 
 import (
 	"fmt"
