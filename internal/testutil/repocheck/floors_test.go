@@ -16,12 +16,13 @@ var floors = []struct {
 	floor    int
 	patterns string
 }{
-	{5, "cmd/bufmap internal/lab/trace internal/lab/replay internal/lab/contest internal/lab/findings internal/lab/report"},
-	{4, "benchmarks internal/lab/matrix bufpool smgr slru"},
+	{6, "cmd/bufmap benchmarks internal/lab/* internal/lab/*/* internal/lab/*/*/*"},
+	{5, "filecache examples/*"},
+	{4, "bufpool smgr slru pagefile"},
 	{3, "."},
-	{2, "mapping/* mapping/internal/* hashfn internal/lab/threadhash conformance"},
+	{2, "mapping/* mapping/internal/* hashfn conformance internal/policy internal/arena internal/reflog"},
 	{1, "mapping"},
-	{0, "internal/* internal/*/*"},
+	{0, "internal/* internal/testutil/*"},
 }
 
 func floorOf(t *testing.T, pkg string) int {
@@ -36,6 +37,7 @@ func floorOf(t *testing.T, pkg string) int {
 	return 0
 }
 
+// The top floor is the laboratory, so nothing else imports that.
 func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
 	for _, line := range goLines(t, "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
@@ -44,6 +46,9 @@ func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
 		for _, imported := range paths[1:] {
 			if imported, ours := local(imported); ours {
 				assert.LessOrEqual(t, floorOf(t, imported), floor, "%s imports %s", pkg, imported)
+				if strings.HasPrefix(imported, "internal/testutil/") {
+					assert.True(t, strings.HasPrefix(pkg, "internal/testutil/"), "%s imports %s, which is for tests", pkg, imported)
+				}
 			}
 		}
 	}
