@@ -1,0 +1,101 @@
+package policy
+
+import (
+	"iter"
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// maxUsage is the ceiling of the clock's marks.
+const maxUsage = 5
+
+// A clock is PostgreSQL's clock sweep. The hand goes round the frames, lowering
+// each mark by one, and stops at a frame whose mark is zero already. It passes a
+// frame that is in use without lowering its mark. It takes no lock.
+type clock struct {
+	marks  Marks
+	status func(mapping.Slot) Status
+	frames atomic.Uint64
+	hand   atomic.Uint64 // frames passed since the start
+}
+
+// NewClock is the [Constructor] of PostgreSQL's clock sweep.
+func NewClock(frames, maxFrames int, status func(mapping.Slot) Status) Policy {
+	c := &clock{marks: newMarks(maxFrames, maxUsage), status: status}
+	c.Resize(frames)
+	return c
+}
+
+func (c *clock) Marks() Marks { return c.marks }
+
+func (c *clock) Admit(frame mapping.Slot, _ uint64, origin Origin) {
+	if origin == Demanded {
+		c.marks.counts[frame].Store(1)
+	} else {
+		c.Forget(frame)
+	}
+}
+
+func (c *clock) Evict(frame mapping.Slot, _ uint64) { c.Forget(frame) }
+func (c *clock) Forget(frame mapping.Slot)          { c.marks.counts[frame].Store(0) }
+func (c *clock) Cold(frame mapping.Slot) bool       { return c.marks.counts[frame].Load() == 0 }
+func (c *clock) Resize(frames int)                  { c.frames.Store(uint64(frames)) }
+
+// Next gives up after a whole lap of frames above the limit, or when hits raise
+// the marks as fast as it lowers them.
+func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {
+	frames := c.frames.Load()
+	for barred := uint64(0); barred < frames && uint64(passed) < (maxUsage+1)*frames; {
+		frame := mapping.Slot((c.hand.Add(1) - 1) % frames)
+		passed++
+		switch {
+		case c.status(frame) > need.Limit:
+			barred++
+		case c.Cold(frame):
+			return frame, passed
+		default:
+			barred = 0
+			c.age(frame, 1)
+		}
+	}
+	return mapping.NoSlot, passed
+}
+
+// age lowers a mark, unless it is touched meanwhile.
+func (c *clock) age(frame mapping.Slot, by uint32) {
+	count := &c.marks.counts[frame]
+	n := count.Load()
+	count.CompareAndSwap(n, n-min(n, by))
+}
+
+// Among takes the first of the least used. For a page that was demanded it lowers
+// the others' marks, as the laps of a hand would have on the way there.
+func (c *clock) Among(bank []mapping.Slot, limit Status, origin Origin) mapping.Slot {
+	victim, least := mapping.NoSlot, uint32(maxUsage+1)
+	for _, frame := range bank {
+		if n := c.marks.counts[frame].Load(); n < least && c.status(frame) <= limit {
+			victim, least = frame, n
+		}
+	}
+	if victim == mapping.NoSlot || least == 0 || origin != Demanded {
+		return victim
+	}
+	for _, frame := range bank {
+		if c.status(frame) != InUse {
+			c.age(frame, least)
+		}
+	}
+	return victim
+}
+
+func (c *clock) Upcoming(n int) iter.Seq[mapping.Slot] {
+	return func(yield func(mapping.Slot) bool) {
+		hand, frames := c.hand.Load(), c.frames.Load()
+		for ahead := range uint64(n) {
+			if frame := mapping.Slot((hand + ahead) % frames); c.Cold(frame) && !yield(frame) {
+				return
+			}
+		}
+	}
+}
