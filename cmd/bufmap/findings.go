@@ -8,6 +8,11 @@ import (
 
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/findings/locks"
+	"github.com/bufmap/bufmap/internal/lab/findings/pool"
+	"github.com/bufmap/bufmap/internal/lab/findings/slru"
+	"github.com/bufmap/bufmap/internal/lab/findings/smgr"
+	"github.com/bufmap/bufmap/internal/lab/findings/wal"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
@@ -54,12 +59,17 @@ stated rule. With no ID it tests them all. "bufmap list" has the IDs.`,
 	return cmd
 }
 
+// allClaims lists every claim, thread by thread.
+func allClaims() []findings.Claim {
+	return slices.Concat(smgr.Claims(), slru.Claims(), pool.Claims(), locks.Claims(), wal.Claims())
+}
+
 func chooseClaims(ids []string) (claims []findings.Claim, err error) {
 	if len(ids) == 0 {
-		return findings.Claims(), nil
+		return allClaims(), nil
 	}
 	for i, id := range ids {
-		c, err := errtext.Find("finding", id, findings.Claims(), func(c findings.Claim) string { return c.ID })
+		c, err := errtext.Find("finding", id, allClaims(), func(c findings.Claim) string { return c.ID })
 		if err != nil {
 			return nil, err
 		}

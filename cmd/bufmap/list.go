@@ -61,7 +61,7 @@ func formatItems() []report.Item {
 }
 
 func findingItems() []report.Item {
-	return itemsOf(findings.Claims(), func(c findings.Claim) report.Item {
+	return itemsOf(allClaims(), func(c findings.Claim) report.Item {
 		firstSentence, _, _ := strings.Cut(c.Text, ". ")
 		return item(c.ID, strings.TrimSuffix(firstSentence, "."))
 	})

@@ -1,7 +1,8 @@
 // Package findings tests, on this machine, what PostgreSQL's developers
 // reported in five threads of pgsql-hackers.
 //
-// A finding is one file: its [Claim], a function that measures the project's
+// Each thread has a package under this one, and this one has what they share.
+// A finding is one file there: its [Claim], a function that measures the project's
 // real code, and a pure function that turns the measurements into a verdict by
 // the claim's rule. The published figures are mostly times of a whole server,
 // so a rule compares order and shape, never size.
@@ -25,18 +26,9 @@ type Claim struct {
 	Text string
 	// Rule says how the verdict follows from the rows.
 	Rule string
-	// test measures into the lab, then judges.
-	test func(*lab) (judgement, error)
+	// Run measures into the lab, then judges.
+	Run func(*Lab) (Judgement, error)
 }
-
-// The threads.
-const (
-	simplehashThread = `pgsql-hackers, "Use simplehash.h instead of dynahash in SMgr" (2021)`
-	slruThread       = `pgsql-hackers, "SLRU optimization - configurable buffer pool and partitioning the SLRU lock" (2023)`
-	freelistThread   = `pgsql-hackers, "Move unused buffers to freelist" (2013)`
-	sharedLockThread = `pgsql-hackers, on wait-free shared LWLock acquisition (2013)`
-	walThread        = `pgsql-hackers, on lock-free WAL reservation (2025)`
-)
 
 // Options says how to test claims.
 type Options struct {
@@ -59,60 +51,60 @@ func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
 		}
 	}
 	o.Timing.Seed = o.Seed
-	l := &lab{Options: o, ctx: ctx}
-	j, err := c.test(l)
+	l := &Lab{Options: o, Ctx: ctx}
+	j, err := c.Run(l)
 	if err != nil {
-		j = judgement{report.Inconclusive, "The experiments did not finish."}
+		j = Judgement{report.Inconclusive, "The experiments did not finish."}
 	}
 	return report.Finding{
 		ID: c.ID, Claim: c.Text, Source: c.Source, Rule: c.Rule,
-		Verdict: j.verdict, Reason: j.reason, Rows: l.rows, Charts: l.charts,
+		Verdict: j.Verdict, Reason: j.Reason, Rows: l.Rows, Charts: l.Charts,
 	}, err
 }
 
-// A lab runs one claim's experiments and keeps their results.
-type lab struct {
+// A Lab runs one claim's experiments and keeps their results.
+type Lab struct {
 	Options
-	ctx    context.Context
-	rows   []report.Evidence
-	charts []report.Chart
+	Ctx    context.Context
+	Rows   []report.Evidence
+	Charts []report.Chart
 }
 
-// An entrant is a contestant with what its row shows beside its time.
-type entrant struct {
+// An Entrant is a contestant with what its row shows beside its time.
+type Entrant struct {
 	measure.Contestant
-	published report.Published
-	// counts, if set, is called after the timing.
-	counts func() []report.Count
+	Published report.Published
+	// Counts, if set, is called after the timing.
+	Counts func() []report.Count
 }
 
-// race times the entrants in the same rounds, and records a row for each under
+// Race times the entrants in the same rounds, and records a row for each under
 // the name of the case.
-func (l *lab) race(name string, entrants ...entrant) ([]measure.Timing, error) {
+func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
 	contestants := make([]measure.Contestant, len(entrants))
 	for i, e := range entrants {
 		contestants[i] = e.Contestant
 	}
-	timings, err := measure.Interleave(l.ctx, l.Timing, contestants...)
+	timings, err := measure.Interleave(l.Ctx, l.Timing, contestants...)
 	for i, t := range timings {
-		row := report.Evidence{Case: name, Name: entrants[i].Name, Time: t, Published: entrants[i].published}
-		if entrants[i].counts != nil {
-			row.Counts = entrants[i].counts()
+		row := report.Evidence{Case: name, Name: entrants[i].Name, Time: t, Published: entrants[i].Published}
+		if entrants[i].Counts != nil {
+			row.Counts = entrants[i].Counts()
 		}
-		l.rows = append(l.rows, row)
+		l.Rows = append(l.Rows, row)
 	}
 	return timings, err
 }
 
-// tally records a row that has counts and no time.
-func (l *lab) tally(caseName, name string, counts ...report.Count) {
-	l.rows = append(l.rows, report.Evidence{Case: caseName, Name: name, Counts: counts})
+// Tally records a row that has counts and no time.
+func (l *Lab) Tally(caseName, name string, counts ...report.Count) {
+	l.Rows = append(l.Rows, report.Evidence{Case: caseName, Name: name, Counts: counts})
 }
 
-// crowds returns the goroutine counts for a scaling curve: the powers of two
+// Crowds returns the goroutine counts for a scaling curve: the powers of two
 // below the number of cores, that number, and four goroutines a core. A quick
 // run keeps one goroutine, one a core and four a core.
-func (l *lab) crowds() []int {
+func (l *Lab) Crowds() []int {
 	var counts []int
 	for n := 1; n < l.Cores && (n == 1 || !l.Quick); n *= 2 {
 		counts = append(counts, n)
@@ -120,5 +112,8 @@ func (l *lab) crowds() []int {
 	return append(counts, l.Cores, 4*l.Cores)
 }
 
-func seconds(s float64) report.Published { return report.Published{Value: s, Unit: report.Seconds} }
-func tps(rate float64) report.Published  { return report.Published{Value: rate, Unit: report.TPS} }
+// Seconds returns a published time.
+func Seconds(s float64) report.Published { return report.Published{Value: s, Unit: report.Seconds} }
+
+// TPS returns a published rate.
+func TPS(rate float64) report.Published { return report.Published{Value: rate, Unit: report.TPS} }

@@ -5,14 +5,14 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-// A judgement is a verdict with the figures that decided it.
-type judgement struct {
-	verdict report.Verdict
-	reason  string
+// A Judgement is a verdict with the figures that decided it.
+type Judgement struct {
+	Verdict report.Verdict
+	Reason  string
 }
 
-// beats judges the claim that the first timing is the faster.
-func beats(winner, loser measure.Timing) report.Verdict {
+// Beats judges the claim that the first timing is the faster.
+func Beats(winner, loser measure.Timing) report.Verdict {
 	switch r := measure.Compare(winner, loser); {
 	case r.Faster():
 		return report.Reproduced
@@ -22,17 +22,17 @@ func beats(winner, loser measure.Timing) report.Verdict {
 	return report.Inconclusive
 }
 
-// holds judges a claim that has no noise in it.
-func holds(fact bool) report.Verdict {
+// Holds judges a claim that has no noise in it.
+func Holds(fact bool) report.Verdict {
 	if fact {
 		return report.Reproduced
 	}
 	return report.NotReproduced
 }
 
-// allOf judges a claim of several parts. One part that fails refutes it, and
+// AllOf judges a claim of several parts. One part that fails refutes it, and
 // one part left open leaves it open.
-func allOf(parts ...report.Verdict) report.Verdict {
+func AllOf(parts ...report.Verdict) report.Verdict {
 	verdict := report.Reproduced
 	for _, part := range parts {
 		if part == report.NotReproduced {
@@ -45,15 +45,15 @@ func allOf(parts ...report.Verdict) report.Verdict {
 	return verdict
 }
 
-// givenCores judges a claim about contention that its thread saw only from some
+// GivenCores judges a claim about contention that its thread saw only from some
 // number of cores up. A smaller machine can show the effect, but its failing to
 // says nothing.
-func givenCores(have, need int, v report.Verdict) report.Verdict {
+func GivenCores(have, need int, v report.Verdict) report.Verdict {
 	if have < need && v != report.Reproduced {
 		return report.NeedsMoreCores
 	}
 	return v
 }
 
-// speedup returns how many times as fast the first timing is as the second.
-func speedup(fast, slow measure.Timing) float64 { return measure.Compare(slow, fast).Median }
+// Speedup returns how many times as fast the first timing is as the second.
+func Speedup(fast, slow measure.Timing) float64 { return measure.Compare(slow, fast).Median }

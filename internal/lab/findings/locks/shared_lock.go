@@ -1,0 +1,110 @@
+package locks
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lwlock"
+)
+
+var sharedLock = findings.Claim{
+	ID:     "shared-lock",
+	Source: thread,
+	Text: "Taking a shared lock by one atomic add, not under a spinlock, raised a read-only server from " +
+		"146,904 to 590,446 TPS on 32 cores. Padding each lock to a cache line makes partitions effective, " +
+		"more partitions do nothing for hot pages, and add against compare-and-swap may be a wash.",
+	Rule: "With one goroutine a core looking up pages under shared locks: on a hot page the add must beat the " +
+		"spinlock, even if that has 64 times the partitions; and padded locks must beat packed ones when each " +
+		"goroutine keeps to its own partition. Only the order is compared, since the published figures are " +
+		"a whole server's. Below 32 cores a failure says nothing.",
+	Run: testSharedLock,
+}
+
+const (
+	sharedLockCores = 32
+	// PostgreSQL had 16 buffer partitions at the time.
+	sharedLockFew, sharedLockMany = 16, 1024
+)
+
+// sharedLockTimes are the timings with one goroutine a core.
+type sharedLockTimes struct {
+	guarded, guardedMany, cas, add measure.Timing // on a hot page
+	packedOwn, paddedOwn           measure.Timing // each in its own partition
+	packedEven, paddedEven         measure.Timing // on all pages alike
+}
+
+func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
+	table, err := newSharedLockTable(l.Seed)
+	if err != nil {
+		return findings.Judgement{}, err
+	}
+	var times sharedLockTimes
+	chart := report.Chart{
+		Title: "Lookups under shared locks, nine in ten of one page",
+		X:     report.Axis{Label: "goroutines", Log: true},
+		Y:     report.Axis{Label: "time (ns per lookup)"},
+	}
+	for _, crowd := range l.Crowds() {
+		hot := table.hotPage(crowd)
+		entrants := []findings.Entrant{
+			hot.entrant("spinlock", sharedLocks[lwlock.GuardedLock](sharedLockFew)),
+			hot.entrant("spinlock, 1,024 partitions", sharedLocks[lwlock.GuardedLock](sharedLockMany)),
+			hot.entrant("compare-and-swap", sharedLocks[lwlock.CASLock](sharedLockFew)),
+			hot.entrant("atomic add", sharedLocks[lwlock.RWLock](sharedLockFew)),
+			hot.entrant("sync.RWMutex", sharedLocks[sharedLockStd](sharedLockFew)),
+		}
+		if crowd == l.Cores {
+			entrants[0].Published, entrants[3].Published = findings.TPS(146_904), findings.TPS(590_446)
+		}
+		t, err := l.Race(fmt.Sprintf("hot page, goroutines: %d", crowd), entrants...)
+		if err != nil {
+			return findings.Judgement{}, err
+		}
+		for i, e := range entrants {
+			chart.Add(e.Name, report.At(float64(crowd), t[i]))
+		}
+		if crowd == l.Cores {
+			times.guarded, times.guardedMany, times.cas, times.add = t[0], t[1], t[2], t[3]
+		}
+	}
+	l.Charts = append(l.Charts, chart)
+
+	if times.packedOwn, times.paddedOwn, err = sharedLockPadding(l, "own partition", table.ownPartition(l.Cores)); err != nil {
+		return findings.Judgement{}, err
+	}
+	if times.packedEven, times.paddedEven, err = sharedLockPadding(l, "all pages alike", table.allPages(l.Cores)); err != nil {
+		return findings.Judgement{}, err
+	}
+	return judgeSharedLock(l.Cores, times), nil
+}
+
+func sharedLockPadding(l *findings.Lab, name string, load sharedLockLoad) (packed, padded measure.Timing, err error) {
+	t, err := l.Race(fmt.Sprintf("%s, goroutines: %d", name, l.Cores),
+		load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew)),
+		load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew)))
+	if err != nil {
+		return packed, padded, err
+	}
+	return t[0], t[1], nil
+}
+
+// sharedLockStd is Go's own lock, padded as the others are.
+type sharedLockStd struct {
+	sync.RWMutex
+	_ [lwlock.CacheLine - unsafe.Sizeof(sync.RWMutex{})]byte
+}
+
+func judgeSharedLock(cores int, t sharedLockTimes) findings.Judgement {
+	verdict := findings.AllOf(findings.Beats(t.add, t.guarded), findings.Beats(t.add, t.guardedMany), findings.Beats(t.paddedOwn, t.packedOwn))
+	return findings.Judgement{Verdict: findings.GivenCores(cores, sharedLockCores, verdict), Reason: fmt.Sprintf(
+		"On a hot page, with %d cores, the add is %.2fx as fast as the spinlock (published: 4.02x), %.2fx as fast as "+
+			"the spinlock with 1,024 partitions, and %.2fx as fast as compare-and-swap. Padding gives %.2fx when "+
+			"goroutines keep to their own partitions, and %.2fx when they roam. Releasing a spinlock takes an "+
+			"atomic instruction in Go and not in C, which counts against it here.",
+		cores, findings.Speedup(t.add, t.guarded), findings.Speedup(t.add, t.guardedMany), findings.Speedup(t.add, t.cas),
+		findings.Speedup(t.paddedOwn, t.packedOwn), findings.Speedup(t.paddedEven, t.packedEven))}
+}

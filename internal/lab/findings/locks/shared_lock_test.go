@@ -1,0 +1,51 @@
+package locks
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+func TestSharedLock(t *testing.T) {
+	for _, row := range findingstest.Smoke(t, sharedLock).Rows {
+		if strings.HasPrefix(row.Name, "atomic add") {
+			assert.Contains(t, row.Counts, report.Count{Key: "retries_per_1k"}, "no reader delays another")
+		}
+	}
+}
+
+func TestSharedLockLoads(t *testing.T) {
+	table, err := newSharedLockTable(1)
+	require.NoError(t, err)
+	assert.InDelta(t, 0.9, table.hotPage(2).hottestShare(sharedLockMany), 0.02)
+	assert.InDelta(t, 0.25, table.ownPartition(4).hottestShare(sharedLockFew), 0)
+	assert.InDelta(t, 1.0/sharedLockFew, table.allPages(2).hottestShare(sharedLockFew), 0.03)
+}
+
+func TestSharedLockVerdict(t *testing.T) {
+	published := sharedLockTimes{
+		guarded: findingstest.Steady(40), guardedMany: findingstest.Steady(39), cas: findingstest.Steady(10), add: findingstest.Steady(10),
+		packedOwn: findingstest.Steady(20), paddedOwn: findingstest.Steady(10), packedEven: findingstest.Steady(10), paddedEven: findingstest.Steady(10),
+	}
+	j := judgeSharedLock(2, published)
+	assert.Equal(t, report.Reproduced, j.Verdict)
+	assert.Contains(t, j.Reason, "4.00x as fast as the spinlock")
+
+	for name, spoil := range map[string]func(*sharedLockTimes){
+		"the spinlock wins":  func(t *sharedLockTimes) { t.guarded = findingstest.Steady(5) },
+		"partitions cure it": func(t *sharedLockTimes) { t.guardedMany = findingstest.Steady(5) },
+		"padding does harm":  func(t *sharedLockTimes) { t.paddedOwn = findingstest.Steady(30) },
+	} {
+		times := published
+		spoil(&times)
+		assert.Equal(t, report.NotReproduced, judgeSharedLock(32, times).Verdict, name)
+		assert.Equal(t, report.NeedsMoreCores, judgeSharedLock(2, times).Verdict, name)
+	}
+	published.add = findingstest.Noisy(38)
+	assert.Equal(t, report.Inconclusive, judgeSharedLock(32, published).Verdict)
+}

@@ -1,0 +1,96 @@
+package pool
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+var freelist = findings.Claim{
+	ID:     "freelist",
+	Source: thread,
+	Text: "A background writer that moves reusable buffers to the freelist speeds up a read-only server whose " +
+		"data is several times its pool: by 14-40% on 16 cores, and on 8 cores by about 1% up to 16 clients " +
+		"and 25-35% from 32.",
+	Rule: "Two pools, warmed to usage count 3, serve reads of three times their size. With the writer, a lone " +
+		"goroutine must sweep fewer frames a miss, and four goroutines a core must run faster. Only the order " +
+		"is compared, since the published figures are a whole server's. Below 8 cores a failure says nothing.",
+	Run: testFreelist,
+}
+
+const (
+	freelistCores = 8
+	// The gain began at 32 clients on those cores.
+	freelistCrowding = 4
+)
+
+// A freelistResult is one pool's showing in one race.
+type freelistResult struct {
+	time         measure.Timing
+	sweptPerMiss float64
+}
+
+// A freelistPair is a race's results without the writer and with it.
+type freelistPair struct{ off, on freelistResult }
+
+// freelistResults are the races that the verdict speaks of.
+type freelistResults struct{ alone, crowded, dirtying freelistPair }
+
+func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
+	off, err1 := newFreelistRig(l, "no background writer", false)
+	on, err2 := newFreelistRig(l, "writer fills the freelist", true)
+	defer func() { err = errors.Join(err, off.close(), on.close()) }()
+	if err := errors.Join(err1, err2); err != nil {
+		return j, err
+	}
+
+	var results freelistResults
+	chart := report.Chart{
+		Title: "Reading three times the pool",
+		X:     report.Axis{Label: "goroutines", Log: true},
+		Y:     report.Axis{Label: "time (ns per fetch)"},
+	}
+	for _, crowd := range l.Crowds() {
+		first, second := off.entrant(crowd, false), on.entrant(crowd, false)
+		switch crowd {
+		case l.Cores:
+			first.Published, second.Published = findings.TPS(58_837), findings.TPS(59_482)
+		case freelistCrowding * l.Cores:
+			first.Published, second.Published = findings.TPS(19_390), findings.TPS(25_070)
+		}
+		t, err := l.Race(fmt.Sprintf("reads, goroutines: %d", crowd), first, second)
+		if err != nil {
+			return j, err
+		}
+		chart.Add(off.name, report.At(float64(crowd), t[0]))
+		chart.Add(on.name, report.At(float64(crowd), t[1]))
+		results.crowded = freelistPair{off.result(t[0]), on.result(t[1])}
+		if crowd == 1 {
+			results.alone = results.crowded
+		}
+	}
+	l.Charts = append(l.Charts, chart)
+
+	t, err := l.Race("reads and changes, goroutines: 1", off.entrant(1, true), on.entrant(1, true))
+	if err != nil {
+		return j, err
+	}
+	results.dirtying = freelistPair{off.result(t[0]), on.result(t[1])}
+	return judgeFreelist(l.Cores, results), nil
+}
+
+func judgeFreelist(cores int, r freelistResults) findings.Judgement {
+	gain := func(p freelistPair) float64 { return findings.Speedup(p.on.time, p.off.time) }
+	verdict := findings.AllOf(
+		findings.Holds(r.alone.on.sweptPerMiss < r.alone.off.sweptPerMiss),
+		findings.Beats(r.crowded.on.time, r.crowded.off.time))
+	return findings.Judgement{Verdict: findings.GivenCores(cores, freelistCores, verdict), Reason: fmt.Sprintf(
+		"With the writer a lone goroutine sweeps %.2f frames a miss, not %.2f, and runs %.2fx as fast, or %.2fx "+
+			"when it changes pages too. Four goroutines a core, on %d cores, run %.2fx as fast (published: 1.29x). "+
+			"That server swept its clock under one lock, whereas this pool's hand moves by an atomic add, so there "+
+			"is less to spare; and this writer moves the hand itself, where the patch's only looked ahead of it.",
+		r.alone.on.sweptPerMiss, r.alone.off.sweptPerMiss, gain(r.alone), gain(r.dirtying), cores, gain(r.crowded))}
+}

@@ -1,0 +1,58 @@
+package slru
+
+import (
+	"fmt"
+
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/slrucore"
+)
+
+var bankLocks = findings.Claim{
+	ID:     "bank-locks",
+	Source: thread,
+	Text: "Under subtransaction overflow, banks alone gain little, and a lock and a recency counter for each bank " +
+		"double the throughput: at 128 clients, 15,957 TPS with one lock, 16,272 with banks and 31,731 with " +
+		"bank locks and bank counters. Up to 8 clients nothing changes.",
+	Rule: "Goroutines look up the parents of recent transactions, all of which are cached. With a goroutine on " +
+		"each core, bank locks with bank counters must beat both one lock with one scan and banks under one " +
+		"lock. The thread timed a whole server, so only the order is compared. A failure below 32 cores says nothing.",
+	Run: func(l *findings.Lab) (findings.Judgement, error) {
+		t, err := slruCurve(l, "Parent lookups under subtransaction overflow", "lookup", bankLocksDesigns, bankLocksLoad)
+		if err != nil {
+			return findings.Judgement{}, err
+		}
+		return judgeBankLocks(l.Cores, t[0], t[1], t[2], t[3]), nil
+	},
+}
+
+// The first has the 32 buffers that PostgreSQL had. The others have eight banks,
+// as the thread's hash table did. All scans are the same, so that only locks and
+// counters differ.
+var bankLocksDesigns = []slruDesign{
+	{"one lock, one scan", slrucore.Config{Buffers: 32, BankSize: 32}, 15957},
+	{"banks, one lock", slrucore.Config{Buffers: 128, Locks: 1, OneClock: true}, 16272},
+	{"bank locks, one counter", slrucore.Config{Buffers: 128, OneClock: true}, 0},
+	{"bank locks and counters", slrucore.Config{Buffers: 128}, 31731},
+	{"partitioned hash table", slrucore.Config{Buffers: 1024, BankSize: 128, NewIndex: newSLRUPartition}, 0},
+}
+
+func bankLocksLoad(r *slruRig, d slruDesign) (slruLoad, error) {
+	log, err := openSubtransLog(r, d.config)
+	return slruLoad{log.findTop, func() []report.Count {
+		traffic, hits := log.Traffic(), float64(log.Stats().Hits)
+		return []report.Count{
+			{Key: "hottest_lock_share", Value: float64(traffic.HottestLock) / hits},
+			{Key: "hottest_counter_share", Value: float64(traffic.HottestClock) / float64(traffic.Ticks)},
+			{Key: "counter_writes_per_hit", Value: float64(traffic.Ticks) / hits},
+		}
+	}}, err
+}
+
+func judgeBankLocks(cores int, oneScan, oneLock, oneCounter, banked measure.Timing) findings.Judgement {
+	reason := fmt.Sprintf("With one goroutine a core (%d), bank locks and counters run at %.2fx the speed of one "+
+		"lock and one scan (published: 1.99x). Banks alone run at %.2fx (1.02x), and bank locks with one counter at %.2fx.",
+		cores, findings.Speedup(banked, oneScan), findings.Speedup(oneLock, oneScan), findings.Speedup(oneCounter, oneScan))
+	return findings.Judgement{Verdict: findings.GivenCores(cores, slruCores, findings.AllOf(findings.Beats(banked, oneScan), findings.Beats(banked, oneLock))), Reason: reason}
+}

@@ -1,0 +1,78 @@
+package slru
+
+import (
+	"fmt"
+
+	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+var commonPool = findings.Claim{
+	ID:     "common-pool",
+	Source: thread,
+	Text: "Proposed, never measured: one pool for all logs, which follows the workload, misses less than the " +
+		"same memory split among them by fixed ratios.",
+	Rule: "The same page references go to one bufpool keyed by log and page, and to seven SLRUs sized by the " +
+		"ratios that the thread quotes, at three sizes. The common pool must miss less over all cases, and in " +
+		"no case miss over 5% more, unless by less than once in a thousand transactions. Nothing is timed.",
+	Run: testCommonPool,
+}
+
+// commonPoolScales multiply commonPoolShares: 240, 480 and 960 buffers in all.
+var commonPoolScales = []int{1, 2, 4}
+
+// A commonPoolCase is the misses in a thousand transactions, for one workload
+// and size.
+type commonPoolCase struct {
+	name          string
+	split, common float64
+}
+
+func testCommonPool(l *findings.Lab) (findings.Judgement, error) {
+	transactions := 50_000
+	if l.Quick {
+		transactions = 4_000
+	}
+	chart := report.Chart{
+		Title: "Misses with a common pool and with fixed ratios",
+		X:     report.Axis{Label: "buffers in all", Log: true},
+		Y:     report.Axis{Label: "misses per 1,000 transactions"},
+	}
+	var cases []commonPoolCase
+	for _, load := range commonPoolLoads {
+		for _, scale := range commonPoolScales {
+			buffers := commonPoolBuffers(scale)
+			c := commonPoolCase{name: fmt.Sprintf("%s, %d buffers", load.name, buffers)}
+			var err error
+			if c.split, c.common, err = load.run(l.Ctx, scale, transactions, l.Seed); err != nil {
+				return findings.Judgement{}, err
+			}
+			record := func(name string, misses float64) {
+				l.Tally(c.name, name, report.Count{Key: "misses_per_1000", Value: misses})
+				chart.Add(load.name+", "+name, report.Point{X: float64(buffers), Y: misses})
+			}
+			record("fixed ratios", c.split)
+			record("common pool", c.common)
+			cases = append(cases, c)
+		}
+	}
+	l.Charts = append(l.Charts, chart)
+	return judgeCommonPool(cases), nil
+}
+
+func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
+	var split, common float64
+	worst := "It is not clearly worse in any."
+	worstExcess := 0.0
+	for _, c := range cases {
+		split += c.split / float64(len(cases))
+		common += c.common / float64(len(cases))
+		if excess := c.common - max(c.split*1.05, c.split+1); excess > worstExcess {
+			worstExcess = excess
+			worst = fmt.Sprintf("It is worse for %s: %.1f against %.1f.", c.name, c.common, c.split)
+		}
+	}
+	reason := fmt.Sprintf("Over all cases the common pool misses %.1f times in 1,000 transactions, and fixed ratios %.1f. %s",
+		common, split, worst)
+	return findings.Judgement{Verdict: findings.Holds(common < split && worstExcess == 0), Reason: reason}
+}

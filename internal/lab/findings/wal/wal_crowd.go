@@ -1,0 +1,96 @@
+package wal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/wal"
+)
+
+// walPayload is about the size of the record of a small row's update.
+var walPayload = bytes.Repeat([]byte("payload."), 8)
+
+// A walCrowd is a log with an appender for each goroutine.
+type walCrowd struct {
+	log       *wal.Log
+	appenders []*wal.Appender
+}
+
+func newWALCrowd(f wal.File, c wal.Config, goroutines int) (*walCrowd, error) {
+	log, err := wal.New(f, c)
+	if err != nil {
+		return nil, err
+	}
+	crowd := &walCrowd{log: log}
+	for range goroutines {
+		crowd.appenders = append(crowd.appenders, log.NewAppender())
+	}
+	return crowd, nil
+}
+
+// run appends about n records, and checks that the log grew by just as much.
+func (c *walCrowd) run(n int) (int, error) {
+	start := c.log.End()
+	done, err := measure.Parallel(len(c.appenders), func(g, n int) (err error) {
+		for i := 0; i < n && err == nil; i++ {
+			_, err = c.appenders[g].Append(walPayload)
+		}
+		return err
+	})(n)
+	grew := c.log.End() - start
+	if err == nil && grew != wal.Position(done)*wal.Position(wal.HeaderSize+len(walPayload)) {
+		err = fmt.Errorf("%d appends took %d bytes", done, grew)
+	}
+	return done, err
+}
+
+func (c *walCrowd) counts() []report.Count {
+	var appends, lockWaits, reserveWaits float64
+	for _, a := range c.appenders {
+		s := a.Stats()
+		appends += float64(s.Appends)
+		lockWaits += float64(s.LockWaits)
+		reserveWaits += float64(s.ReserveWaits)
+	}
+	return []report.Count{
+		{Key: "hottest_lock_share", Value: float64(c.log.HottestLock()) / appends},
+		{Key: "lock_waits_per_1k", Value: 1000 * lockWaits / appends},
+		{Key: "reserve_waits_per_1k", Value: 1000 * reserveWaits / appends},
+	}
+}
+
+// A walMemory is a log's file in memory. A log writes its file in order.
+type walMemory struct {
+	wal.Discard
+	bytes.Buffer
+}
+
+func (m *walMemory) WriteAt(p []byte, _ int64) (int, error) { return m.Write(p) }
+
+// walReadBack checks that a crowd's records all come back, which a timed run,
+// whose file keeps nothing, cannot.
+func walReadBack(c wal.Config, goroutines int) error {
+	var file walMemory
+	crowd, err := newWALCrowd(&file, c, goroutines)
+	if err != nil {
+		return err
+	}
+	appended, err := crowd.run(2000)
+	if err = errors.Join(err, crowd.log.Close()); err != nil {
+		return err
+	}
+	read := 0
+	_, err = wal.Scan(&file, func(r wal.Record) error {
+		if bytes.Equal(r.Payload, walPayload) {
+			read++
+		}
+		return nil
+	})
+	if err == nil && read != appended {
+		err = fmt.Errorf("%d of %d records came back", read, appended)
+	}
+	return err
+}
