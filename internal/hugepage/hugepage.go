@@ -2,13 +2,8 @@
 //
 // With 4 KiB pages such an array outruns the TLB long before it outruns the
 // caches, and nearly every read walks the page tables: twice over, in a virtual
-// machine. On Linux, Make asks for transparent huge pages. The advice counts
-// only where the system's policy is "madvise"; under "always" every large array
-// has them, under "never" none.
-//
-// The advice belongs to the addresses, so it outlives the array: whatever the Go
-// heap puts there later may get huge pages too. It also overrides
-// GODEBUG=disablethp=1, though not prctl(PR_SET_THP_DISABLE).
+// machine. On Linux this package asks for transparent huge pages, unless GODEBUG
+// has disablethp=1.
 package hugepage
 
 import (
@@ -23,9 +18,17 @@ func Make[T any](n int) []T {
 	s := make([]T, n)
 	start := unsafe.Pointer(unsafe.SliceData(s))
 	if lead, length := wholePages(uintptr(start), uintptr(n)*unsafe.Sizeof(s[0])); length > 0 {
-		advise(unsafe.Slice((*byte)(unsafe.Add(start, lead)), length))
+		adviseHeap(unsafe.Slice((*byte)(unsafe.Add(start, lead)), length))
 	}
 	return s
+}
+
+// Advise asks for huge pages under memory that the caller mapped itself. It
+// leaves the contents alone, and the advice ends with the mapping.
+func Advise(b []byte) {
+	if lead, length := wholePages(uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b))); length > 0 {
+		advise(b[lead:][:length])
+	}
 }
 
 // wholePages finds the huge pages that lie wholly inside an array. Only they are

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package memlimit
+
+func systemCeilings() []ceiling { return nil }
