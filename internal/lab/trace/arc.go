@@ -37,6 +37,7 @@ func checkSurelyARC(line, above []byte) error {
 }
 
 func parseARC(in *input, out *tally) error {
+	out.useIDs()
 	var fields [][]byte
 	return in.each(func(line []byte) error {
 		fields = slices.AppendSeq(fields[:0], bytes.FieldsFuncSeq(line, isFiller))

@@ -19,7 +19,7 @@ func claimCSV(line []byte, o Options) claim {
 	names := spec.names()
 	for separator, fields := range splits(line) {
 		at, ok := spec.locate(fields)
-		rows := csvRows{at: at, pageSize: o.PageSize, labels: labels{}}
+		rows := csvRows{at: at, labels: labels{}}
 		if !ok || len(names) == 0 && !rows.fits(fields) {
 			continue
 		}
@@ -41,9 +41,8 @@ func claimCSV(line []byte, o Options) claim {
 
 // csvRows reads rows by the roles of their fields.
 type csvRows struct {
-	at       [roles]int // each role's field, or -1
-	pageSize int64
-	labels   labels
+	at     [roles]int // each role's field, or -1
+	labels labels
 }
 
 // fits reports whether a line has numbers where a row must.
@@ -76,7 +75,7 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 		if r.at[roleSize] >= 0 {
 			size = fields[r.at[roleSize]]
 		}
-		return addByteRange(out, tag.RelFile, fields[r.at[roleOffset]], size, r.pageSize)
+		return addByteRange(out, tag.RelFile, fields[r.at[roleOffset]], size)
 	case r.at[tagFork] >= 0:
 		tag.Block, err = parseUint32("block", fields[r.at[tagBlock]])
 	default:

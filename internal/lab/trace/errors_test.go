@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/bufmap/bufmap/mapping"
 )
 
 // badTraces also seed the fuzzers.
@@ -164,7 +162,7 @@ func TestHugeRunsAreRefusedBeforeAnyIsExpanded(t *testing.T) {
 		"1,a,0,Read,0,500000000000,1\n1,b,0,Read,0,500000000000,1\n":                "line 2: .*--max-pages",
 		strings.Repeat("0 1000000 0 0\n", 2000):                                     "line 1001: .*--max-references",
 	} {
-		_, err := read(t.Context(), stdin(text), Options{}, func(uint32, mapping.Tag) { t.Fatal("expanded") })
+		_, _, err := read(t.Context(), stdin(text), Options{}, func(event) { t.Fatal("expanded") })
 		assert.Regexp(t, want, err)
 	}
 }

@@ -18,6 +18,7 @@ func claimIDs(line []byte, _ Options) claim {
 }
 
 func parseIDs(in *input, out *tally) error {
+	out.useIDs()
 	return in.each(func(line []byte) error {
 		text := bytes.TrimFunc(line, isFiller)
 		if string(text) == idsMarker || isRowCount(text) {

@@ -22,6 +22,7 @@ type input struct {
 	ctx     context.Context
 	name    string
 	r       *bufio.Reader
+	advance func() // reports progress
 	binary  bool
 	newline byte
 	maxLine int64
@@ -41,14 +42,20 @@ type note struct {
 	first, count int64
 }
 
-func newInput(ctx context.Context, name string, r *bufio.Reader, maxLine int64) *input {
-	r, isText := asText(r)
-	in := &input{ctx: ctx, name: name, r: r, binary: !isText, newline: '\n', maxLine: maxLine}
+func newInput(ctx context.Context, name string, c content, maxLine int64) *input {
+	r, isText := asText(c.Reader)
+	in := &input{ctx: ctx, name: name, r: r, advance: c.advance, binary: !isText, newline: '\n', maxLine: maxLine}
 	// Excel's "CSV (Macintosh)" ends lines with a carriage return alone.
 	if start := bytes.TrimRight(head(r), "\r"); bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
 		in.newline = '\r'
 	}
 	return in
+}
+
+// poll reports progress, and returns an error once the caller has given up.
+func (in *input) poll() error {
+	in.advance()
+	return in.ctx.Err()
 }
 
 // scan advances to the next line that is not blank.
@@ -64,7 +71,7 @@ func (in *input) scan() bool {
 // scanAny advances to the next line.
 func (in *input) scanAny() bool {
 	if in.err == nil && in.number%pollEvery == 0 {
-		in.err = in.ctx.Err()
+		in.err = in.poll()
 	}
 	if in.err != nil {
 		return false

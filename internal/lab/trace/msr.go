@@ -18,16 +18,16 @@ type msrColumns struct{ host, disk, kind, offset, size int }
 
 // claimMSR takes the published files, which have no header, and copies to
 // which someone has added the column names of their README.
-func claimMSR(line []byte, o Options) claim {
+func claimMSR(line []byte, _ Options) claim {
 	for separator, fields := range splits(line) {
 		find := func(name string) int { return findColumn(fields, name) }
 		named := msrColumns{find("Hostname"), find("DiskNumber"), find("Type"), find("Offset"), find("Size")}
 		if !slices.Contains([]int{named.host, named.disk, named.kind, named.offset, named.size}, -1) {
-			return newTable(separator, fields, true).claim(named.parser(o.PageSize))
+			return newTable(separator, fields, true).claim(named.parser())
 		}
 		published := msrColumns{host: 1, disk: 2, kind: 3, offset: 4, size: 5}
 		if len(trimEmpty(fields)) == msrWidth && isMSRKind(fields[published.kind]) {
-			return newTable(separator, fields, false).claim(published.parser(o.PageSize))
+			return newTable(separator, fields, false).claim(published.parser())
 		}
 	}
 	return claim{}
@@ -38,7 +38,7 @@ func isMSRKind(field []byte) bool {
 }
 
 // parser makes each host a database and each of its disks a relation.
-func (c msrColumns) parser(pageSize int64) rowParser {
+func (c msrColumns) parser() rowParser {
 	hosts := labels{}
 	return func(fields [][]byte, _ *input, out *tally) error {
 		if !isMSRKind(fields[c.kind]) {
@@ -52,12 +52,12 @@ func (c msrColumns) parser(pageSize int64) rowParser {
 		if err != nil {
 			return err
 		}
-		return addByteRange(out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size], pageSize)
+		return addByteRange(out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size])
 	}
 }
 
 // addByteRange records every page that a request touches.
-func addByteRange(out *tally, file mapping.RelFile, offsetText, sizeText []byte, pageSize int64) error {
+func addByteRange(out *tally, file mapping.RelFile, offsetText, sizeText []byte) error {
 	offset, err := parseNumber("offset", offsetText, math.MaxInt64)
 	if err != nil {
 		return err
@@ -66,9 +66,10 @@ func addByteRange(out *tally, file mapping.RelFile, offsetText, sizeText []byte,
 	if err != nil {
 		return err
 	}
-	first, count := offset/uint64(pageSize), uint64(0)
+	pageSize := uint64(out.pageSize.bytes)
+	first, count := offset/pageSize, uint64(0)
 	if size > 0 {
-		count = (offset+size-1)/uint64(pageSize) - first + 1
+		count = (offset+size-1)/pageSize - first + 1
 	}
 	return out.addRun(file, first, count)
 }

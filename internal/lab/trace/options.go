@@ -12,12 +12,15 @@ import (
 type Options struct {
 	Format        string // the name of one of Formats; by default the content decides
 	Columns       string // ROLE=COLUMN pairs, which select the csv format
-	PageSize      int64  // bytes, for formats that give byte offsets
+	PageSize      int64  // bytes; by default the trace tells, or it is PostgreSQL's
 	First         int64  // stop after this many references
 	MaxLine       int64  // bytes
 	MaxReferences int64
 	MaxPages      int64 // distinct
 }
+
+// defaultPageSize is PostgreSQL's.
+const defaultPageSize = 8192
 
 // Flags that messages point to.
 const (
@@ -37,7 +40,7 @@ type setting struct {
 
 func (o *Options) settings() []setting {
 	return []setting{
-		{&o.PageSize, "page-size", 8192, 1 << 30, "`bytes` in a page, for a trace of byte offsets"},
+		{&o.PageSize, "page-size", 0, 1 << 30, "`bytes` in a page (default: what the trace shows, else 8192)"},
 		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `n` references"},
 		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line of more than `n` bytes"},
 		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `n` references"},

@@ -37,6 +37,7 @@ func resemblesOracle(start []byte) bool {
 }
 
 func parseOracle(in *input, out *tally) error {
+	out.useIDs()
 	var record [oracleSize]byte
 	for {
 		n, err := io.ReadFull(in.r, record[:])

@@ -21,29 +21,29 @@ const (
 //
 // The zero value is an empty stack.
 type lruStack struct {
-	depths []int64  // references found at each depth; first uses have none
 	latest []uint32 // each page's marked tick
 	marks  []uint64 // a bit for each tick
 	tree   []uint32 // Fenwick tree, from index 1, of the marks in each word
 	now    uint32   // the next tick
 }
 
-// touch moves a page to the top. Pages are numbered in order of first use.
-func (s *lruStack) touch(page uint32) {
+// touch moves a page to the top, and returns the depth at which it was, if it
+// was in the stack. Pages are numbered in order of first use.
+func (s *lruStack) touch(page uint32) (depth uint32, seen bool) {
 	if s.now/wordBits == uint32(len(s.marks)) {
 		s.renumber()
 	}
 	if int(page) == len(s.latest) {
 		s.latest = append(s.latest, 0)
-		s.depths = append(s.depths, 0)
 	} else {
 		tick := s.latest[page]
-		s.depths[uint32(len(s.latest))-1-s.marksBefore(tick)]++
+		depth, seen = uint32(len(s.latest))-1-s.marksBefore(tick), true
 		s.flip(tick)
 	}
 	s.latest[page] = s.now
 	s.flip(s.now)
 	s.now++
+	return depth, seen
 }
 
 func (s *lruStack) marksBefore(tick uint32) uint32 {

@@ -1,9 +1,11 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -13,13 +15,39 @@ const pollEvery = 1 << 12
 // errPrefixRead stops a parser once Options.First references are in.
 var errPrefixRead = errors.New("the prefix has been read")
 
+// An event is a reference, a prefetch or a drop.
+type event struct {
+	tag    mapping.Tag
+	page   uint32 // from 0, in order of first use
+	client uint32
+	kind   Kind
+}
+
+// A pageSize is the size of a trace's pages, as far as it is known.
+type pageSize struct {
+	bytes   int64
+	assumed bool
+}
+
+// learn takes the size that a trace tells, unless one is known already.
+func (p *pageSize) learn(bytes int64) {
+	if p.assumed {
+		*p = pageSize{bytes: bytes}
+	}
+}
+
 // A tally numbers pages and holds a trace to its limits. It uses the built-in
 // map, so that counts owe nothing to the strategies that they are a check on.
 type tally struct {
-	in         *input
-	limits     Options
-	visit      func(page uint32, tag mapping.Tag)
+	in       *input
+	limits   Options
+	visit    func(event)
+	pageSize pageSize
+	legend   legend
+	client   uint32 // of the events to come
+
 	references int64
+	events     int64 // the references, prefetches and drops
 	pages      map[mapping.Tag]uint32
 	relations  map[mapping.RelFile]struct{}
 
@@ -27,23 +55,30 @@ type tally struct {
 	queuedReferences int64
 }
 
-func newTally(in *input, limits Options, visit func(uint32, mapping.Tag)) *tally {
+func newTally(in *input, limits Options, visit func(event)) *tally {
 	return &tally{
 		in:        in,
 		limits:    limits,
 		visit:     visit,
+		pageSize:  pageSize{cmp.Or(limits.PageSize, defaultPageSize), limits.PageSize == 0},
+		legend:    legend{names: map[mapping.RelFile]string{}},
 		pages:     map[mapping.Tag]uint32{},
 		relations: map[mapping.RelFile]struct{}{},
 	}
 }
 
-// add records one reference.
-func (t *tally) add(tag mapping.Tag) error {
-	if t.references == t.limits.MaxReferences {
+// add records one read.
+func (t *tally) add(tag mapping.Tag) error { return t.addAs(Read, tag) }
+
+func (t *tally) addAs(kind Kind, tag mapping.Tag) error {
+	if t.events == t.limits.MaxReferences {
 		return t.tooManyReferences()
 	}
 	page, seen := t.pages[tag]
 	if !seen {
+		if kind == Drop { // A pool that starts empty does not hold it.
+			return nil
+		}
 		if int64(len(t.pages)) == t.limits.MaxPages {
 			return t.tooManyPages()
 		}
@@ -51,22 +86,35 @@ func (t *tally) add(tag mapping.Tag) error {
 		t.pages[tag] = page
 		t.relations[tag.RelFile] = struct{}{}
 	}
-	t.visit(page, tag)
-	t.references++
-	switch {
-	case t.references == t.limits.First:
-		return errPrefixRead
-	case t.references%pollEvery == 0:
-		return t.in.ctx.Err()
+	t.visit(event{tag, page, t.client, kind})
+	if kind.IsReference() {
+		if t.references++; t.references == t.limits.First {
+			return errPrefixRead
+		}
+	}
+	if t.events++; t.events%pollEvery == 0 {
+		return t.in.poll()
 	}
 	return nil
 }
+
+// useIDs says that the pages are plain numbers, which wideTag will take apart.
+func (t *tally) useIDs() {
+	t.legend.names[mapping.RelFile{}] = onlyRelation
+	t.legend.words = func(tag mapping.Tag) key.Words { return key.Load(wideBlock(tag)) }
+}
+
+// onlyRelation names the relation of a trace that has none.
+const onlyRelation = "all pages"
 
 // wideTag names a page by a 64-bit block number. The upper half takes the
 // place of the fork, which keeps pages distinct without inventing relations.
 func wideTag(file mapping.RelFile, block uint64) mapping.Tag {
 	return mapping.Tag{RelFile: file, Fork: uint32(block >> 32), Block: uint32(block)}
 }
+
+// wideBlock is the inverse of wideTag.
+func wideBlock(tag mapping.Tag) uint64 { return uint64(tag.Fork)<<32 | uint64(tag.Block) }
 
 func (t *tally) tooManyReferences() error {
 	return pastLimit(t.limits.MaxReferences, "references", flagMaxReferences)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -12,50 +13,140 @@ import (
 type Summary struct {
 	Name       string // the path, or words that stand for a source without one
 	Format     string // the name of one of Formats
-	References int64
-	Pages      int64    // distinct
-	Relations  int64    // distinct; 1 in a format that has none
-	Warnings   []string // each starts with Name
+	References int64  // prefetches and drops are none
+	Pages      int64  // distinct
+	Relations  int64  // distinct; 1 in a format that has none
+	// PageSize is in bytes: Options.PageSize, else the size that is plain from
+	// the trace, else PostgreSQL's. PageSizeAssumed is set in the last case.
+	PageSize        int64
+	PageSizeAssumed bool
+	Warnings        []string // each starts with Name
 }
+
+// A Kind says what was done with a page.
+type Kind uint8
+
+// Only Read and RingRead can miss.
+const (
+	Read       Kind = iota
+	Create          // a new page, which takes a frame and needs no read
+	RingRead        // a Read through a scan ring
+	RingCreate      // a Create through a scan ring
+	Prefetch        // the page is loaded, and not yet used
+	Drop            // the page leaves the pool
+)
+
+// IsReference reports whether the page was used.
+func (k Kind) IsReference() bool { return k < Prefetch }
+
+// CanMiss reports whether somebody waits for a read if the page is absent.
+func (k Kind) CanMiss() bool { return k == Read || k == RingRead }
 
 // A Trace is a sequence of page references, held in memory.
 type Trace struct {
 	Summary
 	Tags []mapping.Tag // the distinct pages, in order of first use
-	Refs []uint32      // indexes into Tags, in file order
+	// Refs are indexes into Tags, in file order. Any prefetches and drops are
+	// among them, so there may be more than References.
+	Refs []uint32
+	// Kinds has an entry for each of Refs, or is nil if all are Read.
+	Kinds []Kind
+	// Clients has the process behind each of Refs, numbered from 0 in order of
+	// appearance. It is nil unless the trace tells two or more apart.
+	Clients []uint32
+
+	legend legend
+}
+
+// A legend leads from the tags that a parser made up back to the trace's terms.
+type legend struct {
+	names map[mapping.RelFile]string  // for files that have no numbers of their own
+	words func(mapping.Tag) key.Words // nil if the tag itself is the key
+}
+
+// Kind returns the kind of Refs[i].
+func (t *Trace) Kind(i int) Kind {
+	if t.Kinds == nil {
+		return Read
+	}
+	return t.Kinds[i]
+}
+
+// Uses returns Refs without the prefetches and drops.
+func (t *Trace) Uses() []uint32 {
+	if int64(len(t.Refs)) == t.References {
+		return t.Refs
+	}
+	uses := make([]uint32, 0, t.References)
+	for i, page := range t.Refs {
+		if t.Kinds[i].IsReference() {
+			uses = append(uses, page)
+		}
+	}
+	return uses
+}
+
+// Words returns the key that a pool would have for a page, with no padding: a
+// recording's own key, a uint64 for a plain id, and otherwise the tag.
+func (t *Trace) Words(page uint32) key.Words {
+	if t.legend.words != nil {
+		return t.legend.words(t.Tags[page])
+	}
+	return key.Load(t.Tags[page])
+}
+
+// RelationName returns what the trace calls a relation: a path or another name
+// if it has one, and otherwise tablespace/database/relation.
+func (t *Trace) RelationName(file mapping.RelFile) string {
+	if name, ok := t.legend.names[file]; ok {
+		return name
+	}
+	return fmt.Sprintf("%d/%d/%d", file.Tablespace, file.Database, file.Relation)
 }
 
 // Load reads a whole trace. It has at least one reference.
 func Load(ctx context.Context, s Source, o Options) (*Trace, error) {
 	t := new(Trace)
-	summary, err := read(ctx, s, o, func(page uint32, tag mapping.Tag) {
-		if int(page) == len(t.Tags) {
-			t.Tags = append(t.Tags, tag)
+	var err error
+	t.Summary, t.legend, err = read(ctx, s, o, func(e event) {
+		if int(e.page) == len(t.Tags) {
+			t.Tags = append(t.Tags, e.tag)
 		}
-		t.Refs = append(t.Refs, page)
+		t.Kinds = appendSparse(t.Kinds, len(t.Refs), e.kind)
+		t.Clients = appendSparse(t.Clients, len(t.Refs), e.client)
+		t.Refs = append(t.Refs, e.page)
 	})
 	if err != nil {
 		return nil, err
 	}
-	t.Summary = summary
 	return t, nil
 }
 
-// read calls visit for each reference, with pages numbered from 0 in order of
-// first use.
-func read(ctx context.Context, s Source, o Options, visit func(page uint32, tag mapping.Tag)) (Summary, error) {
+// appendSparse appends to a list of n values, which is nil while all are zero.
+func appendSparse[T Kind | uint32](list []T, n int, value T) []T {
+	if list == nil {
+		if value == 0 {
+			return nil
+		}
+		list = make([]T, n)
+	}
+	return append(list, value)
+}
+
+// read calls visit for each event of a trace.
+func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary, legend, error) {
 	if err := o.Check(); err != nil {
-		return Summary{}, err
+		return Summary{}, legend{}, err
 	}
 	o = o.withDefaults()
 	name := s.name()
 	content, err := s.open(ctx)
 	if err != nil {
-		return Summary{}, fmt.Errorf("%s: %w", name, err)
+		return Summary{}, legend{}, fmt.Errorf("%s: %w", name, err)
 	}
 	defer content.close()
 
-	in := newInput(ctx, name, content.Reader, o.MaxLine)
+	in := newInput(ctx, name, content, o.MaxLine)
 	out := newTally(in, o, visit)
 	format, parse, err := recognize(in, o)
 	if err == nil {
@@ -66,18 +157,20 @@ func read(ctx context.Context, s Source, o Options, visit func(page uint32, tag 
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return Summary{}, fmt.Errorf("%s: %w", name, context.Cause(ctx))
+		return Summary{}, legend{}, fmt.Errorf("%s: %w", name, context.Cause(ctx))
 	case err != nil && !errors.Is(err, errPrefixRead):
-		return Summary{}, fmt.Errorf("%s: %w", in.position(), err)
+		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
 	case out.references == 0:
-		return Summary{}, fmt.Errorf("%s: this %s trace ends without a page reference", in.position(), format)
+		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference", in.position(), format)
 	}
 	return Summary{
-		Name:       name,
-		Format:     format,
-		References: out.references,
-		Pages:      int64(len(out.pages)),
-		Relations:  int64(len(out.relations)),
-		Warnings:   in.warnings(),
-	}, nil
+		Name:            name,
+		Format:          format,
+		References:      out.references,
+		Pages:           int64(len(out.pages)),
+		Relations:       int64(len(out.relations)),
+		PageSize:        out.pageSize.bytes,
+		PageSizeAssumed: out.pageSize.assumed,
+		Warnings:        in.warnings(),
+	}, out.legend, nil
 }

@@ -60,7 +60,7 @@ func TestOracleGeneral(t *testing.T) {
 	ids := []uint64{7, 1<<32 + 7, 0, 1<<64 - 1, 7}
 	for _, text := range []string{oracle(ids...), gzipped(t, oracle(ids...)), zstded(t, oracle(ids...))} {
 		trace := requireReads(t, text, Options{}, blocks(ids...))
-		assert.Equal(t, Summary{Name: "standard input", Format: "oracleGeneral", References: 5, Pages: 4, Relations: 1}, trace.Summary)
+		assert.Equal(t, Summary{Name: "standard input", Format: "oracleGeneral", References: 5, Pages: 4, Relations: 1, PageSize: 8192, PageSizeAssumed: true}, trace.Summary)
 	}
 	// A time that reads as a byte-order mark, and a record that only the flag vouches for.
 	requireReads(t, "\xff\xfe"+oracle(7)[2:], Options{}, blocks(7))
@@ -156,7 +156,7 @@ func TestCancellingEndsALongRun(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	visits := 0
-	_, err := read(ctx, stdin("0 1000000 0 0\n"), Options{}, func(uint32, mapping.Tag) {
+	_, _, err := read(ctx, stdin("0 1000000 0 0\n"), Options{}, func(event) {
 		visits++
 		cancel()
 	})
