@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/reflog"
 )
 
 // A Format is a kind of trace.
@@ -74,6 +75,10 @@ var formats = []format{
 	{
 		Format{"msr", "MSR Cambridge CSV: byte ranges on the disks of several hosts"},
 		claimMSR, "time, host, disk, Read or Write, offset, size and response time",
+	},
+	{
+		Format{"recording", "what a bufpool.Pool's Record wrote"},
+		claimRecording, `a header, whose first word is "` + reflog.Magic + `"`,
 	},
 	{
 		Format{formatCSV, "any other table, with --columns to say which fields name a page"},
