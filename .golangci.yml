@@ -22,10 +22,10 @@ linters:
       require-specific: true
   exclusions:
     rules:
-      # This constant's name is the compiler's message when two tags are set.
+      # This type's name is the compiler's message when two tags are set.
       - path: ^tag_.*\.go$
         text: use_only_one_bufmap_build_tag
-        linters: [revive, staticcheck]
+        linters: [revive, staticcheck, unused]
 
 formatters:
   enable:

@@ -1,8 +1,5 @@
 package bufmap
 
-// Strategy is the name of the strategy that the build tags picked.
-const Strategy = use_only_one_bufmap_build_tag // Declared by each tag's file, so two of them clash.
-
 // Config configures a table. Zero fields mean defaults, and a strategy ignores
 // the fields that it does not have.
 type Config[K comparable] struct {

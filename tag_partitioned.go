@@ -4,7 +4,10 @@ package bufmap
 
 import "github.com/bufmap/bufmap/mapping/partitioned"
 
-const use_only_one_bufmap_build_tag = "partitioned"
+type use_only_one_bufmap_build_tag struct{} // Two tags declare it twice, and the compiler says so.
+
+// Strategy is the name of the strategy that the build tags picked.
+const Strategy = "partitioned"
 
 const needsLock = false
 

@@ -4,7 +4,10 @@ package bufmap
 
 import "github.com/bufmap/bufmap/mapping/swiss"
 
-const use_only_one_bufmap_build_tag = "swiss"
+type use_only_one_bufmap_build_tag struct{} // Two tags declare it twice, and the compiler says so.
+
+// Strategy is the name of the strategy that the build tags picked.
+const Strategy = "swiss"
 
 const needsLock = true
 
