@@ -36,6 +36,10 @@
 //
 // # The designs of the thread
 //
+// The switches give the designs that PostgreSQL's developers tried, which the
+// findings bank-locks, slru-size and common-pool measure. In any of them Scalar
+// replaces the vector scan of a bank with PostgreSQL's loop.
+//
 //	one lock and one scan             BankSize equal to Buffers
 //	banks under one lock              Locks 1, OneClock
 //	bank locks with one counter       OneClock

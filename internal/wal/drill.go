@@ -13,18 +13,22 @@ import (
 type Effort struct {
 	Reservations int64
 	// Writes counts changes to shared words, and HottestLineWrites those in the
-	// cache line that had the most.
+	// cache line that had the most. They are found by comparing the words before
+	// and after each step.
 	Writes, HottestLineWrites int64
 	// Probes counts the slots of the link table that were tried or looked at.
 	Probes int64
-	// Retries counts the steps that failed and had to be taken again.
+	// Retries counts the steps that failed and had to be taken again: the spinlock
+	// was taken, the link had not come, or its slots were full.
 	Retries int64
 }
 
 // Drill counts what reserving costs when every insertion lock's holder has a
 // core and does nothing else, which a small machine cannot show by running them.
 // One goroutine plays them all on the real reserver: in each round each takes one
-// step, in a random order. So the counts depend on the arguments alone.
+// step, in a seeded random order, so the counts depend on the arguments alone. A
+// step is a try at the spinlock, the work under it, the add, or a try at the table.
+// It counts events, not their cost.
 func Drill(c Config, payload int, seed uint64) (Effort, error) {
 	c, err := c.resolve()
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 // A Position is an offset in the log's file. No record starts at zero.
 type Position uint64
 
-// magic opens the file. Its last byte is the version of the format.
+// magic opens the file. Its last byte is the version of the format. Records follow
+// it without padding.
 const magic = "bufmapW\x01"
 
 const (
