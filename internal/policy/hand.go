@@ -1,0 +1,138 @@
+package policy
+
+import "github.com/bufmap/bufmap/mapping"
+
+const (
+	// passesPerMiss is the hand's speed: of so many frames, one is evicted.
+	passesPerMiss = 16
+
+	// A sweep passes up to runsPerSweep runs of frames, spread evenly over the
+	// pool. Neighbours were often filled together, so one long run would be no
+	// fair sample, and might hold nothing but hot pages.
+	runLength    = 64
+	runsPerSweep = 32
+
+	// The shield is up while proven pages have under this share of the frames.
+	shieldPercent = 60
+
+	// Lessons start this many misses apart, and grow rarer until they are a
+	// small part of a miss's cost.
+	firstLesson   = 32
+	slowestLesson = 1024
+)
+
+// A hand goes round the pool in sweeps. Sweep i of a lap passes every run whose
+// number is i modulo sweeps.
+type hand struct {
+	lap           uint16
+	sweep, sweeps int // the latest, of so many in a lap
+	credit        int // frames passed that misses have not yet paid for
+	passed        int // since Next began
+}
+
+func (h *hand) resize(frames int) {
+	h.sweeps = (frames-1)/(runLength*runsPerSweep) + 1
+	h.sweep, h.credit = min(h.sweep, h.sweeps-1), 0
+}
+
+// lapAt is the lap in which the hand last passed the frame.
+func (h *hand) lapAt(frame mapping.Slot) uint16 {
+	if uint32(frame)/runLength%uint32(h.sweeps) > uint32(h.sweep) {
+		return h.lap - 1
+	}
+	return h.lap
+}
+
+// tick moves time on by one miss.
+func (a *adaptive) tick() {
+	if a.hand.credit <= 0 {
+		a.sweep()
+	}
+	a.hand.credit -= passesPerMiss
+	a.sinceLesson++
+}
+
+// sweep moves the hand, and fills the shelves with the frames that it passes.
+func (a *adaptive) sweep() {
+	if a.sinceLesson >= a.lessonGap {
+		a.model.learn(float64(a.sinceLesson) / float64(a.frames))
+		a.sinceLesson = 0
+		a.lessonGap = min(a.lessonGap+a.lessonGap/16, max(slowestLesson, a.frames/32))
+	}
+	if a.hand.sweep++; a.hand.sweep == a.hand.sweeps {
+		a.hand.sweep = 0
+		a.hand.lap++
+	}
+	a.shielded = a.provenPercent < shieldPercent
+	a.ranking = &a.model.ranks[0]
+	if a.shielded {
+		a.ranking = &a.model.ranks[1]
+	}
+
+	a.shelves.clear()
+	var passed, provenPages int
+	for run := a.hand.sweep; run <= (a.frames-1)/runLength; run += a.hand.sweeps {
+		from := run * runLength
+		n := min(runLength, a.frames-from)
+		provenPages += a.pass(from, from+n)
+		passed += n
+	}
+	a.ghosts.poll(&a.model, passed, a.hand.lap)
+	a.provenPercent = 100 * provenPages / passed
+	a.cheapest, a.cleanest = a.shelves.start(), a.shelves.start()
+	a.hand.credit = passed
+	a.hand.passed += passed
+}
+
+// pass shelves a run of frames, and counts the proven pages in it.
+func (a *adaptive) pass(from, to int) (provenPages int) {
+	lap, records, marks := a.hand.lap, a.records[from:to], a.marks.counts[from:to]
+	for i := range records {
+		frame, r := mapping.Slot(from+i), &records[i]
+		if r.fresh {
+			r.last = lap
+		} else {
+			r.capAge(lap)
+			a.model.spend(&r.history, lap, 1)
+			if marks[i].Load() != 0 {
+				a.notice(frame)
+			} else if r.nominated > 0 {
+				r.nominated--
+			}
+		}
+		if r.class >= proven {
+			provenPages++
+		}
+		a.shelves.add(frame, a.rank(r))
+	}
+	return provenPages
+}
+
+// notice moves the frame's hits, if any, from its mark to its history.
+func (a *adaptive) notice(frame mapping.Slot) {
+	if a.takeHits(frame) > 0 {
+		r := &a.records[frame]
+		a.model.reuse(&r.history, a.hand.lap)
+		r.nominated = 0
+	}
+}
+
+func (a *adaptive) hits(frame mapping.Slot) uint32 { return a.marks.counts[frame].Load() }
+
+func (a *adaptive) takeHits(frame mapping.Slot) uint32 {
+	if a.hits(frame) == 0 {
+		return 0
+	}
+	return a.marks.counts[frame].Swap(0)
+}
+
+// rank is the frame's rank if it has no hits.
+func (a *adaptive) rank(r *record) rank {
+	switch {
+	case r.nominated > 0:
+		return rankNominated
+	case r.fresh:
+		return rankFresh
+	}
+	return a.ranking[r.class][r.band(a.hand.lap)]
+}

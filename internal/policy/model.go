@@ -1,0 +1,140 @@
+package policy
+
+import "math"
+
+const (
+	// optimism is how many reuses each row is credited with, in each band, before
+	// any is seen. An age that no page has reached thus looks promising, and some
+	// pages are kept to find out.
+	optimism = 32
+	// rowWeight is how many reuses a class needs before its own record counts for
+	// more than its row's.
+	rowWeight = 4
+	// memory is the half-life of what is learned, in misses for each frame.
+	memory = 64
+)
+
+// A model learns how soon the pages of each class and age are used again, and
+// ranks them by it.
+type model struct {
+	recent [classes][bands]struct{ laps, reuses uint32 } // since the last lesson
+	past   [classes][bands]tally
+	ranks  [2]ranking // without the shield, and with it
+}
+
+// A tally is the laps that pages spent in one class and band, and the reuses that
+// ended such laps.
+type tally struct{ laps, reuses float32 }
+
+// A ranking gives a page's rank by its class and band.
+type ranking [classes][bands]rank
+
+// A rank is a place in the order of eviction. The lowest goes first.
+type rank uint8
+
+const (
+	rankUnwanted   rank = 0   // empty, scanned, or prefetched in vain
+	rankLearned    rank = 112 // the highest that worth alone gives
+	rankPrefetched rank = 127 // less the band
+	rankShielded   rank = 128 // plus the learned rank
+	rankTouched    rank = 250 // plus the hits
+	rankFresh      rank = 254
+	rankNominated  rank = 255
+
+	// ranksPerDoubling is the ranks between a worth and twice that worth.
+	ranksPerDoubling = 1 << rankBits
+	rankBits         = 3
+)
+
+// rankOf is the logarithm of a worth, which a float's top bits are.
+func rankOf(worth float32) rank {
+	const dropped = 23 - rankBits
+	below := int(math.Float32bits(1)>>dropped) - int(math.Float32bits(worth)>>dropped)
+	return rankLearned - rank(min(max(below, 0), int(rankLearned)-1))
+}
+
+func (m *model) init() {
+	for band := 0; bandStarts[band] <= turnover; band++ {
+		for shield := range m.ranks {
+			m.ranks[shield][prefetched][band] = rankPrefetched - rank(band)
+		}
+	}
+	m.learn(0)
+}
+
+// spend counts laps that the page, or others like it, went through at its age.
+func (m *model) spend(h *history, lap uint16, laps uint32) {
+	m.recent[h.class][bandOf[h.idle(lap)]].laps += laps
+}
+
+// reuse counts a use of the page, and adds it to its history.
+func (m *model) reuse(h *history, lap uint16) {
+	m.recent[h.class][bandOf[h.idle(lap)]].reuses++
+	h.use(lap)
+}
+
+// learn ranks everything anew, after so many misses for each frame.
+func (m *model) learn(elapsed float64) {
+	keep := float32(math.Exp2(-elapsed / memory))
+	for first := newcomer; first < classes; first += columns {
+		var rowWait [bands]float32 // laps for each reuse
+		for band := range bands {
+			row := tally{laps: priorLaps(band), reuses: optimism}
+			for c := first; c < first+columns; c++ {
+				past, recent := &m.past[c][band], &m.recent[c][band]
+				past.laps = fade(past.laps, keep) + float32(recent.laps)
+				past.reuses = fade(past.reuses, keep) + float32(recent.reuses)
+				recent.laps, recent.reuses = 0, 0
+				row.laps += past.laps
+				row.reuses += past.reuses
+			}
+			rowWait[band] = row.laps / row.reuses
+		}
+		for c := first; c < first+columns; c++ {
+			m.rankClass(c, &rowWait)
+		}
+	}
+}
+
+// priorLaps is the laps that optimism's reuses are taken to have needed: the
+// older a page, the longer the wait.
+func priorLaps(band int) float32 { return 1.6 * float32(bandStarts[band]+turnover/4) }
+
+// fade stops short of denormal numbers, which are slow.
+func fade(n, keep float32) float32 {
+	if n < 1e-3 {
+		return 0
+	}
+	return n * keep
+}
+
+// rankClass finds a page's worth at each age: the most hits for each lap of its
+// stay that it can be expected to earn, if it is kept for the best length of time.
+func (m *model) rankClass(c class, rowWait *[bands]float32) {
+	// Of a page that enters a band: the laps it stays there, and its chance of a hit.
+	var stay, hit [bands]float32
+	for band, past := range &m.past[c] {
+		wait := (past.laps + rowWeight*rowWait[band]) / (past.reuses + rowWeight)
+		width := float32(bandStarts[band+1] - bandStarts[band])
+		hit[band] = min(width/(wait+width/2), 1)
+		stay[band] = hit[band] * wait
+	}
+	for from := range bands {
+		var hits, laps, worth float32
+		waiting := float32(1)
+		for band := from; band < bands && waiting > 1e-3; band++ {
+			hits += waiting * hit[band]
+			laps += waiting * stay[band]
+			waiting *= 1 - hit[band]
+			if hits > worth*laps {
+				worth = hits / laps
+			}
+		}
+		r := rankOf(worth)
+		m.ranks[0][c][from] = r
+		if c >= proven && bandStarts[from] < horizon {
+			r += rankShielded
+		}
+		m.ranks[1][c][from] = r
+	}
+}

@@ -1,0 +1,50 @@
+package policy
+
+import "github.com/bufmap/bufmap/mapping"
+
+// shelves is a bucket sort of one sweep's frames, with a list for each rank.
+// Nothing is ever taken off a shelf: cursors pass over what has gone stale.
+type shelves struct {
+	first [int(rankNominated) + 1]uint16 // indexes of items; 0 ends a list
+	items []item
+}
+
+type item struct {
+	frame mapping.Slot
+	next  uint16
+}
+
+func (s *shelves) clear() {
+	clear(s.first[:])
+	s.items = append(s.items[:0], item{})
+}
+
+func (s *shelves) add(frame mapping.Slot, r rank) {
+	s.items = append(s.items, item{frame, s.first[r]})
+	s.first[r] = uint16(len(s.items) - 1)
+}
+
+// A cursor is a place on the shelves.
+type cursor struct {
+	shelf rank
+	item  uint16
+}
+
+func (s *shelves) start() cursor { return cursor{0, s.first[0]} }
+
+// peek returns the first frame at or after the cursor, or NoSlot if there is none
+// of the given rank or lower.
+func (s *shelves) peek(c *cursor, highest rank) mapping.Slot {
+	shelf, i := c.shelf, c.item
+	for i == 0 && shelf < highest {
+		shelf++
+		i = s.first[shelf]
+	}
+	*c = cursor{shelf, i}
+	if i == 0 || shelf > highest {
+		return mapping.NoSlot
+	}
+	return s.items[i].frame
+}
+
+func (s *shelves) skip(c *cursor) { c.item = s.items[c.item].next }
