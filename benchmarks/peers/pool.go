@@ -60,35 +60,7 @@ func pool(b *bench) error {
 		}
 		g.leads()
 	}
-	missRatios(b)
 	return nil
-}
-
-// missRatios runs one sequence through each cache, over ten times its size.
-func missRatios(b *bench) {
-	pages := b.sizes[0]
-	zipf := script[mapping.Tag](b, "zipf", 10*pages, 1).Parts[0]
-	scan := script[mapping.Tag](b, "scan", 10*pages, 1).Parts[0]
-	var both pageOps
-	for i := range zipf {
-		both = append(both, zipf[i], scan[i])
-		both[len(both)-1].Key.Database++ // The scan has pages of its own.
-	}
-	b.printf("\n%-48s%10s%10s%10s\n", fmt.Sprintf("misses, %d of %d pages cached", pages, 10*pages), "zipf", "scan", "both")
-	for _, kind := range caches {
-		var ratios []float64
-		for _, ops := range []pageOps{zipf, scan, both} {
-			c, missed := kind.make(pages), 0
-			for _, op := range ops {
-				if !c.fetch(op.Key) {
-					missed++
-				}
-			}
-			c.close()
-			ratios = append(ratios, 100*float64(missed)/float64(len(ops)))
-		}
-		b.line(kind.name, "%.1f%%", ratios...)
-	}
 }
 
 func wrongUnless(right bool) mapping.Slot {
