@@ -8,9 +8,9 @@
 //
 //	go build -tags bufmap_robinhood
 //
-// The tags are bufmap_ followed by optimistic (the default), robinhood,
-// relnode, chained, partitioned, banked, linear or swiss. Each is a package
-// under mapping, where it is described. Two tags together do not compile.
+// The tags are bufmap_ followed by optimistic (the default) or the name of
+// another package under mapping, such as direct, where the strategy is
+// described. Two tags together do not compile.
 //
 // The banked and linear strategies have a fixed size, and can answer Insert with
 // [mapping.Full]. A program that handles Full runs under every tag.

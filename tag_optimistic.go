@@ -1,4 +1,4 @@
-//go:build bufmap_optimistic || !(bufmap_banked || bufmap_chained || bufmap_linear || bufmap_partitioned || bufmap_relnode || bufmap_robinhood || bufmap_swiss)
+//go:build bufmap_optimistic || !(bufmap_banked || bufmap_chained || bufmap_direct || bufmap_linear || bufmap_partitioned || bufmap_relnode || bufmap_robinhood || bufmap_swiss)
 
 package bufmap
 

@@ -281,7 +281,7 @@ func TestNames(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(succeed(t, "list -o json")), &r))
 	for list, want := range map[string]string{
-		"strategies": "optimistic robinhood relnode chained partitioned banked linear swiss builtin",
+		"strategies": "optimistic direct robinhood relnode chained partitioned banked linear swiss builtin",
 		"hashes":     "default pg xxhash trivial trivial-db rel-db rotate-xor mul-rotate combine",
 		"workloads":  "hit miss zipf hot scan churn mixed grow recovery databases",
 		"policies":   "lru clock",

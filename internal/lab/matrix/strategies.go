@@ -5,6 +5,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 	"github.com/bufmap/bufmap/mapping/chained"
+	"github.com/bufmap/bufmap/mapping/direct"
 	"github.com/bufmap/bufmap/mapping/linear"
 	"github.com/bufmap/bufmap/mapping/optimistic"
 	"github.com/bufmap/bufmap/mapping/partitioned"
@@ -18,6 +19,9 @@ import (
 func Strategies[K comparable]() []Strategy[K] {
 	return []Strategy[K]{
 		{"optimistic", "the default: readers take no lock and write nothing", TakesHash, newOptimistic[K]},
+		{"direct", "an array indexed by page number: one load finds a page", TakesHash, func(p Params[K]) (mapping.Mapper[K], error) {
+			return direct.New(direct.Config[K]{Capacity: p.Capacity, Hash: p.Hash, Seed: p.Seed})
+		}},
 		{"robinhood", "PostgreSQL's simplehash: open addressing", TakesHash | TakesFill, func(p Params[K]) (mapping.Mapper[K], error) {
 			return robinhood.New(robinhood.Config[K]{Capacity: p.Capacity, FillFactor: p.Fill, FillOnly: p.FillOnly, Hash: p.Hash, Seed: p.Seed})
 		}},

@@ -1,0 +1,85 @@
+package direct
+
+import (
+	"iter"
+
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/internal/common"
+)
+
+// All yields every entry, in no set order (rules 4 and 6).
+func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
+	return func(yield func(K, mapping.Slot) bool) {
+		// The walk stays in this table even if the map outgrows it: a key that stays
+		// put is here, and here once (D1, D7).
+		t := m.current.Load()
+		for k, slot := range t.all {
+			if m.current.Load() != t {
+				slot, _ = m.Lookup(k)
+			}
+			if slot != mapping.NoSlot && !yield(k, slot) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table[K]) all(yield func(K, mapping.Slot) bool) {
+	for i := range uintptr(len(t.words)) {
+		if w := t.load(i); w.place() != nowhere {
+			if k, ok := t.keyOf(i, w); ok && !yield(k, w.slot()) {
+				return
+			}
+		}
+	}
+	t.overflow.All()(yield)
+}
+
+// keyOf spells out the key of the entry w, which was loaded from word i. It returns
+// false only if the entry has since been deleted.
+func (t *table[K]) keyOf(i uintptr, w word[K]) (k K, ok bool) {
+	tag := w.tag()
+	low := ((i ^ t.offsets[w.place()]) - t.home(0, tag)) & t.mask
+	if tag&fileTag == 0 {
+		return key.FromScalar[K](uint64(tag)<<t.bits | uint64(low)), true
+	}
+	tag &^= fileTag
+	d, number, page := &t.files, tag&uint32(t.mask), tag&^uint32(t.mask)|uint32(low)
+	pause[K](afterEntry)
+	version, file := d.version(number), d.file(number)
+	// D5 wants the entry loaded between the versions, so it is loaded again.
+	again := t.load(i)
+	return key.From[K](d.split.Join(file, page)),
+		again.label() == w.label() && again.slot() == w.slot() && d.version(number) == version
+}
+
+// Stats walks the table. Size counts the array's words and the overflow's ways. A
+// step is one place, so an entry of the overflow has taken seven before its own.
+// Collisions are those of the array.
+func (m *Map[K]) Stats() (mapping.Stats, bool) {
+	t := m.current.Load()
+	s, _ := t.overflow.Stats()
+	if t.words == nil {
+		return s, true
+	}
+	if steps := int64(inOverflow - atHome); s.Members > 0 {
+		s.TotalChain, s.MaxChain = s.TotalChain+steps*s.Members, s.MaxChain+steps
+	}
+	s.TotalCollisions, s.MaxCollisions = 0, 0
+	s.Size += int64(len(t.words))
+	s.Bytes += common.Bytes(t.words) + common.Bytes(t.stripes) +
+		common.Bytes(t.files.index) + common.Bytes(t.files.records) + common.Bytes(t.files.pins)
+	for i := range uintptr(len(t.words)) {
+		w := t.load(i)
+		if w.place() != nowhere {
+			common.CountChain(&s, int(w.place()-atHome))
+		}
+		entries := int(w.strays())
+		if w.place() == atHome {
+			entries++
+		}
+		common.CountHome(&s, entries)
+	}
+	return s, true
+}
