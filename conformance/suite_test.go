@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/invariants"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -154,10 +154,8 @@ func TestRunFailsTheTest(t *testing.T) {
 		return
 	}
 	outputOf := func(fault, subtest string) string {
-		self, err := os.Executable()
-		require.NoError(t, err)
-		child := exec.Command(self, "-test.run=^"+t.Name()+"$/"+subtest)
-		child.Env = append(os.Environ(), variable+"="+fault)
+		child := killtest.Command(t, "-test.run=^"+t.Name()+"$/"+subtest)
+		child.Env = append(child.Env, variable+"="+fault)
 		out, err := child.CombinedOutput()
 		require.Error(t, err, "%s", out)
 		return string(out)

@@ -28,8 +28,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -76,12 +74,8 @@ func (Child) Ack(format string, args ...any) {
 // if the child stalls, ends by itself or reports a data race.
 func Run(t *testing.T, dir string, seed uint64, maxAcks int) []string {
 	t.Helper()
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.Command(self, "-test.run="+exactly(t.Name()))
-	cmd.Env = append(os.Environ(), dirVariable+"="+dir, seedVariable+"="+strconv.FormatUint(seed, 10))
+	cmd := Command(t)
+	cmd.Env = append(cmd.Env, dirVariable+"="+dir, seedVariable+"="+strconv.FormatUint(seed, 10))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
@@ -132,9 +126,4 @@ func listen(stdout io.Reader, want int, reached func(gap time.Duration)) (acks [
 			reached(time.Since(start) / time.Duration(want))
 		}
 	}
-}
-
-// exactly returns the -test.run pattern that matches only the named test.
-func exactly(name string) string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }
