@@ -3,7 +3,12 @@
 // With 4 KiB pages such an array outruns the TLB long before it outruns the
 // caches, and nearly every read walks the page tables: twice over, in a virtual
 // machine. On Linux this package asks for transparent huge pages, unless GODEBUG
-// has disablethp=1.
+// has disablethp=1. The advice counts only where the system's policy is "madvise";
+// under "always" every large array has them, under "never" none.
+//
+// The advice belongs to the addresses, so it is taken back soon after the collector
+// frees the array. Otherwise whatever the heap put there next would have huge
+// pages too.
 package hugepage
 
 import (
