@@ -25,7 +25,7 @@ func cgroupCeilings(root fs.FS, swap uint64) (all []ceiling) {
 		// A group outside the process's namespace, "/../name", is not under the mount.
 		for dir := path.Join(mount, group); strings.HasPrefix(dir, mount); dir = path.Dir(dir) {
 			if bytes, ok := limitOf(root, dir, swap); ok {
-				all = append(all, ceiling{bytes, "the control group's", true})
+				all = append(all, ceiling{bytes, "the control group's", allWritten})
 			}
 		}
 	}

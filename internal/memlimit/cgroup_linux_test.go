@@ -27,7 +27,7 @@ func TestControlGroups(t *testing.T) {
 		for file, text := range c.files {
 			root["sys/fs/cgroup/"+file] = &fstest.MapFile{Data: []byte(text)}
 		}
-		low, _ := lowest(cgroupCeilings(root, swap), true)
+		low, _ := lowest(cgroupCeilings(root, swap))
 		require.Equal(t, c.want, low.bytes, name)
 	}
 }

@@ -16,50 +16,76 @@ import (
 type ceiling struct {
 	bytes uint64
 	// name says in an error whose limit it is.
-	name string
-	// onTouch says that memory counts only once it is written.
-	onTouch bool
+	name  string
+	scope scope
 }
+
+// A scope is the memory that counts against a ceiling.
+type scope int
+
+const (
+	allMapped scope = iota
+	allWritten
+	// eachArray is allWritten, and also any one array, written or not.
+	eachArray
+)
 
 // small is the size up to which asking would cost more than allocating.
 const small = 16 << 20
 
 // Check returns an error if the process plainly cannot hold so many bytes. The
 // error begins with what, which names the setting: "slru: Buffers of 4096".
-func Check(what string, bytes uint64) error { return check(what, bytes, true) }
-
-// CheckUntouched is [Check] for memory that may never be written, such as the
-// room set aside for a hint. It refuses only what could not even be allocated.
-func CheckUntouched(what string, bytes uint64) error { return check(what, bytes, false) }
-
-func check(what string, bytes uint64, touched bool) error {
+func Check(what string, bytes uint64) error {
 	if bytes <= small {
 		return nil
 	}
-	if c, known := lowest(ceilings(), touched); known && bytes > c.bytes {
-		return fmt.Errorf("%s needs %d MiB of memory, over the limit of %d MiB (%s)",
-			what, (bytes-1)>>20+1, c.bytes>>20, c.name)
+	if c, known := lowest(ceilings()); known && bytes > c.bytes {
+		return c.exceeded(what, bytes)
 	}
 	return nil
 }
 
+// CheckUntouched is [Check] for arrays of the given sizes that may never be
+// written, such as the room set aside for a hint. It refuses only what could not
+// even be allocated.
+func CheckUntouched(what string, arrays ...uint64) error {
+	var total, largest uint64
+	for _, bytes := range arrays {
+		total, largest = total+bytes, max(largest, bytes)
+	}
+	if total <= small {
+		return nil
+	}
+	for _, c := range ceilings() {
+		if c.scope == allMapped && total > c.bytes || c.scope == eachArray && largest > c.bytes {
+			return c.exceeded(what, total)
+		}
+	}
+	return nil
+}
+
+func (c ceiling) exceeded(what string, bytes uint64) error {
+	return fmt.Errorf("%s needs %d MiB of memory, over the limit of %d MiB (%s)", what, (bytes-1)>>20+1, c.bytes>>20, c.name)
+}
+
 // Limit returns the most that [Check] allows now, if it knows of a limit.
 func Limit() (bytes uint64, known bool) {
-	c, known := lowest(ceilings(), true)
+	c, known := lowest(ceilings())
 	return c.bytes, known
 }
 
-func ceilings() []ceiling {
+// ceilings is a variable for the sake of tests.
+var ceilings = func() []ceiling {
 	all := systemCeilings()
 	if bits.UintSize == 32 {
-		all = append(all, ceiling{bytes: 1<<32 - 1, name: "the 32-bit address space"})
+		all = append(all, ceiling{1<<32 - 1, "the 32-bit address space", allMapped})
 	}
 	return all
 }
 
-func lowest(all []ceiling, touched bool) (low ceiling, known bool) {
+func lowest(all []ceiling) (low ceiling, known bool) {
 	for _, c := range all {
-		if (touched || !c.onTouch) && (!known || c.bytes < low.bytes) {
+		if !known || c.bytes < low.bytes {
 			low, known = c, true
 		}
 	}

@@ -20,14 +20,19 @@ func TestCheckNamesTheNeedAndTheLimit(t *testing.T) {
 }
 
 func TestUntouchedMemoryEscapesSomeCeilings(t *testing.T) {
-	all := []ceiling{{30, "addresses", false}, {10, "group", true}, {20, "machine", false}}
-	for touched, want := range map[bool]string{true: "group", false: "machine"} {
-		low, known := lowest(all, touched)
-		require.True(t, known)
-		require.Equal(t, want, low.name)
+	const gib = 1 << 30
+	defer func(system func() []ceiling) { ceilings = system }(ceilings)
+	ceilings = func() []ceiling {
+		return []ceiling{{8 * gib, "addresses", allMapped}, {gib, "group", allWritten}, {4 * gib, "machine", eachArray}}
 	}
-	_, known := lowest(all[1:2], false)
-	require.False(t, known)
+	require.NoError(t, Check("x", gib))
+	require.EqualError(t, Check("x", gib+1), "x needs 1025 MiB of memory, over the limit of 1024 MiB (group)")
+	require.NoError(t, CheckUntouched("x", 4*gib, 4*gib))
+	require.ErrorContains(t, CheckUntouched("x", 4*gib+1), "(machine)")
+	require.ErrorContains(t, CheckUntouched("x", 4*gib, 4*gib, 1), "(addresses)")
+
+	ceilings = func() []ceiling { return nil }
+	require.NoError(t, Check("x", math.MaxUint64))
 }
 
 func TestASmallSizeAsksNothing(t *testing.T) {

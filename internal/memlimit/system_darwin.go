@@ -15,5 +15,5 @@ func systemCeilings() []ceiling {
 	if usage, err := unix.SysctlRaw("vm.swapusage"); err == nil && len(usage) >= 8 {
 		bytes += binary.NativeEndian.Uint64(usage)
 	}
-	return []ceiling{{bytes, "physical memory and swap", true}}
+	return []ceiling{{bytes, "physical memory and swap", allWritten}}
 }

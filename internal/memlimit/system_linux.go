@@ -10,14 +10,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The modes of vm.overcommit_memory beside the default.
+const alwaysOvercommit, neverOvercommit = 1, 2
+
 func systemCeilings() (all []ceiling) {
 	root := os.DirFS("/")
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
 		ram, swap := bytesOf(info.Totalram, info.Unit), bytesOf(info.Totalswap, info.Unit)
-		// Unless told always to overcommit, Linux refuses even to map more.
-		mode, _ := number(root, "proc/sys/vm/overcommit_memory")
-		all = append(cgroupCeilings(root, swap), ceiling{ram + swap, "physical memory and swap", mode == 1})
+		machine := ceiling{ram + swap, "physical memory and swap", eachArray}
+		if mode, _ := number(root, "proc/sys/vm/overcommit_memory"); mode == alwaysOvercommit {
+			machine.scope = allWritten
+		} else if mode == neverOvercommit {
+			machine.scope = allMapped
+		}
+		all = append(cgroupCeilings(root, swap), machine)
 	}
 	for _, r := range []struct {
 		resource, statmField int
@@ -31,7 +38,7 @@ func systemCeilings() (all []ceiling) {
 		if unix.Getrlimit(r.resource, &limit) == nil && limit.Cur != unix.RLIM_INFINITY && limit.Cur != 0 {
 			used := mapped(root, r.statmField)
 			used -= min(used, idleHeap())
-			all = append(all, ceiling{bytes: limit.Cur - min(limit.Cur, used), name: r.name})
+			all = append(all, ceiling{limit.Cur - min(limit.Cur, used), r.name, allMapped})
 		}
 	}
 	return all

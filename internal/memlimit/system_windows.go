@@ -25,7 +25,7 @@ func systemCeilings() []ceiling {
 	}
 	return []ceiling{
 		// The paging files may grow when more is allocated.
-		{status.commitLimit, "physical memory and paging files", true},
-		{status.addresses, "the address space", false},
+		{status.commitLimit, "physical memory and paging files", allWritten},
+		{status.addresses, "the address space", allMapped},
 	}
 }
