@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -59,7 +60,7 @@ const (
 	// maxFrames keeps the headers within the address space, and twice the
 	// frames within a mapper's Capacity.
 	maxFrames = min(1<<29, math.MaxInt/256)
-	maxMemory = min(1<<46, math.MaxInt-blockAlignment)
+	maxMemory = min(1<<46, math.MaxInt-arena.Alignment)
 )
 
 // complete returns c with its defaults filled in, or says what is wrong with it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -25,7 +26,7 @@ func (p *Pool[K]) victim(ctx context.Context, r request[K]) (*frame, error) {
 	bank := p.conflicts(r.key)
 	var f *frame
 	if bank != nil {
-		f = s.inBank(ctx, bank, r.ring == nil)
+		f = s.nominated(ctx, func() mapping.Slot { return p.policy.Among(bank, s.limit(), r.origin()) })
 	} else {
 		f = s.anywhere(ctx, r.ring)
 	}
@@ -53,83 +54,62 @@ func (p *Pool[K]) conflicts(k K) []mapping.Slot {
 func (s *search[K]) anywhere(ctx context.Context, ring *Ring[K]) *frame {
 	p := s.pool
 	// The ring waits for the background writer, or it would creep over the pool.
-	if f := ring.oldest(); f != nil && p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f, 0) {
+	if f := ring.oldest(); f != nil && p.policy.Cold(f.slot) && p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f) {
 		return f
 	}
 	defer p.nudgeWriter()
 	for f := p.free.take(p.frames); f != nil; f = p.free.take(p.frames) {
-		if s.evict(ctx, f, 0) { // Rule 6.
+		if (!f.state().any(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f) { // Rule 6.
 			return f
 		}
 	}
-	return s.byClock(ctx)
+	return s.nominated(ctx, func() mapping.Slot {
+		slot, passed := p.policy.Next(policy.Need{Limit: s.limit()})
+		p.counts.swept.Add(int64(passed))
+		return slot
+	})
 }
 
-func (s *search[K]) byClock(ctx context.Context) *frame {
-	p := s.pool
-	var passed uint64
-	defer func() { p.counts.swept.Add(int64(passed)) }()
-	for f, usage := range p.sweep(maxUsage+1, &passed) {
-		if usage == 0 && s.evict(ctx, f, 0) {
-			return f
-		}
+func (s *search[K]) limit() policy.Status {
+	if s.writeErr != nil {
+		return policy.Clean
 	}
-	// Hits can raise the counts as fast as the hand lowers them, and the fetch
-	// must end all the same.
-	for f := range p.sweep(1, &passed) {
-		if s.evict(ctx, f, maxUsage) {
+	return policy.Dirty
+}
+
+// nominated evicts the first that it can of the policy's nominees.
+func (s *search[K]) nominated(ctx context.Context, next func() mapping.Slot) *frame {
+	for range len(s.pool.frames) {
+		slot := next()
+		if slot == mapping.NoSlot {
+			break
+		}
+		if f := &s.pool.frames[slot]; s.evict(ctx, f) {
 			return f
 		}
 	}
 	return nil
 }
 
-// inBank evicts the least used frame of a full bank. If aging is set, it lowers
-// the others' counts as the laps of a clock would have on the way there.
-func (s *search[K]) inBank(ctx context.Context, bank []mapping.Slot, aging bool) *frame {
-	p := s.pool
-	for usage := range maxUsage + 1 {
-		for _, slot := range bank {
-			victim := &p.frames[slot]
-			if !s.evict(ctx, victim, usage) {
-				continue
-			}
-			if aging && usage > 0 {
-				p.ageBank(bank, usage)
-			}
-			return victim
-		}
-	}
-	return nil
-}
-
-func (p *Pool[K]) ageBank(bank []mapping.Slot, by int) {
-	for _, slot := range bank {
-		if s := p.frames[slot].state(); s.idle() {
-			p.age(&p.frames[slot], s, by)
-		}
-	}
-}
-
-// evict claims and unmaps f if it is idle and its usage count is at most the
-// given one (rule 3).
-func (s *search[K]) evict(ctx context.Context, f *frame, usage int) bool {
+// evict claims and unmaps f if it is idle (rule 3).
+func (s *search[K]) evict(ctx context.Context, f *frame) bool {
 	p := s.pool
 	old := f.state()
-	if old.evictable(usage) && old.any(dirty) && s.writeErr == nil {
+	if old.idle() && old.any(dirty) && s.writeErr == nil {
 		var wrote bool
 		if wrote, s.writeErr = p.tryWrite(ctx, f); wrote {
 			p.counts.evictionWrites.Add(1)
 		}
 		old = f.state()
 	}
-	if !old.evictable(usage) || old.any(dirty) || !p.fold(f, old, old.withUsage(0)&^(valid|mapped)|claimed) {
+	if !old.idle() || old.any(dirty) || !f.swap(old, old&^(valid|mapped)|claimed) {
 		return false
 	}
 	if old.any(mapped) {
 		p.mapper.Delete(key.From[K](f.key))
 	}
 	if old.any(valid) {
+		p.policy.Evict(f.slot, policy.Hash(f.key))
 		p.counts.evictions.Add(1)
 	}
 	return true

@@ -20,7 +20,7 @@ type textbookClock struct {
 
 func (c *textbookClock) use(k uint64) {
 	if usage, ok := c.usage[k]; ok {
-		c.usage[k] = min(usage+1, maxUsage)
+		c.usage[k] = min(usage+1, 5)
 		c.stats.Hits++
 		return
 	}

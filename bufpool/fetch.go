@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -26,6 +27,7 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 		f, words := &p.frames[slot], p.layout.Clear(key.Load(k))
 		// Rule 2. The state is tested first, because of rule 1.
 		if f.add(onePin+oneHit).plainHit() && f.key == words {
+			policy.Touch(&p.marks, slot)
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}
 		p.retract(f)
@@ -38,7 +40,9 @@ func (p *Pool[K]) retract(f *frame) {
 	// The hit may have been folded already, so it comes off the total instead.
 	p.counts.hits.Add(-1)
 	for s := f.state(); s.any(hitsHigh); s = f.state() {
-		p.fold(f, s, s.withUsage(s.usage()))
+		if f.swap(s, s&^hitBits) {
+			p.counts.hits.Add(s.hits())
+		}
 	}
 	p.unpin(f)
 }
@@ -59,6 +63,13 @@ type request[K comparable] struct {
 	key    K
 	create bool
 	ring   *Ring[K] // nil outside a ring
+}
+
+func (r request[K]) origin() policy.Origin {
+	if r.ring != nil {
+		return policy.Scanned
+	}
+	return policy.Demanded
 }
 
 // find is a fetch without Get's short cut.
@@ -140,7 +151,7 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 // serve does what the request asks of a page that was in the pool.
 func (p *Pool[K]) serve(r request[K], f *frame) error {
 	if r.ring == nil {
-		f.update(state.used)
+		policy.Touch(&p.marks, f.slot)
 	}
 	if !r.create {
 		p.counts.hits.Add(1)
@@ -177,12 +188,11 @@ func (p *Pool[K]) admit(ctx context.Context, r request[K]) (*frame, error) {
 		p.settle(f, f.update(func(s state) state { return s&^claimed | dead }))
 		return nil, nil
 	}
-	usage := oneUse
 	if r.ring != nil {
-		usage = 0
 		r.ring.adopt(f)
 	}
-	p.settle(f, f.update(func(s state) state { return (s&^claimed | mapped | loading) + onePin + usage }))
+	p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
+	p.settle(f, f.update(func(s state) state { return (s&^claimed | mapped | loading) + onePin }))
 	return p.load(ctx, r, f)
 }
 

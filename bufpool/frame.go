@@ -2,9 +2,7 @@ package bufpool
 
 import (
 	"sync/atomic"
-	"unsafe"
 
-	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
@@ -49,22 +47,8 @@ func (f *frame) update(change func(state) state) state {
 	}
 }
 
-// blockAlignment is what direct I/O asks of a buffer.
-const blockAlignment = 4096
-
-// alignedBlock returns n zero bytes that start on a multiple of blockAlignment.
-// It needs unsafe only to learn an address; the heap does not move.
-func alignedBlock(n int) []byte {
-	block := hugepage.Make[byte](n + blockAlignment - 1)
-	lead := int(-uintptr(unsafe.Pointer(&block[0])) % blockAlignment)
-	return block[lead : lead+n : lead+n]
-}
-
 // bytes returns the memory of f's page.
-func (p *Pool[K]) bytes(f *frame) []byte {
-	start := int(f.slot) * p.pageSize
-	return p.memory[start : start+p.pageSize : start+p.pageSize]
-}
+func (p *Pool[K]) bytes(f *frame) []byte { return p.arena.Page(f.slot) }
 
 // words returns k as a frame stores it.
 func (p *Pool[K]) words(k K) key.Words { return p.layout.Clear(key.Load(k)) }

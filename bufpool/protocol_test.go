@@ -123,7 +123,7 @@ func TestRule6FreelistEntryIsCheckedAgain(t *testing.T) {
 				r.read(1)
 				r.read(2)
 				for i := range r.frames {
-					r.age(&r.frames[i], r.frames[i].state(), maxUsage)
+					r.policy.Forget(mapping.Slot(i)) // which makes it cold
 					r.free.add(&r.frames[i], atBack)
 				}
 				defer use(r)()

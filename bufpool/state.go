@@ -1,6 +1,8 @@
 package bufpool
 
-// A state is a frame's pins, usage count and flags, in one word (rule 1).
+import "github.com/bufmap/bufmap/internal/policy"
+
+// A state is a frame's pins, hits and flags, in one word (rule 1).
 //
 // A hit is one atomic add, of a pin and a hit. It cannot look first, so any
 // frame, even a claimed one, may carry a stray pin for a moment. Every other
@@ -8,17 +10,12 @@ package bufpool
 type state uint64
 
 // The counts. An add cannot stop at a limit, so hits pile up at the top of the
-// word until the clock hand, or a hit that finds the pile high, folds them into
-// the usage count and the pool's total. That spares a hit a second atomic write.
+// word until a hit that finds the pile high folds them into the pool's
+// total. That spares a hit a second atomic write.
 const (
 	onePin   state = 1
 	pinsHigh state = 1 << 27 // too many pins, or fewer than none
 	pinBits  state = 1<<28 - 1
-
-	usageShift       = 28
-	oneUse     state = 1 << usageShift
-	usageBits  state = 7 << usageShift
-	maxUsage         = 5
 
 	hitShift       = 44
 	oneHit   state = 1 << hitShift
@@ -55,27 +52,6 @@ func (s state) any(bits state) bool { return s&bits != 0 }
 func (s state) pins() int   { return int(s & pinBits) }
 func (s state) hits() int64 { return int64(s >> hitShift) }
 
-// usage returns the usage count, with the hits not yet folded into it.
-func (s state) usage() int {
-	if !s.any(valid) {
-		return 0
-	}
-	return int(min(maxUsage, int64(s&usageBits>>usageShift)+s.hits()))
-}
-
-// withUsage returns s with the given usage count and no hits.
-func (s state) withUsage(usage int) state {
-	return s&^(usageBits|hitBits) | state(usage)<<usageShift
-}
-
-// used returns s with its usage count raised, and no hit counted.
-func (s state) used() state {
-	if s&usageBits < maxUsage*oneUse {
-		return s + oneUse
-	}
-	return s
-}
-
 // plainHit reports whether a pin that left the state as s has only the key to
 // check. A claimed or dead frame is never valid.
 func (s state) plainHit() bool { return s&(valid|closed|pinsHigh|hitsHigh) == valid }
@@ -89,8 +65,16 @@ func (s state) holdsPage() bool { return s&(mapped|claimed) == mapped }
 // idle reports whether nobody uses the frame, so that it may be evicted.
 func (s state) idle() bool { return !s.any(pinBits | busy | dead) }
 
-// evictable reports whether the frame is idle and used no more than that.
-func (s state) evictable(usage int) bool { return s.idle() && s.usage() <= usage }
+// status is what the policy needs to know of the frame.
+func (s state) status() policy.Status {
+	switch {
+	case !s.idle():
+		return policy.InUse
+	case s.any(dirty):
+		return policy.Dirty
+	}
+	return policy.Clean
+}
 
 // dying reports whether the frame is dead and still mapped.
 func (s state) dying() bool { return s&(dead|mapped) == dead|mapped }
@@ -108,7 +92,7 @@ func (s state) needsFreeing() bool { return s&(dead|mapped|busy|pinBits) == dead
 func (s state) unwritten() bool { return s&(dirty|valid) == dirty|valid }
 
 // onlyWriting reports whether a write is all that keeps the frame from being cold.
-func (s state) onlyWriting() bool { return s.isWriting() && (s &^ writing).evictable(0) }
+func (s state) onlyWriting() bool { return s.isWriting() && (s &^ writing).idle() }
 
 func (s state) isClaimed() bool { return s.any(claimed) }
 func (s state) isWriting() bool { return s.any(writing) }
