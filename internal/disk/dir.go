@@ -48,8 +48,22 @@ func (d FS) MkdirAll(dir string) error {
 
 // SyncDir makes durable the names created in, and removed from, dir.
 func (d FS) SyncDir(dir string) error {
-	if err := d.before(Call{Op: OpSyncDir, Path: dir}); err != nil {
-		return err
+	err := d.before(Call{Op: OpSyncDir, Path: dir})
+	if err == nil {
+		err = syncDir(dir)
 	}
-	return syncDir(dir)
+	// These are the ways in which a system says that it cannot sync a folder at all.
+	if IsSyncFailure(err) && (errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EBADF) || errors.Is(err, errors.ErrUnsupported)) {
+		return nil
+	}
+	return err
+}
+
+// Names lists a folder, in no order.
+func Names(dir string) (names []string, err error) {
+	err = inspect(dir, func(f *os.File) (err error) {
+		names, err = f.Readdirnames(0)
+		return err
+	})
+	return names, err
 }

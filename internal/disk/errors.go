@@ -1,6 +1,9 @@
 package disk
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // ErrNothingLost marks an error of Sync which promises that nothing was lost,
 // and that the next Sync covers the same writes. The buffer pool exports it.
@@ -21,3 +24,11 @@ type nothingLost struct{ error }
 
 func (nothingLost) Is(target error) bool { return target == ErrNothingLost }
 func (e nothingLost) Unwrap() error      { return e.error }
+
+// MarkFull adds a store's own error for a full disk to err, if that is its cause.
+func MarkFull(err, kind error) error {
+	if IsFull(err) {
+		return fmt.Errorf("%w: %w", kind, err)
+	}
+	return err
+}

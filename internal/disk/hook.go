@@ -59,10 +59,14 @@ func (d FS) before(c Call) error {
 	if d.Hook == nil {
 		return nil
 	}
-	if err := d.Hook(c); err != nil {
-		return &fs.PathError{Op: string(c.Op), Path: c.Path, Err: err}
+	return pathError(string(c.Op), c.Path, d.Hook(c))
+}
+
+func pathError(op, path string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return &fs.PathError{Op: op, Path: path, Err: err}
 }
 
 // IsSyncFailure reports whether err comes from the syncing of a file or folder,

@@ -16,14 +16,14 @@ func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	err = f.Sync()
-	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		err = nil // this file system has no way to sync a folder
-	}
-	return errors.Join(err, f.Close())
+// IsShortage reports whether err says that the process or the system is out of
+// descriptors.
+func IsShortage(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
+
+func open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, fileMode) }
+
+func openToLock(dir string) (*os.File, error) { return os.Open(dir) }
+
+func syncDir(dir string) error { return inspect(dir, (*os.File).Sync) }

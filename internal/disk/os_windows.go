@@ -17,6 +17,30 @@ func IsFull(err error) bool {
 		errors.Is(err, windows.ERROR_DISK_QUOTA_EXCEEDED)
 }
 
+// IsShortage reports whether err says that the process is out of handles.
+func IsShortage(err error) bool { return errors.Is(err, windows.ERROR_TOO_MANY_OPEN_FILES) }
+
+// open lets others delete or rename a file that we only read, which package os
+// does not. A server drops and truncates its tables that way.
+func open(path string, flag int) (*os.File, error) {
+	if flag != os.O_RDONLY {
+		return os.OpenFile(path, flag, fileMode)
+	}
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return nil, pathError("open", path, err)
+	}
+	const (
+		share      = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+		attributes = windows.FILE_ATTRIBUTE_NORMAL | windows.FILE_FLAG_BACKUP_SEMANTICS // for folders
+	)
+	handle, err := windows.CreateFile(name, windows.GENERIC_READ, share, nil, windows.OPEN_EXISTING, attributes, 0)
+	if err != nil {
+		return nil, pathError("open", path, err)
+	}
+	return os.NewFile(uintptr(handle), path), nil
+}
+
 // syncDir only checks that dir is there. Windows refuses to flush a folder
 // opened for reading, and NTFS journals changes to folders.
 func syncDir(dir string) error {

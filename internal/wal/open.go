@@ -13,7 +13,7 @@ import (
 // Open opens the log at path, which it creates if need be, and returns the tail
 // that it found. It cuts off whatever follows the last good record and makes the
 // rest durable, so a caller replays the file with [Scan] after Open, not before.
-// Only one Log may have a file open at a time.
+// A file that another Log has open is refused, with [disk.ErrLocked].
 func Open(path string, c Config) (*Log, Tail, error) {
 	c, err := c.resolve()
 	if err != nil {
@@ -47,7 +47,11 @@ func openFile(fs disk.FS, path string) (*disk.File, Tail, error) {
 	if err != nil {
 		return nil, Tail{}, err
 	}
-	t, err := repair(f)
+	// The repair would cut off a record that another Log is writing.
+	var t Tail
+	if err = f.Lock(); err == nil {
+		t, err = repair(f)
+	}
 	if err == nil {
 		err = fs.SyncDir(dir)
 	}

@@ -99,3 +99,13 @@ func TestFailedOpenLosesNothing(t *testing.T) {
 		assert.Equal(t, payloads, got)
 	}
 }
+
+func TestASecondLogOnAFileIsRefused(t *testing.T) {
+	path := logPath(t)
+	first := open(t, path, Config{})
+	_, _, err := Open(path, Config{})
+	require.ErrorIs(t, err, disk.ErrLocked)
+	open(t, path+"2", Config{}) // The folder may hold others.
+	require.NoError(t, first.Close())
+	open(t, path, Config{})
+}

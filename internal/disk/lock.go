@@ -1,0 +1,99 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// ErrLocked means that a file or folder already has a writer. The stores export it.
+var ErrLocked = errors.New("another writer, in this process or another, has it open; close that one, or open this one read-only")
+
+// Lock makes f the file's only writer until it is closed or the process dies, or
+// fails with [ErrLocked]. It stops only others who ask for the lock, and on a file
+// system that has no locks it stops nobody.
+func (f *File) Lock() error {
+	err := lock(f.f)
+	f.locked = err == nil
+	return err
+}
+
+// A FolderLock is a store's right to write a folder.
+type FolderLock struct{ claim *folderClaim }
+
+type folderClaim struct {
+	kind string
+	info fs.FileInfo
+	file *File // shared by the claims on one folder
+}
+
+// The system's lock keeps other processes out. Within this one, stores of different
+// kinds have no file in common and may share a folder, and so its lock.
+var claims struct {
+	sync.Mutex
+	all []*folderClaim
+}
+
+// LockFolder is [File.Lock] for a folder and one kind of store. The lock keeps a
+// descriptor. Like a file's, it ends when its holder is collected as garbage.
+func LockFolder(dir, kind string) (*FolderLock, error) {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return nil, err
+	}
+	claim := &folderClaim{kind: kind, info: info}
+	if err := process.with(func() error { return claim.stake(dir) }); err != nil {
+		return nil, err
+	}
+	l := &FolderLock{claim}
+	runtime.AddCleanup(l, (*folderClaim).drop, claim)
+	return l, nil
+}
+
+// Unlock gives the lock up. It may be repeated, and called on nil.
+func (l *FolderLock) Unlock() {
+	if l != nil {
+		l.claim.drop()
+	}
+}
+
+func (c *folderClaim) stake(dir string) error {
+	claims.Lock()
+	defer claims.Unlock()
+	for _, other := range claims.all {
+		if os.SameFile(other.info, c.info) {
+			if other.kind == c.kind {
+				return ErrLocked
+			}
+			c.file = other.file
+		}
+	}
+	if c.file == nil {
+		f, err := openToLock(dir)
+		if err != nil {
+			return err
+		}
+		c.file = &File{f: f}
+		if err := c.file.Lock(); err != nil {
+			return errors.Join(err, c.file.Close())
+		}
+	}
+	claims.all = append(claims.all, c)
+	return nil
+}
+
+func (c *folderClaim) drop() {
+	claims.Lock()
+	defer claims.Unlock()
+	i := slices.Index(claims.all, c)
+	if i < 0 {
+		return
+	}
+	claims.all = slices.Delete(claims.all, i, i+1)
+	if !slices.ContainsFunc(claims.all, func(other *folderClaim) bool { return other.file == c.file }) {
+		_ = c.file.Close() // nothing was written through it
+	}
+}

@@ -1,0 +1,8 @@
+package pagefile
+
+import "github.com/bufmap/bufmap/internal/disk"
+
+// OpenHooked is Open with every call on the file system passed to hook first.
+func OpenHooked(c Config, hook func(disk.Call) error) (*Store, error) {
+	return openOn(disk.FS{Hook: hook}, c)
+}

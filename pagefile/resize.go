@@ -1,0 +1,95 @@
+package pagefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Size returns the number of pages in the file. Pages that are only in a buffer pool
+// do not count, nor, in a ReadOnly store, those that a writer has added since Open.
+func (s *Store) Size() (uint64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if err := s.usable(); err != nil {
+		return 0, s.explain(err, "sizing")
+	}
+	return s.size.Load(), nil
+}
+
+// Extend adds zeroed pages and returns the number of the first. Callers at the same
+// time get different pages. The pages take their room on disk now, and are durable
+// after the next Sync. If it fails, it takes back what it had added.
+func (s *Store) Extend(pages uint64) (first uint64, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	s.growing.Lock()
+	defer s.growing.Unlock()
+	first = s.size.Load()
+	if err = cmp.Or(s.writable(), s.checkReach(first, pages)); err == nil && pages > 0 {
+		// The zeros are written out, so that a full disk is found now and not when the
+		// pages are evicted.
+		err = s.changeUpTo(first+pages, func() error { return s.writeZeros(first, pages) })
+	}
+	if err != nil {
+		return 0, s.explain(err, "extending")
+	}
+	return first, nil
+}
+
+// Truncate durably cuts the file to its first pages. More pages than it has is
+// [ErrPastEnd]. Drop the later pages from the buffer pool first, or writing one of
+// them will lengthen the file again.
+func (s *Store) Truncate(pages uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.explain(s.truncate(pages), "truncating")
+}
+
+func (s *Store) truncate(pages uint64) error {
+	if err := s.writable(); err != nil {
+		return err
+	}
+	if size := s.size.Load(); pages > size {
+		return fmt.Errorf("%d pages is %w", pages, pastEnd(size))
+	}
+	if err := s.file.Truncate(s.offset(pages)); err != nil {
+		return err
+	}
+	s.size.Store(pages)
+	s.unsynced.MarkDirty()
+	return s.sync()
+}
+
+// checkReach refuses pages whose offsets would overflow.
+func (s *Store) checkReach(first, count uint64) error {
+	if most := uint64(math.MaxInt64 / s.offset(1)); first > most || count > most-first {
+		return fmt.Errorf("a file has at most %d pages of %d bytes", most, s.PageSize())
+	}
+	return nil
+}
+
+// changeUpTo runs write on a file of at least end pages, and leaves it to be synced.
+// So does a write that fails, which may have done part of its work. If the file has
+// fewer pages, the caller holds growing.
+func (s *Store) changeUpTo(end uint64, write func() error) error {
+	defer s.unsynced.MarkDirty()
+	size := s.size.Load()
+	if end <= size {
+		return write()
+	}
+	if err := s.file.Truncate(s.offset(end)); err != nil { // invariant 1
+		return err
+	}
+	err := write()
+	if err != nil {
+		undoErr := s.file.Truncate(s.offset(size))
+		if undoErr == nil {
+			return err
+		}
+		err = errors.Join(err, undoErr) // The pages stay, so they count.
+	}
+	s.size.Store(end)
+	return err
+}
