@@ -70,7 +70,12 @@ func batches(b *bench) error {
 func batched(s *matrix.Script[mapping.Tag]) measure.Contestant {
 	m := must(bufmap.NewShared(bufmap.Config[mapping.Tag]{Capacity: s.Entries}))
 	playShared[mapping.Tag]{m}.play(s.Preload)
-	keys, want := make([]mapping.Tag, len(s.Parts[0])), make([]mapping.Slot, len(s.Parts[0]))
+	return batching("bufmap LookupBatch", s, m.LookupBatch)
+}
+
+// batching returns a contestant that looks up a script's keys 64 at a time.
+func batching[K comparable](name string, s *matrix.Script[K], lookup func([]K, []mapping.Slot)) measure.Contestant {
+	keys, want := make([]K, len(s.Parts[0])), make([]mapping.Slot, len(s.Parts[0]))
 	for i, op := range s.Parts[0] {
 		keys[i], want[i] = op.Key, op.Slot
 	}
@@ -78,12 +83,12 @@ func batched(s *matrix.Script[mapping.Tag]) measure.Contestant {
 		cursor matrix.Cursor
 		slots  [64]mapping.Slot
 	)
-	return measure.Contestant{Name: "bufmap LookupBatch", WarmUp: s.WarmUp(), Run: func(n int) (int, error) {
+	return measure.Contestant{Name: name, WarmUp: s.WarmUp(), Run: func(n int) (int, error) {
 		return n, cursor.Advance(len(keys), n, func(from, to int) error {
 			var wrong mapping.Slot
 			for ; from < to; from += len(slots) {
 				batch := keys[from:min(to, from+len(slots))]
-				m.LookupBatch(batch, slots[:])
+				lookup(batch, slots[:])
 				for i, slot := range want[from:][:len(batch)] {
 					wrong |= slots[i] ^ slot
 				}

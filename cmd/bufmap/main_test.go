@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 )
 
 func TestMain(m *testing.M) {
@@ -91,7 +93,7 @@ func TestInspectAndReplayGiveTheExpectedCounts(t *testing.T) {
 
 func TestReplayRanksEveryStrategy(t *testing.T) {
 	r := decode(t, "replay --rounds 1 --frames 128")
-	require.Len(t, r.Rows, 8)
+	require.Len(t, r.Rows, len(matrix.Strategies[uint64]()))
 	for i, row := range r.Rows {
 		assert.Positive(t, row.Bytes, row.Strategy)
 		assert.GreaterOrEqual(t, row.Time, r.Rows[max(0, i-1)].Time)

@@ -73,7 +73,8 @@ func SplitterOf[K comparable]() (Splitter[K], error) {
 	default:
 		*(*uint64)(p) = 1
 	}
-	if one := s.lastWord(s.File(Load(k))); one != 0 {
+	w, _ := s.Cut(Load(k))
+	if one := [...]uint64{w.A, w.B, w.C, w.D}[(unsafe.Sizeof(k)-1)/8]; one != 0 {
 		s.shift, s.page = uint8(bits.TrailingZeros64(one)), 1<<min(8*last.size, PageBits)-1
 		s.file = s.Join(s.file, s.page)
 	}
@@ -83,29 +84,23 @@ func SplitterOf[K comparable]() (Splitter[K], error) {
 // IsScalar reports whether a key is one integer and nothing else.
 func (s *Splitter[K]) IsScalar() bool { return s.scalar }
 
-// File returns a key's words with its page and its padding cleared.
-func (s *Splitter[K]) File(w Words) Words {
-	return Words{w.A & s.file.A, w.B & s.file.B, w.C & s.file.C, w.D & s.file.D}
+// Cut returns a key's file, which is its words with page and padding cleared, and
+// its page.
+func (s *Splitter[K]) Cut(w Words) (Words, uint32) {
+	last := w.A
+	if unsafe.Sizeof(*new(K)) > 24 {
+		last = w.D
+	} else if unsafe.Sizeof(*new(K)) > 16 {
+		last = w.C
+	} else if unsafe.Sizeof(*new(K)) > 8 {
+		last = w.B
+	}
+	return Words{w.A & s.file.A, w.B & s.file.B, w.C & s.file.C, w.D & s.file.D}, uint32(last>>(s.shift%64)) & s.page
 }
-
-// Page returns a key's page.
-func (s *Splitter[K]) Page(w Words) uint32 { return uint32(s.lastWord(w)>>(s.shift%64)) & s.page }
 
 // Join flips the bits of a page in w. For a file, that gives the page's key.
 func (s *Splitter[K]) Join(w Words, page uint32) Words {
 	words := [...]uint64{w.A, w.B, w.C, w.D}
 	words[(unsafe.Sizeof(*new(K))-1)/8] ^= uint64(page) << s.shift
 	return Words{words[0], words[1], words[2], words[3]}
-}
-
-func (*Splitter[K]) lastWord(w Words) uint64 {
-	switch (unsafe.Sizeof(*new(K)) - 1) / 8 {
-	case 0:
-		return w.A
-	case 1:
-		return w.B
-	case 2:
-		return w.C
-	}
-	return w.D
 }

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/key"
 )
@@ -19,7 +18,7 @@ type directory[K comparable] struct {
 	// a number in its low bits, and above it the count of D6.
 	index []uint32
 	shift uint8 // takes a hash to its cell
-	// records has, for each number, a version and then the words of a file.
+	// records has a record for each number.
 	records []uint64
 	// pins are apart from the records, so that writers leave readers' caches alone.
 	pins []atomic.Int32
@@ -57,77 +56,47 @@ func (d *directory[K]) withRoom(numbers int) directory[K] {
 		hasher:  d.hasher,
 		index:   make([]uint32, cellsPerFile*numbers),
 		shift:   uint8(bits.LeadingZeros64(uint64(cellsPerFile*numbers - 1))),
-		records: make([]uint64, numbers*int(d.width())),
+		records: make([]uint64, numbers*recordWords[K]()+len(record[K]{})),
 		pins:    make([]atomic.Int32, numbers),
 		ledger:  new(ledger),
 	}
 }
 
-// width returns the number of words in a record. It is a constant for each K.
-func (*directory[K]) width() uintptr { return 1 + (unsafe.Sizeof(*new(K))+7)/8 }
-
-// field returns word i of a record.
-func (d *directory[K]) field(number uint32, i uintptr) *uint64 {
-	return at(d.records, uintptr(number)*d.width()+i)
+// first returns the cell at which a file's path through the index begins. Its hash
+// is a sum of multiples, which is quick, and spreads files that are numbered in a row
+// better than chance would. Some strides defeat it, so the path goes on from a hash
+// that none does.
+func (d *directory[K]) first(file key.Words) uintptr {
+	// Each half of a factor is the fraction of an irrational root, for one lane.
+	const a, b, c, e = 0x6a09e667_bb67ae85, 0x9e3779b9_a54ff53b, 0x510e527f_9b05688d, 0x5be0cd19_cbbb9d5d
+	return uintptr((file.A*a + file.B*b + file.C*c + file.D*e) >> (d.shift % 64))
 }
 
-func (d *directory[K]) version(number uint32) uint64 { return atomic.LoadUint64(d.field(number, 0)) }
-
-// file returns what a record holds, which may be torn (D5).
-func (d *directory[K]) file(number uint32) key.Words {
-	var w [4]uint64
-	for i := range d.width() - 1 {
-		w[i] = atomic.LoadUint64(d.field(number, 1+i))
-	}
-	return key.Words{A: w[0], B: w[1], C: w[2], D: w[3]}
+// later returns the cell that the path reaches after one or more steps.
+func (d *directory[K]) later(file key.Words, steps int) uintptr {
+	return (uintptr(d.hasher.Sum(file)) + uintptr(steps)) & uintptr(len(d.index)-1)
 }
-
-// A record is a view of a record's words. Only those that K reaches may be used.
-type record[K comparable] struct{ version uint64 }
-
-func (d *directory[K]) record(number uint32) *record[K] {
-	return (*record[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(d.records)), uintptr(number)*8*d.width()))
-}
-
-// differs is zero if the record holds the given file.
-func (r *record[K]) differs(file key.Words) (diff uint64) {
-	diff = atomic.LoadUint64((*uint64)(unsafe.Add(unsafe.Pointer(r), 8))) ^ file.A
-	if unsafe.Sizeof(*new(K)) > 8 {
-		diff |= atomic.LoadUint64((*uint64)(unsafe.Add(unsafe.Pointer(r), 16))) ^ file.B
-	}
-	if unsafe.Sizeof(*new(K)) > 16 {
-		diff |= atomic.LoadUint64((*uint64)(unsafe.Add(unsafe.Pointer(r), 24))) ^ file.C
-	}
-	if unsafe.Sizeof(*new(K)) > 24 {
-		diff |= atomic.LoadUint64((*uint64)(unsafe.Add(unsafe.Pointer(r), 32))) ^ file.D
-	}
-	return
-}
-
-// first returns the cell at which the search for a hash begins.
-func (d *directory[K]) first(hash uint64) uintptr { return uintptr(hash >> (d.shift % 64)) }
-
-func (d *directory[K]) next(cell uintptr) uintptr { return (cell + 1) & uintptr(len(d.index)-1) }
 
 func (d *directory[K]) cell(i uintptr) uint32 { return atomic.LoadUint32(at(d.index, i)) }
 
 // find returns a file's number and the version that is to vouch for it (D5), or
 // noFile. [Map.Lookup] repeats its first step.
 func (d *directory[K]) find(file key.Words) (number uint32, version uint64) {
-	i := d.first(d.hasher.Sum(file))
-	for range d.index { // Every cell could count a pass, so a search ends after one lap.
-		cell := d.cell(i)
+	cell := d.cell(d.first(file))
+	for steps := 1; ; steps++ {
 		r := d.record(cell & numberMask)
-		if version = atomic.LoadUint64(&r.version); version%2 == 1 && r.differs(file) == 0 {
+		version = r.version()
+		pause[K](afterVersion)
+		if r.differs(file) == 0 && version%2 == 1 && r.version() == version { // D5
 			pause[K](afterRecord)
 			return cell & numberMask, version
 		}
-		if cell < onePass { // D6
-			break
+		// Every cell could count a pass (D6), so a search also ends after one lap.
+		if cell < onePass || steps > len(d.index) {
+			return noFile, 0
 		}
-		i = d.next(i)
+		cell = d.cell(d.later(file, steps))
 	}
-	return noFile, 0
 }
 
 // tryPin pins a file that find returned, unless it has lost its last pin since.
@@ -141,7 +110,7 @@ func (d *directory[K]) tryPin(number uint32, version uint64) bool {
 			break
 		}
 	}
-	if d.version(number) != version { // We have pinned the number's next owner.
+	if d.record(number).version() != version { // We have pinned the number's next owner.
 		d.unpin(number)
 		return false
 	}
@@ -160,21 +129,19 @@ func (d *directory[K]) open(file key.Words) (number uint32) {
 	switch {
 	case d.free != noFile:
 		number = d.free
-		d.free = uint32(atomic.LoadUint64(d.field(number, 1)))
+		d.free = uint32(d.record(number).file().A)
 	case int(d.given)+1 < len(d.pins):
 		d.given++
 		number = d.given
 	default:
 		return noFile
 	}
-	words := [...]uint64{file.A, file.B, file.C, file.D}
-	for i := range d.width() - 1 {
-		atomic.StoreUint64(d.field(number, 1+i), words[i])
-	}
+	r := d.record(number)
+	r.setFile(file)
 	d.reindex(file, noFile, number, onePass)
 	d.pins[number].Store(1)
 	pause[K](beforeOpening)
-	atomic.AddUint64(d.field(number, 0), 1) // D5, D6
+	r.advance() // D5, D6
 	return number
 }
 
@@ -187,19 +154,20 @@ func (d *directory[K]) unpin(number uint32) {
 	d.Lock()
 	defer d.Unlock()
 	// By now the file may be pinned again, or closed, or the number another's.
-	if d.pins[number].Load() != 0 || d.version(number)%2 == 0 {
+	r := d.record(number)
+	if d.pins[number].Load() != 0 || r.version()%2 == 0 {
 		return
 	}
-	atomic.AddUint64(d.field(number, 0), 1) // D5, D6
-	d.reindex(d.file(number), number, noFile, 1<<32-onePass)
-	atomic.StoreUint64(d.field(number, 1), uint64(d.free))
+	r.advance() // D5, D6
+	d.reindex(r.file(), number, noFile, 1<<32-onePass)
+	r.setFile(key.Words{A: uint64(d.free)})
 	d.free = number
 }
 
 // reindex replaces the first old number on a file's path, and adds to the count
 // of each cell before it (D6).
 func (d *directory[K]) reindex(file key.Words, old, number, passes uint32) {
-	for i := d.first(d.hasher.Sum(file)); ; i = d.next(i) {
+	for i, steps := d.first(file), 1; ; i, steps = d.later(file, steps), steps+1 {
 		switch cell := d.cell(i); {
 		case cell&numberMask == old:
 			atomic.StoreUint32(&d.index[i], cell&^numberMask|number)

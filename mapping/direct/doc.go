@@ -35,9 +35,8 @@
 //     after it is cleared. It keeps its number while it is pinned, and the last
 //     unpinning gives the number back.
 //  5. A record's version is odd while the record belongs to a file, and advances
-//     when it is given and when it is given back. Whoever uses a number without a
-//     pin loads the version, the record, the entry, and then the version again. If it
-//     is unchanged, the entry was that file's.
+//     when it is given and when it is given back. A record, and any entry with its
+//     number, is believed only if it was loaded between two loads of one odd version.
 //  6. The directory's index leads to a record from before its version turns odd
 //     until after it turns even. A cell of the index never moves, and counts the
 //     files that lie beyond it as a home counts strays.
@@ -55,10 +54,10 @@
 // wrong time. But had the key been mapped throughout, its file would have kept one
 // number (D4, D6), its entry one place (D1), and its home a count (D3), and the
 // search would have found it. So at some moment of the call the key was absent. The
-// same goes for a changed version, which shows that the file had no entry at some
-// moment: it is a miss, and no reader ever tries again. A load from an old table
-// sees the truth of the moment at which the table was replaced, and that falls
-// within any call that began there (D7).
+// same goes for a version that changes after the record was believed: the file has
+// been without entries, so that is a miss, and no reader starts again and again. A
+// load from an old table sees the truth of the moment at which the table was
+// replaced, and that falls within any call that began there (D7).
 //
 // An Insert or Delete that changes the table takes effect at its store (D1), in the
 // current table (D7). One that changes nothing is a lookup.

@@ -40,18 +40,19 @@ func (t *table[K]) all(yield func(K, mapping.Slot) bool) {
 // false only if the entry has since been deleted.
 func (t *table[K]) keyOf(i uintptr, w word[K]) (k K, ok bool) {
 	tag := w.tag()
-	low := ((i ^ t.offsets[w.place()]) - t.home(0, tag)) & t.mask
+	low := t.lowBits(i^t.offsets[w.place()], tag)
 	if tag&fileTag == 0 {
 		return key.FromScalar[K](uint64(tag)<<t.bits | uint64(low)), true
 	}
 	tag &^= fileTag
 	d, number, page := &t.files, tag&uint32(t.mask), tag&^uint32(t.mask)|uint32(low)
 	pause[K](afterEntry)
-	version, file := d.version(number), d.file(number)
+	r := d.record(number)
+	version, file := r.version(), r.file()
 	// D5 wants the entry loaded between the versions, so it is loaded again.
 	again := t.load(i)
 	return key.From[K](d.split.Join(file, page)),
-		again.label() == w.label() && again.slot() == w.slot() && d.version(number) == version
+		again.holds(w.tag(), w.place()) && again.slot() == w.slot() && r.version() == version
 }
 
 // Stats walks the table. Size counts the array's words and the overflow's ways. A
@@ -75,7 +76,7 @@ func (m *Map[K]) Stats() (mapping.Stats, bool) {
 		if w.place() != nowhere {
 			common.CountChain(&s, int(w.place()-atHome))
 		}
-		entries := int(w.strays())
+		entries := w.strays()
 		if w.place() == atHome {
 			entries++
 		}

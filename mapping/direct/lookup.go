@@ -1,19 +1,16 @@
 package direct
 
 import (
-	"sync/atomic"
-
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	// These are the first steps of locate and find, which settle a key at home.
+	// These are the first steps of inFile and find, which settle a key at home.
 	t := m.current.Load()
 	if n, scalar := key.Scalar(k); scalar && n < t.small {
-		tag := t.smallTag(n)
-		home := t.home(uintptr(n), tag)
+		home, tag := t.ofSmall(n)
 		w := t.load(home)
 		if w.holds(tag, atHome) {
 			return w.slot(), true
@@ -27,29 +24,41 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	if t.words == nil {
 		return t.overflow.Lookup(k)
 	}
-	d, words := &t.files, key.Load(k)
-	file, page := d.split.File(words), d.split.Page(words)
-	number := d.cell(d.first(d.hasher.Sum(file))) & numberMask
+	d := &t.files
+	file, page := d.split.Cut(key.Load(k))
+	number := d.cell(d.first(file)) & numberMask
+	home, tag := t.ofPage(number, page)
 	r := d.record(number)
-	if version := atomic.LoadUint64(&r.version); version%2 == 1 && r.differs(file) == 0 {
-		pause[K](afterRecord)
-		tag := t.pageTag(number, page)
-		w := t.load(t.home(uintptr(page), tag))
-		if w.holds(tag, atHome) {
-			pause[K](afterEntry)
-			if atomic.LoadUint64(&r.version) == version { // D5
-				return w.slot(), true
-			}
-		} else if w.strays() == 0 {
-			return mapping.NoSlot, false
+	version := r.version()
+	pause[K](afterVersion)
+	if r.differs(file) != 0 {
+		return t.search(k)
+	}
+	pause[K](afterRecord)
+	w := t.load(home)
+	if w.holds(tag, atHome) {
+		pause[K](afterEntry)
+		// No entry has a number that is given back, so this version is odd.
+		if r.version() == version { // D5
+			return w.slot(), true
 		}
 	}
-	return t.search(k)
+	if version%2 == 0 || r.version() != version { // The record may not have been the file's.
+		return t.search(k)
+	}
+	if w.strays() == 0 {
+		return mapping.NoSlot, false
+	}
+	slot, p := t.findStray(k, home, tag)
+	if pause[K](afterEntry); p == nowhere || r.version() != version { // D5
+		return mapping.NoSlot, false
+	}
+	return slot, true
 }
 
 func (t *table[K]) search(k K) (mapping.Slot, bool) {
-	s, ok := t.locate(k)
-	if !ok {
+	s := t.inFile(k)
+	if s.file == noFile {
 		return mapping.NoSlot, false
 	}
 	slot, p := t.find(k, s)

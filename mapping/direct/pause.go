@@ -6,7 +6,8 @@ import "github.com/bufmap/bufmap/internal/invariants"
 type point int
 
 const (
-	afterRecord   point = iota // a file's record has been read
+	afterVersion  point = iota // a record's version has been loaded
+	afterRecord                // the record has been found to match
 	betweenPlaces              // a search is about to try a further place
 	afterEntry                 // an entry has been loaded, and its file is yet to be checked
 	beforeLock                 // a writer has its key's spot

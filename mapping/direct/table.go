@@ -72,15 +72,23 @@ type spot struct {
 	version uint64
 }
 
-// home returns the home of a key with the given low bits and tag.
-func (t *table[K]) home(low uintptr, tag uint32) uintptr {
-	return (low + uintptr(uint64(tag)*t.step>>32)) & t.mask
+// ofSmall returns the home and the tag of a small integer.
+func (t *table[K]) ofSmall(n uint64) (home uintptr, tag uint32) {
+	high := n >> (t.bits % 64)
+	return uintptr(n+high*t.step>>32) & t.mask, uint32(high)
 }
 
-func (t *table[K]) smallTag(n uint64) uint32 { return uint32(n >> (t.bits % 64)) }
+// ofPage returns the home and the tag of a file's page. The file's number takes
+// those bits of the page that the home gives.
+func (t *table[K]) ofPage(file, page uint32) (home uintptr, tag uint32) {
+	tag = page&^uint32(t.mask) + file + fileTag
+	return uintptr(uint64(page)+uint64(tag)*t.step>>32) & t.mask, tag
+}
 
-// pageTag puts the file's number in the bits of the page that the home gives.
-func (t *table[K]) pageTag(file, page uint32) uint32 { return page&^uint32(t.mask) | file | fileTag }
+// lowBits returns the bits that a key's tag lacks.
+func (t *table[K]) lowBits(home uintptr, tag uint32) uintptr {
+	return (home - uintptr(uint64(tag)*t.step>>32)) & t.mask
+}
 
 func (t *table[K]) load(i uintptr) word[K] { return word[K](atomic.LoadUint64(at(t.words, i))) }
 
@@ -90,19 +98,25 @@ func (t *table[K]) stripe(home uintptr) *stripe {
 	return at(t.stripes, home/lineWords&uintptr(len(t.stripes)-1))
 }
 
-// locate returns the key's spot, or false if its file has no number.
-func (t *table[K]) locate(k K) (s spot, ok bool) {
-	if n, scalar := key.Scalar(k); scalar && n < t.small {
-		s.tag = t.smallTag(n)
-		s.home = t.home(uintptr(n), s.tag)
-		return s, true
+// inFile returns the spot of a key that is no small integer. Its file is noFile if
+// that has no number.
+func (t *table[K]) inFile(k K) (s spot) {
+	file, page := t.files.split.Cut(key.Load(k))
+	s.file, s.version = t.files.find(file)
+	s.home, s.tag = t.ofPage(s.file, page)
+	return s
+}
+
+// claim is inFile with a pin on the file (D4), which gets a number unless the
+// directory is full.
+func (t *table[K]) claim(k K) spot {
+	if s := t.inFile(k); s.file != noFile && t.files.tryPin(s.file, s.version) {
+		return s
 	}
-	w := key.Load(k)
-	s.file, s.version = t.files.find(t.files.split.File(w))
-	page := t.files.split.Page(w)
-	s.tag = t.pageTag(s.file, page)
-	s.home = t.home(uintptr(page), s.tag)
-	return s, s.file != noFile
+	if file, _ := t.files.split.Cut(key.Load(k)); t.files.open(file) == noFile {
+		return spot{}
+	}
+	return t.inFile(k)
 }
 
 // find returns the key's slot and place, or NoSlot and nowhere. [Map.Lookup] repeats
@@ -117,7 +131,7 @@ func (t *table[K]) find(k K, s spot) (slot mapping.Slot, p place) {
 		slot, p = t.findStray(k, s.home, s.tag)
 	}
 	pause[K](afterEntry)
-	if s.file != noFile && t.files.version(s.file) != s.version { // D5
+	if s.file != noFile && t.files.record(s.file).version() != s.version { // D5
 		return mapping.NoSlot, nowhere
 	}
 	return slot, p
@@ -134,43 +148,6 @@ func (t *table[K]) findStray(k K, home uintptr, tag uint32) (mapping.Slot, place
 		return slot, inOverflow
 	}
 	return mapping.NoSlot, nowhere
-}
-
-// put stores an absent key in the first of its places that is empty. The caller
-// has its lock and a pin on its file.
-func (t *table[K]) put(k K, s spot, slot mapping.Slot) {
-	if w := t.load(s.home); w.place() == nowhere {
-		t.store(s.home, w.with(s.tag, atHome, slot)) // D1
-		return
-	}
-	t.countStray(s.home, 1) // D3
-	pause[K](beforeStray)
-	for p := atHome + 1; p < inOverflow; p++ {
-		if i := s.home ^ t.offsets[p]; t.load(i).place() == nowhere {
-			t.store(i, t.load(i).with(s.tag, p, slot)) // D1
-			return
-		}
-	}
-	t.overflow.Insert(k, slot) // D1
-}
-
-// remove takes a key out of the place where it is. The caller has its lock.
-func (t *table[K]) remove(k K, s spot, p place) {
-	if p == inOverflow {
-		t.overflow.Delete(k) // D1
-	} else {
-		i := s.home ^ t.offsets[p]
-		t.store(i, t.load(i).emptied()) // D1
-	}
-	if p != atHome {
-		t.countStray(s.home, -1) // D3
-	}
-}
-
-func (t *table[K]) countStray(home uintptr, change int) {
-	if w := t.load(home); w.strays() != maxStrays {
-		t.store(home, w+word[K](change))
-	}
 }
 
 func (t *table[K]) len() int {
