@@ -65,7 +65,7 @@ func benchHit(b *testing.B, p *Pool[mapping.Tag], probes []mapping.Tag, goroutin
 	})
 	lookup := contestant("lookup", func(keys []mapping.Tag) error {
 		for _, k := range keys {
-			if _, found := p.builtin.Lookup(k); !found {
+			if _, found := p.mapper.Lookup(k); !found {
 				return fmt.Errorf("%v is not mapped", k)
 			}
 		}

@@ -10,48 +10,65 @@ import (
 
 // A closer is the state of Close.
 type closer struct {
+	mu    sync.Mutex // held through a Close
 	begun atomic.Bool
-
-	mu   sync.Mutex
-	done bool // a Close has returned nil
+	done  atomic.Bool // a Close has returned nil
+	freed bool        // the arena is closed
 }
 
-// Close stops the background writer and flushes. It leaves the store open. From
-// then on fetches, drops and Flush return [ErrClosed], as may those under way.
-// Once Close has returned nil the pool never calls the store or the log again.
+// Close stops the background work, flushes, and gives the pages' memory back. It
+// leaves the store open. From then on fetches, Flush and Resize return
+// [ErrClosed], as may those under way. Once Close has returned nil, drops do too,
+// and the pool never calls the store or the log again.
 //
 // If pages are still pinned Close returns [ErrLeakedPins], and writes them too
-// unless they are locked. A Close that fails discards nothing and may be called
-// again. After one that succeeds, Close does nothing.
+// unless they are locked. A Close that fails keeps the pages that are pinned or
+// dirty, and may be called again, after a Drop if need be. After one that
+// succeeds, Close does nothing.
 func (p *Pool[K]) Close() error {
 	p.closing.mu.Lock()
 	defer p.closing.mu.Unlock()
-	if p.closing.done {
+	if p.closing.done.Load() {
 		return nil
 	}
 	p.closing.begun.Store(true)
-	p.stopWriter()
-	// Pins are counted before the flush: one released between the two could
-	// otherwise hide a change that the flush had missed.
-	leaks := p.closeFrames()
+	p.anyChanged.broadcast() // to those who wait for a frame
+	p.background.stop()
 	ctx, never := context.Background(), func() bool { return false }
-	err := errors.Join(leaks, p.writeAll(ctx, rlockAtClose), p.syncs.sync(ctx, p.store.Sync, never))
-	p.closing.done = err == nil
+	var err error
+	if !p.closing.freed {
+		// Pins are counted before the flush: one released between the two could
+		// otherwise hide a change that the flush had missed.
+		leaks := p.closeFrames()
+		if err = errors.Join(leaks, p.writeAll(ctx, p.frames(), everyLSN, rlockAtClose)); err == nil {
+			p.arena.Close()
+			p.closing.freed = true
+		} else {
+			p.releaseUnneeded()
+		}
+	}
+	err = errors.Join(err, p.syncs.sync(ctx, p.store.Sync, never))
+	p.closing.done.Store(err == nil)
 	return err
 }
 
-// closeFrames shuts each frame to new pins, and reports those that it has.
+// closeFrames shuts each frame to new pins and views, and reports those that it has.
 func (p *Pool[K]) closeFrames() error {
 	const maxNamed = 8
 	var named []K
 	pins, pages := 0, 0
-	for i := range p.frames {
-		f := &p.frames[i]
-		s := f.raise(closed)
-		if s.pins() == 0 {
+	frames := p.frames()
+	for i := range frames {
+		frames[i].raise(closed)
+	}
+	posts := p.board.posts()
+	for i := range frames {
+		f := &frames[i]
+		n := f.state().pins() + posts[f.slot]
+		if n == 0 {
 			continue
 		}
-		pins, pages = pins+s.pins(), pages+1
+		pins, pages = pins+n, pages+1
 		if len(named) < maxNamed {
 			if k, ok := p.keyOf(f); ok {
 				named = append(named, k)
@@ -64,10 +81,23 @@ func (p *Pool[K]) closeFrames() error {
 	return fmt.Errorf("%w: pins: %d, pages: %d, among them %v", ErrLeakedPins, pins, pages, named)
 }
 
+// releaseUnneeded gives back the memory of the frames that nobody can read again.
+func (p *Pool[K]) releaseUnneeded() {
+	frames, posts := p.frames(), p.board.posts()
+	from := 0
+	for i := range frames {
+		if f := &frames[i]; f.state().any(pinBits|dirty|writing) || posts[f.slot] > 0 {
+			p.arena.Release(from, i)
+			from = i + 1
+		}
+	}
+	p.arena.Release(from, len(frames))
+}
+
 // rlockAtClose does not wait, since a leaked lock is never unlocked.
 func rlockAtClose(_ context.Context, f *frame) error {
-	if !f.lock.TryRLock() {
-		return errors.New("bufpool: a dirty page is still locked, and was not written")
+	if !f.lock.TryRLockAhead() {
+		return errors.New("it is dirty and still locked")
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func TestCloseStopsTheWriterInMidWrite(t *testing.T) {
 		require.Equal(t, 1, r.store.count(inWrite))
 		r.startClose().returns(nil)
 		assert.EqualValues(t, 10, r.store.durableVersion(1))
-		<-r.writer.stopped
+		assert.Zero(t, r.Stats().FailedWrites)
 	})
 }
 

@@ -9,73 +9,126 @@ import (
 
 	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/memlimit"
+	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A Store is where pages live. The pool calls it from many goroutines, but
-// never has two reads or writes of one key in flight. A method must not call
-// the pool, nor keep its page or leave I/O running after it returns.
-//
-// A panic in a method passes to the pool's caller, and leaves nothing held. In
-// the background writer there is no caller, and it ends the program.
-type Store[K comparable] interface {
-	// ReadPage fills the whole page with what was last written under key.
-	ReadPage(ctx context.Context, key K, page []byte) error
-	// WritePage stores the page. It is a copy, which the store may change, to
-	// add a checksum for instance.
-	WritePage(ctx context.Context, key K, page []byte) error
-	// Sync makes every finished write durable. If it returns ctx's error, the
-	// next Sync must cover the same writes. Any other error is final: see
-	// [ErrSyncFailed].
-	Sync(ctx context.Context) error
-}
+// A Policy chooses the pages to evict.
+type Policy int
+
+const (
+	// Adaptive learns which kinds of page are used again, and how soon, and
+	// evicts those that promise the fewest hits. It is the default.
+	Adaptive Policy = iota
+	// Clock is PostgreSQL's clock sweep, with usage counts up to five.
+	Clock
+)
+
+var policies = [...]policy.Constructor{Adaptive: policy.NewAdaptive, Clock: policy.NewClock}
 
 // Config describes a pool. Only Store is required.
 type Config[K comparable] struct {
 	// Frames is the number of pages that the pool holds (1,024).
 	Frames int
-	// PageSize is the bytes in a page (8,192). Pages lie end to end from a
-	// multiple of 4,096, so the usual sizes are aligned for direct I/O.
+	// PageSize is the bytes in a page: by default what the store's PageSize
+	// method says, or 8,192 if it has none. Pages lie end to end from a multiple
+	// of 4,096, so the usual sizes are aligned for direct I/O.
 	PageSize int
 	// Store is where the pages live. Its pages must have PageSize bytes.
 	Store Store[K]
-	// Mapper must be empty, and is the pool's from now on. Nil means the
-	// build's strategy. One with banks wants room for twice Frames: when a bank
-	// is full its pages evict each other, however many frames are free.
+	// Mapper must be empty, and is the pool's from now on. Nil means the build
+	// tag's strategy, or with no tag the best for K. One with banks wants room for
+	// twice Frames: when a bank is full its pages evict each other, however many
+	// frames are free.
 	Mapper mapping.Shared[K]
-	// FlushLog, if set, is called before each write of a page, with the highest
-	// LSN that MarkDirty was given for it, and must make the caller's log
-	// durable that far. If it fails, so does the write. It is called from many
-	// goroutines, and must not call the pool.
+	// FlushLog, if set, must make the caller's log durable up to lsn. No page is
+	// written until it has returned nil for the highest LSN that MarkDirty was
+	// given for that page, or a higher one. If it fails, so does the write. It is
+	// called from many goroutines, and must not call the pool.
 	FlushLog func(ctx context.Context, lsn uint64) error
 	// NoBackgroundWriter leaves all sweeping and writing to the pool's callers.
-	// The order of evictions then depends only on the calls made.
+	// The order of evictions then depends only on the calls made, and the store
+	// is called only on the callers' goroutines, unless Concurrency is set or
+	// Prefetch is called.
 	NoBackgroundWriter bool
+
+	// Policy chooses the pages to evict (Adaptive).
+	Policy Policy
+	// MaxFrames is the most that Resize may ask for (Frames).
+	MaxFrames int
+	// WaitForFrame makes a fetch wait its turn for a frame, as long as its context
+	// allows, where it would return ErrAllPinned.
+	WaitForFrame bool
+	// Concurrency is the most store calls in flight for one Flush, and for all
+	// prefetching (16; but for a Flush with NoBackgroundWriter, 1).
+	Concurrency int
+	// Runs, if set, is given the neighbouring pages of a Flush or a Prefetch. It
+	// is usually Store again. The pool does not look for its methods in Store: one
+	// that embeds another and overrides WritePage would be bypassed.
+	Runs RunStore[K]
+	// OnWriteError, if set, is told of each failed write that has no caller to
+	// tell: the background writer's, and an eviction's if the fetch goes on. The
+	// page stays dirty. It is called from many goroutines, and of the pool's
+	// methods may call only Drop and Stats.
+	OnWriteError func(K, error)
 }
 
 const (
-	defaultFrames   = 1024
-	defaultPageSize = 8192
-	maxPageSize     = 1 << 30
+	defaultFrames      = 1024
+	defaultPageSize    = 8192
+	defaultConcurrency = 16
+	maxPageSize        = 1 << 30
+	maxConcurrency     = 1 << 16
 	// maxFrames keeps the headers within the address space, and twice the
 	// frames within a mapper's Capacity.
 	maxFrames = min(1<<29, math.MaxInt/256)
 	maxMemory = min(1<<46, math.MaxInt-arena.Alignment)
+	// leastOverhead is what a frame takes beside its page, with any policy and mapper.
+	leastOverhead = 96
 )
 
-// complete returns c with its defaults filled in, or says what is wrong with it.
+// complete returns c with its sizes filled in, or says what is wrong with it.
 func (c Config[K]) complete() (Config[K], error) {
-	err := errors.Join(errtext.InRangeOrZero("bufpool: Frames", c.Frames, 1, maxFrames), errtext.InRangeOrZero("bufpool: PageSize", c.PageSize, 1, maxPageSize))
-	c.Frames, c.PageSize = cmp.Or(c.Frames, defaultFrames), cmp.Or(c.PageSize, defaultPageSize)
-	switch {
-	case err != nil:
-	case c.Frames > maxMemory/c.PageSize:
-		err = fmt.Errorf("bufpool: Frames is %d and PageSize is %d; their product must be at most %d",
-			c.Frames, c.PageSize, maxMemory)
-	case c.Store == nil:
-		err = errors.New("bufpool: Store is nil; a pool needs one")
-	case c.Mapper != nil && c.Mapper.Len() != 0:
-		err = fmt.Errorf("bufpool: Mapper has %d entries; it must be empty", c.Mapper.Len())
+	pageSize := "bufpool: PageSize"
+	if sized, ok := c.Store.(interface{ PageSize() int }); ok && c.PageSize == 0 {
+		c.PageSize, pageSize = sized.PageSize(), "bufpool: the store's PageSize"
 	}
-	return c, err
+	if err := errors.Join(
+		errtext.InRangeOrZero("bufpool: Frames", c.Frames, 1, maxFrames),
+		errtext.InRangeOrZero("bufpool: MaxFrames", c.MaxFrames, max(c.Frames, 1), maxFrames),
+		errtext.InRangeOrZero(pageSize, c.PageSize, 1, maxPageSize),
+		errtext.InRangeOrZero("bufpool: Concurrency", c.Concurrency, 1, maxConcurrency),
+	); err != nil {
+		return c, err
+	}
+	c.PageSize = cmp.Or(c.PageSize, defaultPageSize)
+	c.Frames = cmp.Or(c.Frames, min(c.MaxFrames, defaultFrames), defaultFrames)
+	c.MaxFrames = cmp.Or(c.MaxFrames, c.Frames)
+	switch {
+	case c.MaxFrames > maxMemory/c.PageSize:
+		return c, fmt.Errorf("bufpool: %s is %d and PageSize is %d; their product must be at most %d",
+			c.largest(), c.MaxFrames, c.PageSize, maxMemory)
+	case c.Policy != Adaptive && c.Policy != Clock:
+		return c, fmt.Errorf("bufpool: Policy is %d; it must be Adaptive or Clock", c.Policy)
+	case c.Store == nil:
+		return c, errors.New("bufpool: Store is nil; a pool needs one")
+	case c.Mapper != nil && c.Mapper.Len() != 0:
+		return c, fmt.Errorf("bufpool: Mapper has %d entries; it must be empty", c.Mapper.Len())
+	}
+	return c, checkMemory(c.Frames, c.PageSize)
+}
+
+// largest names the field that gives the pool's largest size.
+func (c Config[K]) largest() string {
+	if c.MaxFrames > c.Frames {
+		return "MaxFrames"
+	}
+	return "Frames"
+}
+
+// checkMemory refuses a size that the machine plainly cannot hold.
+func checkMemory(frames, pageSize int) error {
+	what := fmt.Sprintf("bufpool: a pool of %d Frames of %d bytes", frames, pageSize)
+	return memlimit.Check(what, uint64(frames)*uint64(pageSize+leastOverhead))
 }

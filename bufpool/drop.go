@@ -2,9 +2,8 @@ package bufpool
 
 import (
 	"context"
-	"runtime"
 
-	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/reflog"
 )
 
 // Drop makes the pool forget the page, if it has it, and discards its changes.
@@ -15,8 +14,10 @@ import (
 // Drop does not wait for pins. Their holders keep the old bytes, which are never
 // written, and a fetch that is waiting for the page gets [ErrDropped]. If ctx
 // ends first the page is dropped all the same, but its I/O may be in flight.
+//
+// It works after a Close that failed, to be rid of a page that cannot be written.
 func (p *Pool[K]) Drop(ctx context.Context, k K) error {
-	if p.closing.begun.Load() {
+	if p.closing.done.Load() {
 		return ErrClosed
 	}
 	if f := p.kill(k); f != nil {
@@ -33,13 +34,14 @@ func (p *Pool[K]) Drop(ctx context.Context, k K) error {
 // if there can be one, drop again when the file is gone, before its keys are
 // reused.
 func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
-	if p.closing.begun.Load() {
+	if p.closing.done.Load() {
 		return ErrClosed
 	}
 	// All die before any is waited for, so none is written during the wait.
 	var inFlight []*frame
-	for i := range p.frames {
-		if k, ok := p.keyOf(&p.frames[i]); ok && match(k) {
+	frames := p.frames()
+	for i := range frames {
+		if k, ok := p.keyOf(&frames[i]); ok && match(k) {
 			if f := p.kill(k); f != nil && f.state().dying() {
 				inFlight = append(inFlight, f)
 			}
@@ -56,13 +58,14 @@ func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 // kill marks k's frame dead and returns it, or returns nil if k has none
 // (rule 8).
 func (p *Pool[K]) kill(k K) *frame {
+	p.record(reflog.Drop, k)
 	for {
 		slot, found := p.mapper.Lookup(k)
 		if !found {
 			return nil
 		}
-		f := &p.frames[slot]
-		if !f.peek() {
+		f := p.frame(slot)
+		if _, ok := f.peek(); !ok {
 			// A claim never spans I/O, so this wait needs no way out.
 			_ = p.waitWhile(context.Background(), f, state.isClaimed)
 			continue
@@ -70,37 +73,12 @@ func (p *Pool[K]) kill(k K) *frame {
 		holds := f.key == p.words(k)
 		p.settle(f, f.update(func(s state) state {
 			if holds {
-				s = s&^(valid|dirty) | dead
+				s = s&^(valid|dirty|queued) | dead
 			}
 			return s &^ peeking
 		}))
 		if holds {
 			return f
-		}
-	}
-}
-
-// keyOf returns the key that is mapped to f, if there is one.
-func (p *Pool[K]) keyOf(f *frame) (k K, ok bool) {
-	if !f.peek() {
-		return k, false
-	}
-	k = key.From[K](f.key)
-	p.settle(f, f.lower(peeking)&^peeking)
-	return k, true
-}
-
-// peek takes the pool's own pin on f, so that its key may be read (rules 1 and
-// 10). It fails if f is claimed or holds no page.
-func (f *frame) peek() bool {
-	for {
-		switch s := f.state(); {
-		case !s.holdsPage():
-			return false
-		case s.any(peeking):
-			runtime.Gosched() // The other peek lasts a few instructions.
-		case f.swap(s, s|peeking):
-			return true
 		}
 	}
 }

@@ -9,144 +9,218 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A search is one fetch's attempt to claim a frame.
+// A search is one attempt to claim a frame for a page.
 type search[K comparable] struct {
-	pool *Pool[K]
-	// writeErr is the first write that failed. After it only clean frames are
-	// taken: a full disk should neither stop reads nor be tried once a frame.
-	writeErr error
+	pool   *Pool[K]
+	ring   *Ring[K]
+	origin policy.Origin
+	// bank has the frames of which one must be evicted to make room for the key in
+	// the mapper. It is nil if any frame will do.
+	bank     []mapping.Slot
+	failures []failure[K]
+	// interruption is the error of a write that the caller's context ended.
+	interruption error
 }
 
-// victim returns a frame that is claimed and unmapped, and whose eviction has
-// left the mapper room for the key. It returns nil and no error when things
-// have changed and the fetch should start again.
-func (p *Pool[K]) victim(ctx context.Context, r request[K]) (*frame, error) {
-	s := search[K]{pool: p}
+const (
+	// maxNominees is how many of the policy's choices may slip away before any
+	// frame will do.
+	maxNominees = 32
+	// maxFailedWrites lets a fetch get past bad pages, and keeps it from trying a
+	// full disk once for each frame.
+	maxFailedWrites = 4
+)
+
+func (p *Pool[K]) newSearch(r request[K], origin policy.Origin) search[K] {
 	// Asking before Insert refuses (rule 5) saves evicting a second page.
-	bank := p.conflicts(r.key)
-	var f *frame
-	if bank != nil {
-		f = s.nominated(ctx, func() mapping.Slot { return p.policy.Among(bank, s.limit(), r.origin()) })
-	} else {
-		f = s.anywhere(ctx, r.ring)
-	}
-	switch {
-	case f != nil:
-		return f, nil
-	case s.writeErr != nil:
-		return nil, s.writeErr
-	}
-	return nil, p.awaitFrame(ctx, r.key, bank)
+	return search[K]{pool: p, ring: r.ring, origin: origin, bank: p.conflicts(r.key)}
 }
 
-// conflicts returns the frames of which one must be evicted to make room for k,
-// or nil if any frame will do.
+// conflicts returns a search's bank.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
 	bank := p.mapper.AppendConflicts(nil, k)
-	if len(bank) == 0 || len(bank) == len(p.frames) {
+	if len(bank) == 0 {
 		return nil
 	}
 	slices.Sort(bank) // A mapper need not give the same order twice.
+	if size := p.size.frames(); len(bank) == size && int(bank[size-1]) == size-1 {
+		return nil
+	}
 	return bank
 }
 
-// anywhere tries the ring, the freelist and the clock, in that order.
-func (s *search[K]) anywhere(ctx context.Context, ring *Ring[K]) *frame {
+// candidates returns the number of frames that could take the page.
+func (s *search[K]) candidates() int {
+	if s.bank != nil {
+		return len(s.bank)
+	}
+	return s.pool.size.frames()
+}
+
+func (s *search[K]) candidate(i int) *frame {
+	if s.bank != nil {
+		return s.pool.frame(s.bank[i])
+	}
+	return s.pool.frame(mapping.Slot(i))
+}
+
+// run returns a frame that is claimed and unmapped, or nil and the error of a
+// write, or neither if no candidate was idle.
+func (s *search[K]) run(ctx context.Context) (*frame, error) {
 	p := s.pool
+	f := s.fromRing(ctx)
+	if f == nil {
+		f = s.cold(ctx)
+	}
+	if f == nil {
+		f = s.anyIdle(ctx)
+	}
+	untold, err := s.failures, s.interruption
+	if f == nil && err == nil && len(untold) > 0 {
+		untold, err = untold[1:], untold[0].err
+	}
+	if p.onWriteError != nil && len(untold) > 0 {
+		s.report(f, untold)
+	}
+	return f, err
+}
+
+// report calls OnWriteError. That may panic, so it sees to f's claim.
+func (s *search[K]) report(f *frame, failures []failure[K]) {
+	returned := false
+	defer func() {
+		if !returned && f != nil {
+			s.pool.abandon(f)
+		}
+	}()
+	for _, failure := range failures {
+		s.pool.onWriteError(failure.key, failure.err)
+	}
+	returned = true
+}
+
+// fromRing takes the ring's oldest frame, unless somebody else has used it.
+func (s *search[K]) fromRing(ctx context.Context) *frame {
+	p, f := s.pool, s.ring.oldest()
+	if f == nil || s.bank != nil || !p.size.includes(f) || !f.state().any(unused) && !p.policy.Cold(f.slot) {
+		return nil
+	}
 	// The ring waits for the background writer, or it would creep over the pool.
-	if f := ring.oldest(); f != nil && p.policy.Cold(f.slot) && p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f) {
+	if p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f, policy.Dirty) {
 		return f
 	}
-	defer p.nudgeWriter()
-	for f := p.free.take(p.frames); f != nil; f = p.free.take(p.frames) {
-		if (!f.state().any(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f) { // Rule 6.
-			return f
+	return nil
+}
+
+// cold takes a frame from the freelist, or else one that the policy nominates.
+func (s *search[K]) cold(ctx context.Context) *frame {
+	p := s.pool
+	if s.bank == nil {
+		defer p.nudgeWriter()
+		for f := p.free.take(p.arena.Headers); f != nil; f = p.free.take(p.arena.Headers) {
+			// Rule 6.
+			if p.size.includes(f) && (!f.state().any(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, policy.Clean) {
+				return f
+			}
 		}
 	}
-	return s.nominated(ctx, func() mapping.Slot {
-		slot, passed := p.policy.Next(policy.Need{Limit: s.limit()})
-		p.counts.swept.Add(int64(passed))
-		return slot
-	})
-}
-
-func (s *search[K]) limit() policy.Status {
-	if s.writeErr != nil {
-		return policy.Clean
-	}
-	return policy.Dirty
-}
-
-// nominated evicts the first that it can of the policy's nominees.
-func (s *search[K]) nominated(ctx context.Context, next func() mapping.Slot) *frame {
-	for range len(s.pool.frames) {
-		slot := next()
+	for i := 0; i < min(maxNominees, s.candidates()+1) && s.interruption == nil; i++ {
+		// A stuck page is tried again in its turn, if it is the fetch's first write.
+		limit := [...]policy.Status{policy.Stuck, policy.Dirty, policy.Clean}[min(len(s.failures), 2)]
+		slot := s.nominee(limit)
 		if slot == mapping.NoSlot {
 			break
 		}
-		if f := &s.pool.frames[slot]; s.evict(ctx, f) {
+		if f := p.frame(slot); s.evict(ctx, f, limit) {
 			return f
 		}
 	}
 	return nil
 }
 
-// evict claims and unmaps f if it is idle (rule 3).
-func (s *search[K]) evict(ctx context.Context, f *frame) bool {
+func (s *search[K]) nominee(limit policy.Status) mapping.Slot {
 	p := s.pool
-	old := f.state()
-	if old.idle() && old.any(dirty) && s.writeErr == nil {
-		var wrote bool
-		if wrote, s.writeErr = p.tryWrite(ctx, f); wrote {
-			p.counts.evictionWrites.Add(1)
-		}
-		old = f.state()
+	if s.bank != nil {
+		return p.policy.Among(s.bank, limit, s.origin)
 	}
-	if !old.idle() || old.any(dirty) || !f.swap(old, old&^(valid|mapped)|claimed) {
+	slot, passed := p.policy.Next(policy.Need{Limit: limit})
+	if s.origin != policy.Prefetched {
+		p.counts.swept.Add(int64(passed))
+	}
+	return slot
+}
+
+// anyIdle is the last resort, and takes a frame however hot. Pages that cannot be
+// written tend to be neighbours, so it starts somewhere else after each failure.
+func (s *search[K]) anyIdle(ctx context.Context) *frame {
+	const golden = 0x9e3779b97f4a7c15
+	for s.interruption == nil {
+		failed, limit := len(s.failures), policy.Dirty
+		if failed == 0 {
+			limit = policy.Stuck
+		} else if failed >= maxFailedWrites {
+			limit = policy.Clean
+		}
+		n := s.candidates()
+		start := int(s.pool.counts.lastResorts.Add(golden) >> 32 * uint64(n) >> 32)
+		for i := 0; i < n && len(s.failures) == failed && s.interruption == nil; i++ {
+			if f := s.candidate((start + i) % n); s.evict(ctx, f, limit) {
+				return f
+			}
+		}
+		if len(s.failures) == failed {
+			break
+		}
+	}
+	return nil
+}
+
+// evict claims f, if its status is within the limit, and writes it first if need
+// be (rule 3). A prefetch writes nothing.
+func (s *search[K]) evict(ctx context.Context, f *frame, limit policy.Status) bool {
+	p := s.pool
+	switch status := f.state().status(); {
+	case status == policy.Clean:
+		return p.claim(f)
+	case status > limit || s.origin == policy.Prefetched:
+		return false
+	}
+	cold := p.policy.Cold(f.slot)
+	k, wrote, err := p.tryWrite(ctx, f)
+	switch {
+	case wrote:
+		p.counts.evictionWrites.Add(1)
+		usedMeanwhile := cold && !p.policy.Cold(f.slot)
+		return !usedMeanwhile && p.claim(f)
+	case interrupted(ctx, err):
+		s.interruption = err
+	case err != nil:
+		s.failures = append(s.failures, failure[K]{k, err})
+	}
+	return false
+}
+
+// claim claims and unmaps f, if it is idle and clean and has no viewer.
+func (p *Pool[K]) claim(f *frame) bool {
+	old := f.state()
+	// A claim that is given up wakes the frame's watchers. Two of them would wake
+	// each other for as long as the view lasts, if they did not look first.
+	if old.status() != policy.Clean || old.any(watched) && p.board.viewed(f, old) || !f.swap(old, old&^(valid|mapped)|claimed) {
+		return false
+	}
+	if p.board.viewed(f, old) { // Rule 14.
+		p.settle(f, f.update(func(s state) state { return s&^claimed | old&(valid|mapped) }))
 		return false
 	}
 	if old.any(mapped) {
 		p.mapper.Delete(key.From[K](f.key))
+		p.prefetches.settle(f)
 	}
 	if old.any(valid) {
 		p.policy.Evict(f.slot, policy.Hash(f.key))
 		p.counts.evictions.Add(1)
+	} else if old.any(mapped) { // a failed read, on its way out
+		p.policy.Forget(f.slot)
 	}
 	return true
-}
-
-// awaitFrame follows a search that found nothing among its candidates: the bank,
-// or every frame if that is nil. It returns nil when a new search is worth
-// making, and waits for that if the pool's own work is in the way (rule 10).
-//
-// A search sees each frame at another moment, so it cannot tell that all were
-// pinned at once. This can: it watches each, and the last unpin of a watched
-// frame broadcasts before it returns. If nothing was broadcast by the end, every
-// pin that was seen is still there.
-func (p *Pool[K]) awaitFrame(ctx context.Context, k K, bank []mapping.Slot) error {
-	changed := p.anyChanged.channel()
-	candidates := len(p.frames)
-	if bank != nil {
-		candidates = len(bank)
-	}
-	passing := false
-	for i := range candidates {
-		f := &p.frames[i]
-		if bank != nil {
-			f = &p.frames[bank[i]]
-		}
-		s := f.raise(watched)
-		if s.idle() {
-			return nil
-		}
-		passing = passing || s.pins() == 0 || s.isClaimed() || bank != nil && s.dying()
-	}
-	// The pins may be those of others who missed the same page.
-	if _, found := p.mapper.Lookup(k); found || !slices.Equal(bank, p.conflicts(k)) {
-		return nil
-	}
-	if !passing && p.anyChanged.channel() == changed {
-		return ErrAllPinned
-	}
-	return receive(ctx, changed)
 }

@@ -45,8 +45,8 @@ func (c *textbookClock) use(k uint64) {
 
 func TestEvictionIsTheTextbookClock(t *testing.T) {
 	const size = 20
-	r := newRig(t, frames(size))
-	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}}
+	r := newRig(t, clocked(frames(size)))
+	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}, stats: Stats{Frames: size}}
 	keys := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 200)
 	for range 5000 {
 		k := keys.Uint64()
@@ -61,7 +61,7 @@ func TestEvictionNeverWaitsForAPageLock(t *testing.T) {
 	r.write(1, 10)
 	pg := r.pin(1) // as if it came just after the sweep had chosen the frame
 	pg.Lock()
-	wrote, err := r.tryWrite(t.Context(), pg.frame)
+	_, wrote, err := r.tryWrite(t.Context(), pg.frame)
 	assert.False(t, wrote)
 	assert.NoError(t, err)
 	pg.Unlock()
@@ -81,7 +81,7 @@ func TestEveryCandidatePinned(t *testing.T) {
 				last := r.pin(4)
 				r.startGet(6, 0).returns(ErrAllPinned)
 				r.startCreate(6, 0).returns(ErrAllPinned)
-				assert.LessOrEqual(t, r.Stats().Swept, int64(4*len(r.frames)), "two laps a fetch")
+				assert.LessOrEqual(t, r.Stats().Swept, int64(4*r.size.frames()), "two laps a fetch")
 				r.startGet(0, 0).returns(nil)
 				if name == "bank" {
 					r.startGet(1, 0).returns(nil)
@@ -94,16 +94,20 @@ func TestEveryCandidatePinned(t *testing.T) {
 }
 
 func TestFullBankKeepsItsHotPageAndForgetsItInTime(t *testing.T) {
-	r := newRig(t, inBanks(t, 8, 1, 4))
-	for k := range uint64(50) {
-		r.read(0)
-		r.read(1 + k)
+	for policy, time := range map[Policy]uint64{Clock: 50, Adaptive: 2000} {
+		c := inBanks(t, 8, 1, 4)
+		c.Policy = policy
+		r := newRig(t, c)
+		for k := range uint64(50) {
+			r.read(0)
+			r.read(1 + k)
+		}
+		assert.EqualValues(t, 51, r.Stats().Misses)
+		for k := range time {
+			r.read(100 + k)
+		}
+		assert.False(t, r.has(0))
 	}
-	assert.EqualValues(t, 51, r.Stats().Misses)
-	for k := range uint64(50) {
-		r.read(100 + k)
-	}
-	assert.False(t, r.has(0))
 }
 
 // A scanner fetches pages, through a ring or not.
@@ -112,7 +116,7 @@ type scanner func(context.Context, uint64) (Page[uint64], error)
 // hotSetAfterScan warms a hot set of half the pool, scans ten times the pool, and
 // returns how many hot pages are left.
 func hotSetAfterScan(r *rig, scan scanner, dirtying bool) (left int) {
-	size := uint64(len(r.frames))
+	size := uint64(r.size.frames())
 	for k := range size {
 		r.read(k)
 	}
@@ -144,17 +148,19 @@ func TestRingSparesTheHotSet(t *testing.T) {
 		"in full banks":   func() Config[uint64] { return inBanks(t, size, 4, 16) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, config(), func(t *testing.T, r *rig) {
+			schedule(t, clocked(config()), func(t *testing.T, r *rig) {
 				assert.Zero(t, hotSetAfterScan(r, r.Get, false), "without a ring")
 			})
-			schedule(t, config(), func(t *testing.T, r *rig) {
-				assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Get, false))
-			})
-			schedule(t, config(), func(t *testing.T, r *rig) {
-				assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Create, true))
-				r.flush()
-				assert.Len(t, r.store.durable, 10*size)
-			})
+			for _, under := range []func() Config[uint64]{config, func() Config[uint64] { return clocked(config()) }} {
+				schedule(t, under(), func(t *testing.T, r *rig) {
+					assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Get, false))
+				})
+				schedule(t, under(), func(t *testing.T, r *rig) {
+					assert.Equal(t, size/2, hotSetAfterScan(r, r.ring(0).Create, true))
+					r.flush()
+					assert.Len(t, r.store.durable, 10*size)
+				})
+			}
 		})
 	}
 }
@@ -235,14 +241,14 @@ func TestBackgroundWriterSparesFetchesTheWork(t *testing.T) {
 }
 
 func TestBackgroundWriterCleansAheadOfTheHand(t *testing.T) {
-	schedule(t, frames(64), func(t *testing.T, r *rig) {
+	schedule(t, clocked(frames(64)), func(t *testing.T, r *rig) {
 		for k := range uint64(64) {
 			r.write(k, 1)
 		}
 		r.startWriter()
 		r.nudgeWriter()
 		synctest.Wait()
-		listed := r.writer.target
+		listed := r.listTarget()
 		assert.Equal(t, listed, r.free.len())
 		assert.Equal(t, 2*listed, r.store.count(inWrite))
 		assert.Equal(t, 64, r.mapper.Len(), "listed frames keep their pages")

@@ -4,137 +4,204 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"sync"
 	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/key"
 )
 
 // Flush writes every page that was dirty when it was called, then syncs the
 // store. If it returns nil those changes are durable. Other goroutines may go
 // on changing pages meanwhile.
 //
-// A page that cannot be written stays dirty; Flush goes on to write and sync the
-// rest, and returns the first such error. It waits for the lock of a dirty page,
-// so the caller must hold no page lock.
-func (p *Pool[K]) Flush(ctx context.Context) error {
+// It writes in the order of the keys, Concurrency calls at a time. A page that
+// cannot be written stays dirty; Flush goes on to write and sync the rest, and
+// returns the first such error. It waits for the lock of a dirty page, so the
+// caller must hold no page lock.
+func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, everyLSN) }
+
+// FlushBefore is Flush for the pages that have a change whose LSN is below lsn,
+// or one without an LSN, from Create or MarkDirty(0). It leaves pages that have
+// only later changes. If it returns nil, recovery needs no record before lsn.
+func (p *Pool[K]) FlushBefore(ctx context.Context, lsn uint64) error {
+	return p.flushUpTo(ctx, max(lsn, 1)-1)
+}
+
+const everyLSN = math.MaxUint64
+
+func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
 	}
-	return errors.Join(p.writeAll(ctx, rlock), p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
+	err := p.writeAll(ctx, p.frames(), lsn, p.rlock)
+	return errors.Join(err, p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
+}
+
+// A flush is the writing of many pages.
+type flush[K comparable] struct {
+	pool *Pool[K]
+	upTo uint64 // It is for the pages that have a change with this LSN or a lower.
+	log  logBatch
+
+	runs  [][]keyedFrame[K] // of the present pass
+	taken atomic.Int64      // how many of them
+
+	mu        sync.Mutex
+	postponed []*frame
+	failures  []failure[K]
+}
+
+type keyedFrame[K comparable] struct {
+	key   K
+	frame *frame
 }
 
 // A locker read-locks a frame, or says why it did not.
 type locker func(context.Context, *frame) error
 
-// writeAll writes every dirty page that it can.
-func (p *Pool[K]) writeAll(ctx context.Context, lock locker) error {
-	var first error
-	failed := 0
-	for i := range p.frames {
-		err := p.flushFrame(ctx, &p.frames[i], lock)
-		if err == nil {
-			continue
-		}
-		if failed++; failed == 1 {
-			first = err
-		}
-		if ctx.Err() != nil {
-			break
-		}
+// writeAll returns nil once the store has every change up to lsn that the frames
+// have now.
+//
+// A pass writes what it can without waiting, and postpones the rest. Between
+// passes, with no write of its own under way, the flush waits for one page.
+func (p *Pool[K]) writeAll(ctx context.Context, frames []frame, lsn uint64, lock locker) error {
+	fl := &flush[K]{pool: p, upTo: lsn, log: logBatch{turn: newTurn()}}
+	var pages []keyedFrame[K]
+	for i := range frames {
+		pages = fl.appendIfDue(pages, &frames[i])
 	}
-	if failed > 1 {
-		first = fmt.Errorf("%w (and %d more pages were not written)", first, failed-1)
-	}
-	return first
-}
-
-// flushFrame returns nil once the store has every change that f has now.
-func (p *Pool[K]) flushFrame(ctx context.Context, f *frame, lock locker) error {
-	for {
-		s := f.state()
-		if s.isWriting() {
-			// Rule 9. That write may fail, or have copied too early, so the
-			// state is looked at again.
-			if err := p.waitWhile(ctx, f, state.isWriting); err != nil {
-				return err
+	for len(pages) > 0 && ctx.Err() == nil {
+		fl.pass(ctx, pages)
+		pages = nil
+		if len(fl.postponed) > 0 {
+			fl.insist(ctx, fl.postponed[0], lock)
+			for _, f := range fl.postponed[1:] {
+				pages = fl.appendIfDue(pages, f)
 			}
-			continue
-		}
-		if !s.unwritten() {
-			return nil
-		}
-		if err := lock(ctx, f); err != nil {
-			return err
-		}
-		if wrote, err := p.writeAndUnlock(ctx, f); wrote || err != nil {
-			return err
+			fl.postponed = nil
 		}
 	}
-}
-
-// rlock read-locks f unless ctx ends first.
-func rlock(ctx context.Context, f *frame) error {
-	if err := ctx.Err(); err != nil || f.lock.TryRLock() {
-		return err
-	}
-	// A lock cannot be waited for in a select, so a goroutine waits instead.
-	locked := make(chan struct{})
-	go func() {
-		f.lock.RLock()
-		select {
-		case locked <- struct{}{}:
-		case <-ctx.Done():
-			f.lock.RUnlock()
-		}
-	}()
-	return receive(ctx, locked)
-}
-
-// A syncer runs syncs one at a time and remembers a failure. A kernel reports a
-// lost write to one fsync only, so another beside it or after it would succeed.
-type syncer struct {
-	// turn is a lock that can be waited for in a select.
-	turn    chan struct{}
-	failure atomic.Pointer[error]
-}
-
-// sync returns ErrClosed instead if overtaken says so when its turn has come.
-// Close's own turn may have been earlier, and the store closed since.
-func (s *syncer) sync(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
-	err := s.attempt(ctx, sync, overtaken)
-	if failure := s.failure.Load(); failure != nil {
-		return *failure
-	}
-	return err
-}
-
-func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
+	if len(fl.failures) == 0 {
 		return ctx.Err()
 	}
-	defer func() { <-s.turn }()
-	if overtaken() {
-		return ErrClosed
+	err := slices.MinFunc(fl.failures, func(a, b failure[K]) int { return p.order.Compare(a.key, b.key) }).err
+	if more := len(fl.failures) - 1; more > 0 {
+		err = fmt.Errorf("%w (and %d more pages were not written)", err, more)
 	}
-	err := errors.New("the store's Sync panicked") // unless it returns
-	defer func() {
-		if err != nil && !gaveUp(ctx, err) {
-			failure := fmt.Errorf("%w: %w", ErrSyncFailed, err)
-			s.failure.CompareAndSwap(nil, &failure)
-		}
-	}()
-	err = sync(ctx)
 	return err
 }
 
-// gaveUp reports whether err is ctx's error and nothing else. errors.Is would
-// also accept a real failure that was joined to it.
-func gaveUp(ctx context.Context, err error) bool {
-	for inner := errors.Unwrap(err); inner != nil; inner = errors.Unwrap(err) {
-		err = inner
+// appendIfDue appends f's page if the flush must write it, or must see how a write
+// of it ends (rule 9).
+func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K] {
+	if !f.state().any(dirty | writing) {
+		return pages
 	}
-	return ctx.Err() != nil && err == ctx.Err() //nolint:errorlint // As the comment says.
+	s, ok := f.peek()
+	if !ok {
+		return pages
+	}
+	defer fl.pool.finish(f, peeking)
+	if s.isWriting() || s.unwritten() && fl.pool.lsns[f.slot].lowest() <= fl.upTo {
+		return append(pages, keyedFrame[K]{key.From[K](f.key), f})
+	}
+	return pages
+}
+
+func (fl *flush[K]) pass(ctx context.Context, pages []keyedFrame[K]) {
+	p := fl.pool
+	slices.SortFunc(pages, func(a, b keyedFrame[K]) int { return p.order.Compare(a.key, b.key) })
+	fl.runs = runsOf(p, pages, func(page keyedFrame[K]) K { return page.key })
+	fl.taken.Store(0)
+	workers := min(p.concurrency, len(fl.runs))
+	if p.callersOnly {
+		workers = 1
+	}
+	together(workers, func() {
+		var run []keyedFrame[K]
+		defer func() {
+			if run != nil { // The store panicked, or ended its goroutine.
+				fl.taken.Store(int64(len(fl.runs)))
+				fl.fail(run[0].key, errors.New("bufpool: a write did not return"))
+			}
+		}()
+		for i := fl.taken.Add(1) - 1; i < int64(len(fl.runs)) && ctx.Err() == nil; i = fl.taken.Add(1) - 1 {
+			run = fl.runs[i]
+			fl.writeRun(ctx, run)
+		}
+		run = nil
+	})
+}
+
+// writeRun writes those of the pages that it can without waiting.
+func (fl *flush[K]) writeRun(ctx context.Context, pages []keyedFrame[K]) {
+	p := fl.pool
+	writes := make([]write[K], 0, len(pages))
+	for _, page := range pages {
+		f := page.frame
+		if !f.state().isWriting() && f.lock.TryRLockAhead() {
+			if w, ok := p.beginWrite(f); ok {
+				writes = append(writes, w)
+				continue
+			}
+		}
+		fl.mu.Lock()
+		fl.postponed = append(fl.postponed, f)
+		fl.mu.Unlock()
+	}
+	defer p.endWrites(writes, dirty) // after a panic
+	// The run is cut again, since it may have gaps by now, or other pages.
+	for _, run := range runsOf(p, writes, func(w write[K]) K { return w.key }) {
+		singly := make([]keyedFrame[K], len(run))
+		for i, w := range run {
+			singly[i] = keyedFrame[K]{w.key, w.frame}
+		}
+		if fl.send(ctx, run) || len(run) == 1 {
+			continue
+		}
+		// One page may be to blame. The store may have changed the copies.
+		for i := 0; i < len(singly) && ctx.Err() == nil; i++ {
+			fl.writeRun(ctx, singly[i:i+1])
+		}
+	}
+}
+
+// insist writes f's page if it is due, whatever it has to wait for.
+func (fl *flush[K]) insist(ctx context.Context, f *frame, lock locker) {
+	p := fl.pool
+	// Rule 9. A write may fail, or have copied too early, so the frame is looked
+	// at again after it.
+	for p.waitWhile(ctx, f, state.isWriting) == nil {
+		due := fl.appendIfDue(nil, f)
+		if len(due) == 0 {
+			return
+		}
+		if f.state().isWriting() {
+			continue
+		}
+		if err := lock(ctx, f); err != nil {
+			fl.fail(due[0].key, fmt.Errorf("bufpool: page %v was not written: %w", due[0].key, err))
+			return
+		}
+		if w, ok := p.beginWrite(f); ok {
+			fl.send(ctx, []write[K]{w})
+			return
+		}
+	}
+}
+
+func (fl *flush[K]) send(ctx context.Context, run []write[K]) bool {
+	wrote, err := fl.pool.send(ctx, run, fl.flushLog)
+	if err != nil && len(run) == 1 {
+		fl.fail(run[0].key, err)
+	}
+	return wrote
+}
+
+func (fl *flush[K]) fail(k K, err error) {
+	fl.mu.Lock()
+	defer fl.mu.Unlock()
+	fl.failures = append(fl.failures, failure[K]{k, err})
 }

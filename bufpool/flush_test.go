@@ -123,13 +123,13 @@ func TestCancelledSyncIsNoFailure(t *testing.T) {
 	})
 }
 
-func TestGaveUp(t *testing.T) {
+func TestWhichSyncErrorsLoseNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	assert.False(t, gaveUp(ctx, context.Canceled), "that was some other context")
+	assert.False(t, lostNothing(ctx, context.Canceled), "that was some other context")
 	cancel()
-	assert.True(t, gaveUp(ctx, fmt.Errorf("sync: %w", context.Canceled)))
-	assert.False(t, gaveUp(ctx, errInjected))
-	assert.False(t, gaveUp(ctx, fmt.Errorf("sync: %w", errors.Join(errInjected, context.Canceled))))
+	assert.True(t, lostNothing(ctx, fmt.Errorf("sync: %w", context.Canceled)))
+	assert.False(t, lostNothing(ctx, errInjected))
+	assert.False(t, lostNothing(ctx, fmt.Errorf("sync: %w", errors.Join(errInjected, context.Canceled))))
 }
 
 // This uses no bubble, to which a goroutine that waits for a lock is running.

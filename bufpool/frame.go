@@ -1,6 +1,7 @@
 package bufpool
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -47,8 +48,38 @@ func (f *frame) update(change func(state) state) state {
 	}
 }
 
+// frame returns the frame with the given number.
+func (p *Pool[K]) frame(slot mapping.Slot) *frame { return &p.arena.Headers[slot] }
+
+// frames returns every frame that the pool has ever had.
+func (p *Pool[K]) frames() []frame { return p.arena.Headers[:p.size.extent.Load()] }
+
 // bytes returns the memory of f's page.
 func (p *Pool[K]) bytes(f *frame) []byte { return p.arena.Page(f.slot) }
 
 // words returns k as a frame stores it.
 func (p *Pool[K]) words(k K) key.Words { return p.layout.Clear(key.Load(k)) }
+
+// peek takes the pool's own pin on f, so that its key may be read (rules 1 and
+// 10), and keeps a write from starting. It fails if f is claimed or holds no page.
+func (f *frame) peek() (state, bool) {
+	for {
+		switch s := f.state(); {
+		case !s.holdsPage():
+			return s, false
+		case s.any(peeking):
+			runtime.Gosched() // The other peek lasts a few instructions.
+		case f.swap(s, s|peeking):
+			return s, true
+		}
+	}
+}
+
+// keyOf returns the key that is mapped to f, if there is one.
+func (p *Pool[K]) keyOf(f *frame) (k K, ok bool) {
+	if _, ok = f.peek(); ok {
+		k = key.From[K](f.key)
+		p.finish(f, peeking)
+	}
+	return k, ok
+}

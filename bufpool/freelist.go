@@ -27,6 +27,13 @@ const atFront, atBack end = true, false
 
 func (l *freelist) len() int { return int(l.length.Load()) }
 
+// list adds f to the freelist, unless a shrink has left it out.
+func (p *Pool[K]) list(f *frame, at end) {
+	if p.size.includes(f) {
+		p.free.add(f, at)
+	}
+}
+
 // add lists f, unless it is listed.
 func (l *freelist) add(f *frame, at end) {
 	if f.raise(listed).any(listed) {

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap"
 	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
@@ -61,7 +60,7 @@ func TestMemoryLayout(t *testing.T) {
 	assert.EqualValues(t, lwlock.CacheLine, unsafe.Sizeof(frame{}))
 	for _, n := range []int{0, 1, 3, 9, 100} {
 		p := newNullPool(t, Config[int]{Frames: n})
-		assert.Zero(t, uintptr(unsafe.Pointer(&p.frames[0]))%lwlock.CacheLine, "%d frames", n)
+		assert.Zero(t, uintptr(unsafe.Pointer(p.frame(0)))%lwlock.CacheLine, "%d frames", n)
 		pg, err := p.Create(t.Context(), 1)
 		require.NoError(t, err)
 		assert.Zero(t, uintptr(unsafe.Pointer(&pg.Bytes()[0]))%arena.Alignment)
@@ -79,20 +78,23 @@ func liveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
-func TestOverheadIsAtMost160BytesAFrame(t *testing.T) {
-	if bufmap.Strategy != "optimistic" {
-		t.Skip("the bound is for the default strategy")
+func TestOverheadOfAFrame(t *testing.T) {
+	if !untagged {
+		t.Skip("the bounds are for the default strategy")
 	}
-	for _, n := range []int{2032, 16384, 20000} {
-		before := liveHeap()
-		p := newNullPool(t, Config[mapping.Tag]{Frames: n, PageSize: testPageSize})
-		for i := range 3 * n { // Churn is what makes tables swell.
-			require.NoError(t, touch(t.Context(), p, tagOf(i)))
+	const pageSize = 8 // so that the pages are on the heap too
+	for policy, bound := range map[Policy]int64{Clock: 160, Adaptive: 200} {
+		for _, n := range []int{2032, 16384, 20000} {
+			before := liveHeap()
+			p := newNullPool(t, Config[mapping.Tag]{Frames: n, PageSize: pageSize, Policy: policy})
+			for i := range 3 * n { // Churn is what makes tables swell.
+				require.NoError(t, touch(t.Context(), p, tagOf(i)))
+			}
+			overhead := (liveHeap()-before)/int64(n) - pageSize
+			t.Logf("policy %d, %d frames: %d bytes a frame", policy, n, overhead)
+			assert.LessOrEqual(t, overhead, bound)
+			assert.Greater(t, overhead, int64(lwlock.CacheLine))
 		}
-		overhead := (liveHeap()-before)/int64(n) - testPageSize
-		t.Logf("%d frames: %d bytes a frame", n, overhead)
-		assert.LessOrEqual(t, overhead, int64(160))
-		assert.Greater(t, overhead, int64(lwlock.CacheLine))
 	}
 }
 
@@ -188,7 +190,7 @@ func TestMisuseOfAPagePanics(t *testing.T) {
 func TestCountsDoNotOverflowIntoEachOther(t *testing.T) {
 	r := newRig(t, frames(1))
 	r.read(1)
-	f := &r.frames[0]
+	f := r.frame(0)
 	f.add(hitsHigh - 2*oneHit)
 	want := r.Stats().Hits + 5
 	for range 5 {

@@ -94,7 +94,7 @@ func TestRule5Exists(t *testing.T) {
 }
 
 func TestRule5Full(t *testing.T) {
-	schedule(t, inBanks(t, 8, 2, 2), func(t *testing.T, r *rig) {
+	schedule(t, clocked(inBanks(t, 8, 2, 2)), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(0, 20)
 		r.read(0)
@@ -119,12 +119,12 @@ func TestRule6FreelistEntryIsCheckedAgain(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(2), func(t *testing.T, r *rig) {
+			schedule(t, clocked(frames(2)), func(t *testing.T, r *rig) {
 				r.read(1)
 				r.read(2)
-				for i := range r.frames {
+				for i := range r.frames() {
 					r.policy.Forget(mapping.Slot(i)) // which makes it cold
-					r.free.add(&r.frames[i], atBack)
+					r.free.add(&r.frames()[i], atBack)
 				}
 				defer use(r)()
 				r.read(3)
@@ -311,10 +311,11 @@ func TestRule10WaitEndsWhenAnyFrameIsReleased(t *testing.T) {
 func TestRule10DropPinCausesAWait(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		r.read(1)
-		f := &r.frames[0]
-		require.True(t, f.peek())
+		f := r.frame(0)
+		_, ok := f.peek()
+		require.True(t, ok)
 		get := r.startGet(2, 0).waits()
-		r.settle(f, f.lower(peeking)&^peeking)
+		r.finish(f, peeking)
 		get.returns(nil)
 	})
 }

@@ -42,6 +42,24 @@ func schedule(t *testing.T, c Config[uint64], test func(*testing.T, *rig)) {
 // frames configures a pool without a background writer.
 func frames(n int) Config[uint64] { return Config[uint64]{Frames: n, NoBackgroundWriter: true} }
 
+// inRuns is c with the rig's store for its Runs too.
+func inRuns(c Config[uint64]) Config[uint64] {
+	c.Runs = new(memStore)
+	return c
+}
+
+// clocked is c under the clock, whose choices a test can foresee.
+func clocked(c Config[uint64]) Config[uint64] {
+	c.Policy = Clock
+	return c
+}
+
+// eachPolicy runs a test with c under both policies.
+func eachPolicy(t *testing.T, c Config[uint64], test func(*testing.T, *rig)) {
+	t.Run("adaptive", func(t *testing.T) { schedule(t, c, test) })
+	t.Run("clock", func(t *testing.T) { schedule(t, clocked(c), test) })
+}
+
 // inBanks configures a pool whose mapper puts key k in bank k modulo banks.
 func inBanks(t *testing.T, n, banks, bankSize int) Config[uint64] {
 	m, err := banked.New(banked.Config[uint64]{
@@ -63,10 +81,13 @@ func newRig(t *testing.T, c Config[uint64]) *rig {
 	}
 	c.Mapper, c.Store, c.PageSize = hookedMapper{c.Mapper, r.hook}, r.store, testPageSize
 	c.FlushLog = func(ctx context.Context, lsn uint64) error { return r.hook(ctx, inLog, lsn) }
+	if c.Runs != nil {
+		c.Runs = r.store
+	}
 	r.Pool, err = New(c)
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		r.stopWriter()
+		r.background.stop()
 		if !t.Failed() {
 			checkAtRest(t, r.Pool)
 		}
@@ -77,9 +98,9 @@ func newRig(t *testing.T, c Config[uint64]) *rig {
 // checkAtRest checks a pool that nobody is using: nothing is left held or half
 // done, and the mapper, the frames and the freelist agree.
 func checkAtRest(t *testing.T, p *Pool[uint64]) {
-	pages, onList := 0, 0
-	for i := range p.frames {
-		f := &p.frames[i]
+	pages, onList, prefetched := 0, 0, 0
+	for i := range p.frames() {
+		f := &p.frames()[i]
 		s := f.state()
 		assert.True(t, s.idle(), "frame %d is left in state %#x", i, s)
 		assert.Equal(t, s.any(mapped), s.any(valid), "frame %d is left in state %#x", i, s)
@@ -91,12 +112,20 @@ func checkAtRest(t *testing.T, p *Pool[uint64]) {
 			slot, _ := p.mapper.Lookup(key.From[uint64](f.key))
 			assert.Equal(t, f.slot, slot)
 		}
+		assert.False(t, s.any(wanted|leaving), "frame %d is left in state %#x", i, s)
+		assert.False(t, s.any(mapped) && !p.size.includes(f), "frame %d has a page, beyond the pool's size", i)
+		if s.any(unused) {
+			prefetched++
+		}
 		if s.any(listed) {
 			onList++
 		}
 	}
 	assert.Equal(t, pages, p.mapper.Len())
 	assert.Equal(t, onList, p.free.len())
+	assert.EqualValues(t, prefetched, p.prefetches.unused.Load())
+	assert.Empty(t, p.board.posts())
+	assert.Empty(t, p.vigils.byFrame)
 }
 
 // A stall holds the first goroutine that reaches its point.

@@ -23,10 +23,18 @@ func (p *Pool[K]) endIO(f *frame, io, outcome state) state {
 		if s.any(dead) {
 			return s &^ io
 		}
-		return s&^io | outcome
+		return s&^(io|stuck) | outcome
 	})
 	p.settle(f, s)
 	return s
+}
+
+// finish lowers a flag that stood for some work on f.
+func (p *Pool[K]) finish(f *frame, flag state) { p.settle(f, f.lower(flag)&^flag) }
+
+// abandon frees a frame that was claimed for a page and is not to have it.
+func (p *Pool[K]) abandon(f *frame) {
+	p.settle(f, f.update(func(s state) state { return s&^claimed | dead }))
 }
 
 // settle follows every change that ends some work on f or takes its last pin,
@@ -39,13 +47,14 @@ func (p *Pool[K]) settle(f *frame, s state) {
 	wake := s.any(watched)
 	for ; s.needsUnmapping() || s.needsFreeing(); s = f.state() {
 		if s.needsFreeing() {
-			if f.swap(s, s&^(dead|dirty)) {
-				p.free.add(f, atFront)
+			if f.swap(s, s&^(dead|dirty|stuck)) {
+				p.list(f, atFront)
 				wake = s.any(watched) || wake
 			}
 		} else if f.swap(s, s|claimed|dead) {
 			// This claim leaves the key and the bytes alone, so it need not
 			// wait for pins.
+			p.prefetches.settle(f)
 			p.policy.Forget(f.slot)
 			p.mapper.Delete(key.From[K](f.key))
 			wake = f.lower(claimed|mapped).any(watched) || wake

@@ -4,20 +4,19 @@ import "github.com/bufmap/bufmap/internal/policy"
 
 // A state is a frame's pins, hits and flags, in one word (rule 1).
 //
-// A hit is one atomic add, of a pin and a hit. It cannot look first, so any
+// A hit of Get is one atomic add, of a pin and a hit. It cannot look first, so any
 // frame, even a claimed one, may carry a stray pin for a moment. Every other
 // change therefore leaves the pins as it finds them.
 type state uint64
 
-// The counts. An add cannot stop at a limit, so hits pile up at the top of the
-// word until a hit that finds the pile high folds them into the pool's
-// total. That spares a hit a second atomic write.
+// The counts. Hits pile up at the top of the word until one finds the pile high,
+// and folds it into the pool's total. That spares a hit a second atomic write.
 const (
 	onePin   state = 1
 	pinsHigh state = 1 << 27 // too many pins, or fewer than none
 	pinBits  state = 1<<28 - 1
 
-	hitShift       = 44
+	hitShift       = 46
 	oneHit   state = 1 << hitShift
 	hitsHigh state = 1 << 63
 	hitBits        = ^(oneHit - 1)
@@ -27,23 +26,35 @@ const (
 //
 //	empty → claimed → mapped|loading → mapped|valid → claimed → ...
 //
-// A failed read leaves the frame merely mapped. A drop leads from any mapped
-// state through mapped|dead and dead to empty.
+// with mapped|queued before the loading of a prefetch. A failed read leaves the
+// frame merely mapped. A drop leads from any mapped state through mapped|dead and
+// dead to empty.
 const (
-	mapped  state = 1 << (31 + iota) // the mapper leads from the frame's key to it
-	valid                            // the bytes are the page's, and may be served
-	loading                          // a fetch is filling the frame
-	dirty                            // there are changes that no write has copied
-	writing                          // the pool's own pin, while a copy goes to the store
-	peeking                          // the pool's own pin, while it reads the key
-	claimed                          // one goroutine is changing what the frame holds
-	dead                             // the page was dropped
-	listed                           // the frame is on the freelist
-	watched                          // somebody waits for the state to change
-	closed                           // the pool is closed
+	mapped state = 1 << (28 + iota) // the mapper leads from the frame's key to it
+	valid                           // the bytes are the page's, and may be served
+	dirty                           // there are changes that no write has copied
+	stuck                           // the last write failed
+	unused                          // the page was prefetched, and not fetched since
+	dead                            // the page was dropped
+
+	queued  // a prefetch is to fill the frame, unless a fetch comes first
+	loading // a read is filling the frame
+	writing // the pool's own pin, while a copy goes to the store
+	peeking // the pool's own pin, while it reads the key
+	claimed // one goroutine is changing what the frame holds
+
+	open      // viewers need no pin or lock, and the board may have posts (rule 12)
+	contested // a writer has had to close the frame
+	wanted    // a flush waits for the lock, and writers are to let it by
+	leaving   // a shrink waits for the frame, and fetches are to let it by
+	listed    // the frame is on the freelist
+	watched   // somebody waits for the state to change
+	closed    // the pool is closed
 
 	// busy is work that the pool will finish whatever its callers do.
-	busy = loading | writing | peeking | claimed
+	busy = queued | loading | writing | peeking | claimed
+	// unusual is what sends a hit on a valid frame down the slow path.
+	unusual = unused | leaving | closed
 )
 
 // any reports whether at least one of the bits is set.
@@ -54,7 +65,10 @@ func (s state) hits() int64 { return int64(s >> hitShift) }
 
 // plainHit reports whether a pin that left the state as s has only the key to
 // check. A claimed or dead frame is never valid.
-func (s state) plainHit() bool { return s&(valid|closed|pinsHigh|hitsHigh) == valid }
+func (s state) plainHit() bool { return s&(valid|unusual|pinsHigh|hitsHigh) == valid }
+
+// plainView is plainHit for a viewer that has posted.
+func (s state) plainView() bool { return s&(valid|open|unusual) == valid|open }
 
 // plainUnpin reports whether an unpin that left the state as s is finished.
 func (s state) plainUnpin() bool { return s&(valid|watched|pinsHigh) == valid }
@@ -62,7 +76,7 @@ func (s state) plainUnpin() bool { return s&(valid|watched|pinsHigh) == valid }
 // holdsPage reports whether a pin that left the state as s may read the key.
 func (s state) holdsPage() bool { return s&(mapped|claimed) == mapped }
 
-// idle reports whether nobody uses the frame, so that it may be evicted.
+// idle reports whether nobody uses the frame, unless it is a viewer.
 func (s state) idle() bool { return !s.any(pinBits | busy | dead) }
 
 // status is what the policy needs to know of the frame.
@@ -70,10 +84,12 @@ func (s state) status() policy.Status {
 	switch {
 	case !s.idle():
 		return policy.InUse
-	case s.any(dirty):
-		return policy.Dirty
+	case !s.any(dirty):
+		return policy.Clean
+	case s.any(stuck):
+		return policy.Stuck
 	}
-	return policy.Clean
+	return policy.Dirty
 }
 
 // dying reports whether the frame is dead and still mapped.
@@ -85,14 +101,16 @@ func (s state) needsUnmapping() bool {
 	return s&(mapped|valid|busy) == mapped && (s.any(dead) || s.pins() == 0)
 }
 
-// needsFreeing reports whether the frame is dead, and nothing refers to it.
+// needsFreeing reports whether the frame is dead, and no pin refers to it.
 func (s state) needsFreeing() bool { return s&(dead|mapped|busy|pinBits) == dead }
 
 // unwritten reports whether the frame has changes that the store should get.
 func (s state) unwritten() bool { return s&(dirty|valid) == dirty|valid }
 
-// onlyWriting reports whether a write is all that keeps the frame from being cold.
+// onlyWriting reports whether a write is all that keeps the frame from being idle.
 func (s state) onlyWriting() bool { return s.isWriting() && (s &^ writing).idle() }
 
 func (s state) isClaimed() bool { return s.any(claimed) }
 func (s state) isWriting() bool { return s.any(writing) }
+func (s state) isWanted() bool  { return s.any(wanted) }
+func (s state) isLeaving() bool { return s.any(leaving) }

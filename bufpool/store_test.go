@@ -45,6 +45,8 @@ const (
 	beforeDelete step = "before Delete"
 	inRead       step = "in ReadPage, with the bytes copied"
 	inWrite      step = "in WritePage, with nothing stored"
+	inReadRun    step = "in ReadPages"
+	inWriteRun   step = "in WritePages"
 	inSync       step = "in Sync"
 	inLog        step = "in FlushLog"
 )
@@ -105,6 +107,25 @@ func (s *memStore) WritePage(ctx context.Context, k uint64, page []byte) error {
 		return err
 	}
 	s.set(k, versionIn(s.t, page, k))
+	return nil
+}
+
+// ReadPages and WritePages stop at the first page that fails.
+func (s *memStore) ReadPages(ctx context.Context, first uint64, pages [][]byte) error {
+	return s.run(ctx, inReadRun, first, pages, s.ReadPage)
+}
+
+func (s *memStore) WritePages(ctx context.Context, first uint64, pages [][]byte) error {
+	return s.run(ctx, inWriteRun, first, pages, s.WritePage)
+}
+
+func (s *memStore) run(ctx context.Context, at step, first uint64, pages [][]byte, one func(context.Context, uint64, []byte) error) error {
+	s.locked(func() { s.calls[at]++ })
+	for i, page := range pages {
+		if err := one(ctx, first+uint64(i), page); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -65,6 +65,25 @@ func (p *Pool[K]) waitWhile(ctx context.Context, f *frame, condition func(state)
 	return nil
 }
 
+// A turn is a lock whose waiters are served in order, and can give up.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) leave() { <-t }
+
 func receive(ctx context.Context, c <-chan struct{}) error {
 	select {
 	case <-c:

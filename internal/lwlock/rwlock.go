@@ -49,6 +49,17 @@ func (l *Unpadded) TryRLock() bool {
 	return true
 }
 
+// TryRLockAhead takes the lock for reading unless somebody writes. It goes ahead
+// of those who wait, so it is for callers that come seldom.
+func (l *Unpadded) TryRLockAhead() bool {
+	for s := l.state.Load(); s&exclusive == 0; s = l.state.Load() {
+		if l.state.CompareAndSwap(s, s+reader) {
+			return true
+		}
+	}
+	return false
+}
+
 // RUnlock undoes one RLock.
 func (l *Unpadded) RUnlock() {
 	if s := l.state.Add(^(reader - 1)); s > readers {

@@ -1,0 +1,50 @@
+package bufpool
+
+import (
+	"errors"
+	"io"
+
+	"github.com/bufmap/bufmap/internal/reflog"
+)
+
+// Record writes every reference to w from now on, as text that `bufmap inspect`
+// reads: the keys of fetches, prefetches and drops, and nothing of the pages. While
+// it is on, all of them take one lock, and wait when w is slow. w must not call the
+// pool.
+//
+// stop ends the recording, writes what is left, and returns the first error of w.
+// Such an error ends the recording too, and the pool goes on. A pool makes one
+// recording at a time: the stop of a second only says so.
+func (p *Pool[K]) Record(w io.Writer) (stop func() error) {
+	if w == nil {
+		return func() error { return errors.New("bufpool: Record was given no writer") }
+	}
+	recorder := reflog.NewWriter[K](w, p.pageSize)
+	if !p.recorder.CompareAndSwap(nil, recorder) {
+		return func() error {
+			return errors.New("bufpool: nothing was recorded, since another recording was under way")
+		}
+	}
+	return func() error {
+		p.recorder.CompareAndSwap(recorder, nil)
+		return recorder.Close()
+	}
+}
+
+func (p *Pool[K]) record(op reflog.Op, k K) {
+	if recorder := p.recorder.Load(); recorder != nil && !recorder.Append(op, k) {
+		p.recorder.CompareAndSwap(recorder, nil)
+	}
+}
+
+func (r request[K]) op() reflog.Op {
+	switch {
+	case r.ring != nil && r.create:
+		return reflog.RingCreate
+	case r.ring != nil:
+		return reflog.RingGet
+	case r.create:
+		return reflog.Create
+	}
+	return reflog.Get
+}

@@ -1,0 +1,53 @@
+package bufpool
+
+import "context"
+
+// A Store is where pages live. The pool calls it from many goroutines, but
+// never has two reads or writes of one key in flight. A method must not call
+// the pool, nor keep its page or leave I/O running after it returns.
+//
+// A panic in a method passes to the pool's caller, and leaves nothing held. If no
+// caller waits for it, as in the background writer or a prefetch, it ends the
+// program.
+type Store[K comparable] interface {
+	// ReadPage fills the whole page with what was last written under key.
+	ReadPage(ctx context.Context, key K, page []byte) error
+	// WritePage stores the page. It is a copy, which the store may change, to
+	// add a checksum for instance.
+	WritePage(ctx context.Context, key K, page []byte) error
+	// Sync makes every finished write durable. If it returns ctx's error, or one
+	// that wraps [ErrNothingLost], the next Sync must cover the same writes. Any
+	// other error is final: see [ErrSyncFailed].
+	Sync(ctx context.Context) error
+}
+
+// A RunStore moves a run in one call: pages whose keys count up by one in their
+// last number, from first. Its methods have the duties of a [Store]'s, for each
+// page. After an error the pool takes none of the run as read or written, and the
+// pages are tried again one by one.
+type RunStore[K comparable] interface {
+	ReadPages(ctx context.Context, first K, pages [][]byte) error
+	WritePages(ctx context.Context, first K, pages [][]byte) error
+}
+
+// A run is at most so many pages, and so many bytes unless one page is larger.
+const (
+	maxRunPages = 64
+	maxRunBytes = 1 << 20
+)
+
+// runsOf cuts items, whose keys ascend, into those that may go in one call.
+func runsOf[T any, K comparable](p *Pool[K], items []T, keyOf func(T) K) (runs [][]T) {
+	longest := 1
+	if p.runs != nil {
+		longest = min(maxRunPages, maxRunBytes/p.pageSize)
+	}
+	for len(items) > 0 {
+		n := 1
+		for n < min(longest, len(items)) && p.order.Follows(keyOf(items[n-1]), keyOf(items[n])) {
+			n++
+		}
+		runs, items = append(runs, items[:n]), items[n:]
+	}
+	return runs
+}
