@@ -21,7 +21,8 @@ type ghost struct {
 // unused for longest.
 type ghosts struct {
 	buckets [][ghostsPerBucket]ghost
-	polled  int // the bucket that poll took last
+	polled  int    // the bucket that poll took last
+	warmed  uint32 // keeps the compiler from dropping warm's load
 }
 
 // resize starts an empty table, unless the present one is about the right size.
@@ -36,6 +37,9 @@ func (g *ghosts) bucket(hash uint64) *[ghostsPerBucket]ghost {
 	i, _ := bits.Mul64(hash, uint64(len(g.buckets)))
 	return &g.buckets[i]
 }
+
+// warm brings a bucket into the processor's cache.
+func (g *ghosts) warm(hash uint64) { g.warmed += g.bucket(hash)[0].fingerprint }
 
 func (g *ghosts) add(hash uint64, h history, lap uint16) {
 	bucket := g.bucket(hash)
@@ -77,7 +81,7 @@ func (g *ghosts) poll(m *model, frames int, lap uint16) {
 		for i := range ghostsPerBucket {
 			h := &g.buckets[g.polled][i].history
 			h.capAge(lap)
-			m.spend(h, lap, weight)
+			m.count(h, lap).laps += weight
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (a *adaptive) sweep() {
 	for run := a.hand.sweep; run <= (a.frames-1)/runLength; run += a.hand.sweeps {
 		from := run * runLength
 		n := min(runLength, a.frames-from)
-		provenPages += a.pass(from, from+n)
+		provenPages += a.pass(from, n)
 		passed += n
 	}
 	a.ghosts.poll(&a.model, passed, a.hand.lap)
@@ -84,28 +84,46 @@ func (a *adaptive) sweep() {
 	a.hand.passed += passed
 }
 
-// pass shelves a run of frames, and counts the proven pages in it.
-func (a *adaptive) pass(from, to int) (provenPages int) {
-	lap, records, marks := a.hand.lap, a.records[from:to], a.marks.counts[from:to]
+// pass shelves a run of frames, and counts the proven pages in it. Most of a miss's
+// cost is here. The first loop only reads, but for the rare frame that needs a
+// visit, so that the processor can work on many frames at once.
+func (a *adaptive) pass(from, n int) (provenPages int) {
+	var (
+		ranks [runLength]rank
+		spent [runLength]*uint32
+	)
+	lap, ranking := a.hand.lap, a.ranking
+	records, marks := a.records[from:][:n], a.marks.counts[from:][:n]
 	for i := range records {
-		frame, r := mapping.Slot(from+i), &records[i]
-		if r.fresh {
-			r.last = lap
+		r := &records[i]
+		spent[i] = &a.model.count(&r.history, lap).laps
+		if marks[i].Load()|uint32(r.stage)|uint32(r.nominated)|uint32((lap-r.last)/greatAge) == 0 {
+			ranks[i] = ranking[r.class][r.band(lap)]
 		} else {
-			r.capAge(lap)
-			a.model.spend(&r.history, lap, 1)
-			if marks[i].Load() != 0 {
-				a.notice(frame)
-			} else if r.nominated > 0 {
-				r.nominated--
-			}
+			ranks[i] = a.visit(mapping.Slot(from + i))
 		}
 		if r.class >= proven {
 			provenPages++
 		}
-		a.shelves.add(frame, a.rank(r))
 	}
+	for _, laps := range spent[:n] {
+		*laps++
+	}
+	a.shelves.add(mapping.Slot(from), ranks[:n])
 	return provenPages
+}
+
+// visit brings a frame's record up to date as the hand passes, and ranks it.
+func (a *adaptive) visit(frame mapping.Slot) rank {
+	r := &a.records[frame]
+	r.capAge(a.hand.lap)
+	r.nominated -= min(r.nominated, 1)
+	if r.stage == settled {
+		a.notice(frame)
+	} else {
+		r.last = a.hand.lap
+	}
+	return a.rank(r)
 }
 
 // notice moves the frame's hits, if any, from its mark to its history.
@@ -131,7 +149,7 @@ func (a *adaptive) rank(r *record) rank {
 	switch {
 	case r.nominated > 0:
 		return rankNominated
-	case r.fresh:
+	case r.stage != settled:
 		return rankFresh
 	}
 	return a.ranking[r.class][r.band(a.hand.lap)]

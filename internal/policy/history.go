@@ -42,6 +42,8 @@ const (
 	usesHalfLife = 4 * turnover
 	// horizon is the age beyond which all are alike.
 	horizon = 16 * turnover
+	// greatAge is well short of what a history can hold.
+	greatAge = 1 << 14
 )
 
 // bandStarts divides the ages into bands, two to each doubling. The last entry
@@ -67,9 +69,8 @@ func (h *history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, hor
 
 // capAge keeps a great age from wrapping round to a small one.
 func (h *history) capAge(lap uint16) {
-	const oldest = 1 << 14
-	if lap-h.last > oldest {
-		h.last = lap - oldest/2
+	if lap-h.last >= greatAge {
+		h.last = lap - greatAge/2
 	}
 }
 

@@ -7,6 +7,9 @@ const (
 	// any is seen. An age that no page has reached thus looks promising, and some
 	// pages are kept to find out.
 	optimism = 32
+	// doubt takes its place for pages that used to come back quickly. If they have
+	// stopped, the working set has most likely moved on.
+	doubt = 2
 	// rowWeight is how many reuses a class needs before its own record counts for
 	// more than its row's.
 	rowWeight = 4
@@ -17,13 +20,16 @@ const (
 // A model learns how soon the pages of each class and age are used again, and
 // ranks them by it.
 type model struct {
-	recent [classes][bands]struct{ laps, reuses uint32 } // since the last lesson
+	recent [classes][bands]count // since the last lesson
 	past   [classes][bands]tally
 	ranks  [2]ranking // without the shield, and with it
 }
 
-// A tally is the laps that pages spent in one class and band, and the reuses that
+// A count is the laps that pages spent in one class and band, and the reuses that
 // ended such laps.
+type count struct{ laps, reuses uint32 }
+
+// A tally is a sum of counts, in which the old ones fade.
 type tally struct{ laps, reuses float32 }
 
 // A ranking gives a page's rank by its class and band.
@@ -62,14 +68,14 @@ func (m *model) init() {
 	m.learn(0)
 }
 
-// spend counts laps that the page, or others like it, went through at its age.
-func (m *model) spend(h *history, lap uint16, laps uint32) {
-	m.recent[h.class][bandOf[h.idle(lap)]].laps += laps
+// count is where the lap that has just ended for the page is counted.
+func (m *model) count(h *history, lap uint16) *count {
+	return &m.recent[h.class][bandOf[h.idle(lap)]]
 }
 
 // reuse counts a use of the page, and adds it to its history.
 func (m *model) reuse(h *history, lap uint16) {
-	m.recent[h.class][bandOf[h.idle(lap)]].reuses++
+	m.count(h, lap).reuses++
 	h.use(lap)
 }
 
@@ -77,26 +83,28 @@ func (m *model) reuse(h *history, lap uint16) {
 func (m *model) learn(elapsed float64) {
 	keep := float32(math.Exp2(-elapsed / memory))
 	for first := newcomer; first < classes; first += columns {
-		var rowWait [bands]float32 // laps for each reuse
-		for band := range bands {
-			row := tally{laps: priorLaps(band), reuses: optimism}
-			for c := first; c < first+columns; c++ {
+		var row [bands]tally
+		for c := first; c < first+columns; c++ {
+			for band := range bands {
 				past, recent := &m.past[c][band], &m.recent[c][band]
 				past.laps = fade(past.laps, keep) + float32(recent.laps)
 				past.reuses = fade(past.reuses, keep) + float32(recent.reuses)
 				recent.laps, recent.reuses = 0, 0
-				row.laps += past.laps
-				row.reuses += past.reuses
+				row[band].laps += past.laps
+				row[band].reuses += past.reuses
 			}
-			rowWait[band] = row.laps / row.reuses
 		}
 		for c := first; c < first+columns; c++ {
-			m.rankClass(c, &rowWait)
+			if c == first && c > proven {
+				m.rankClass(c, &row, doubt)
+			} else {
+				m.rankClass(c, &row, optimism)
+			}
 		}
 	}
 }
 
-// priorLaps is the laps that optimism's reuses are taken to have needed: the
+// priorLaps is the laps that the credited reuses are taken to have needed: the
 // older a page, the longer the wait.
 func priorLaps(band int) float32 { return 1.6 * float32(bandStarts[band]+turnover/4) }
 
@@ -110,11 +118,13 @@ func fade(n, keep float32) float32 {
 
 // rankClass finds a page's worth at each age: the most hits for each lap of its
 // stay that it can be expected to earn, if it is kept for the best length of time.
-func (m *model) rankClass(c class, rowWait *[bands]float32) {
+func (m *model) rankClass(c class, row *[bands]tally, priorReuses float32) {
 	// Of a page that enters a band: the laps it stays there, and its chance of a hit.
 	var stay, hit [bands]float32
 	for band, past := range &m.past[c] {
-		wait := (past.laps + rowWeight*rowWait[band]) / (past.reuses + rowWeight)
+		// A wait is the laps for each reuse.
+		rowWait := (row[band].laps + priorLaps(band)) / (row[band].reuses + priorReuses)
+		wait := (past.laps + rowWeight*rowWait) / (past.reuses + rowWeight)
 		width := float32(bandStarts[band+1] - bandStarts[band])
 		hit[band] = min(width/(wait+width/2), 1)
 		stay[band] = hit[band] * wait

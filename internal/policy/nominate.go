@@ -152,7 +152,7 @@ func (a *adaptive) Upcoming(n int) iter.Seq[mapping.Slot] {
 func (a *adaptive) lowest(n int) (frames []mapping.Slot) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	n = min(n, len(a.shelves.items)/4+1)
+	n = min(n, int(a.shelves.n)/4+1)
 	for c := a.cheapest; len(frames) < n; a.shelves.skip(&c) {
 		frame := a.shelves.peek(&c, rankTouched)
 		if frame == mapping.NoSlot {

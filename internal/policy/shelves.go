@@ -6,7 +6,8 @@ import "github.com/bufmap/bufmap/mapping"
 // Nothing is ever taken off a shelf: cursors pass over what has gone stale.
 type shelves struct {
 	first [int(rankNominated) + 1]uint16 // indexes of items; 0 ends a list
-	items []item
+	items [1 + runLength*runsPerSweep]item
+	n     uint16 // the last index in use
 }
 
 type item struct {
@@ -16,12 +17,18 @@ type item struct {
 
 func (s *shelves) clear() {
 	clear(s.first[:])
-	s.items = append(s.items[:0], item{})
+	s.n = 0
 }
 
-func (s *shelves) add(frame mapping.Slot, r rank) {
-	s.items = append(s.items, item{frame, s.first[r]})
-	s.first[r] = uint16(len(s.items) - 1)
+// add shelves the frames from the given one on, which have the given ranks.
+func (s *shelves) add(frame mapping.Slot, ranks []rank) {
+	n := s.n
+	for i, r := range ranks {
+		n++
+		s.items[n] = item{frame + mapping.Slot(i), s.first[r]}
+		s.first[r] = n
+	}
+	s.n = n
 }
 
 // A cursor is a place on the shelves.
