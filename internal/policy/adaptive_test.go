@@ -138,16 +138,6 @@ func TestAGhostCountsAtTheFirstUse(t *testing.T) {
 	assert.Equal(t, newcomer, p.records[2].class, "a page that was dropped has no past")
 }
 
-func TestAGreatAgeDoesNotWrapRound(t *testing.T) {
-	p := full(NewAdaptive, 8)
-	p.statuses[0] = InUse
-	a := p.policy.(*adaptive)
-	for range 1<<16 + 10 {
-		a.sweep()
-	}
-	assert.EqualValues(t, bands-1, a.records[0].band(a.hand.lap))
-}
-
 func TestNoCallSweepsALargePool(t *testing.T) {
 	const frames = 1 << 17
 	s := NewSimulator(NewAdaptive, frames)

@@ -71,7 +71,7 @@ func (g *ghosts) take(hash uint64) (h history) {
 // unused. Without it the model would hear only of the ghosts that come back. A
 // sample stands for them all, and neighbours in a hash table are a fair one.
 func (g *ghosts) poll(m *model, frames int, lap uint16) {
-	const framesPerBucket = 64
+	const framesPerBucket = 128
 	n := (frames + framesPerBucket - 1) / framesPerBucket
 	weight := uint32(max(frames*ghostsPerFrame/(n*ghostsPerBucket), 1))
 	for range n {
@@ -80,8 +80,7 @@ func (g *ghosts) poll(m *model, frames int, lap uint16) {
 		}
 		for i := range ghostsPerBucket {
 			h := &g.buckets[g.polled][i].history
-			h.capAge(lap)
-			m.count(h, lap).laps += weight
+			m.laps[h.cellAt(h.idle(lap))] += weight
 		}
 	}
 }

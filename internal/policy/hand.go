@@ -18,7 +18,7 @@ const (
 	// Lessons start this many misses apart, and grow rarer until they are a
 	// small part of a miss's cost.
 	firstLesson   = 32
-	slowestLesson = 1024
+	slowestLesson = 2048
 )
 
 // A hand goes round the pool in sweeps. Sweep i of a lap passes every run whose
@@ -84,46 +84,40 @@ func (a *adaptive) sweep() {
 	a.hand.passed += passed
 }
 
-// pass shelves a run of frames, and counts the proven pages in it. Most of a miss's
-// cost is here. The first loop only reads, but for the rare frame that needs a
-// visit, so that the processor can work on many frames at once.
+// pass shelves a run of frames, counts the lap that begins for each, and returns
+// how many are proven. Much of a miss's cost is here, so the frames that need more
+// are dealt with first, and the second loop calls nothing.
 func (a *adaptive) pass(from, n int) (provenPages int) {
-	var (
-		ranks [runLength]rank
-		spent [runLength]*uint32
-	)
-	lap, ranking := a.hand.lap, a.ranking
-	records, marks := a.records[from:][:n], a.marks.counts[from:][:n]
+	lap, records, marks := a.hand.lap, a.records[from:][:n], a.marks.counts[from:][:n]
+	for i := range records {
+		if r := &records[i]; marks[i].Load()|uint32(r.stage)|uint32(r.nominated) != 0 {
+			a.visit(mapping.Slot(from + i))
+		}
+	}
+	ranking, item := a.ranking, a.shelves.n
 	for i := range records {
 		r := &records[i]
-		spent[i] = &a.model.count(&r.history, lap).laps
-		if marks[i].Load()|uint32(r.stage)|uint32(r.nominated)|uint32((lap-r.last)/greatAge) == 0 {
-			ranks[i] = ranking[r.class][r.band(lap)]
-		} else {
-			ranks[i] = a.visit(mapping.Slot(from + i))
-		}
+		at := r.cellAt(lap - r.last)
+		a.model.laps[at]++
+		item++
+		a.shelves.put(item, mapping.Slot(from+i), r.rank(ranking[at]))
 		if r.class >= proven {
 			provenPages++
 		}
 	}
-	for _, laps := range spent[:n] {
-		*laps++
-	}
-	a.shelves.add(mapping.Slot(from), ranks[:n])
+	a.shelves.n = item
 	return provenPages
 }
 
-// visit brings a frame's record up to date as the hand passes, and ranks it.
-func (a *adaptive) visit(frame mapping.Slot) rank {
+// visit brings a frame's record up to date as the hand passes.
+func (a *adaptive) visit(frame mapping.Slot) {
 	r := &a.records[frame]
-	r.capAge(a.hand.lap)
 	r.nominated -= min(r.nominated, 1)
 	if r.stage == settled {
 		a.notice(frame)
 	} else {
 		r.last = a.hand.lap
 	}
-	return a.rank(r)
 }
 
 // notice moves the frame's hits, if any, from its mark to its history.
@@ -145,12 +139,18 @@ func (a *adaptive) takeHits(frame mapping.Slot) uint32 {
 }
 
 // rank is the frame's rank if it has no hits.
-func (a *adaptive) rank(r *record) rank {
+func (a *adaptive) rank(frame mapping.Slot) rank {
+	r := &a.records[frame]
+	return r.rank(a.ranking[r.cellAt(a.hand.lap-r.last)])
+}
+
+// rank overrides the rank of the record's cell where it must.
+func (r *record) rank(ofCell rank) rank {
 	switch {
 	case r.nominated > 0:
 		return rankNominated
 	case r.stage != settled:
 		return rankFresh
 	}
-	return a.ranking[r.class][r.band(a.hand.lap)]
+	return ofCell
 }

@@ -4,7 +4,7 @@ import "math/bits"
 
 // A history is what is known of a page's uses, in its frame or in its ghost.
 type history struct {
-	last  uint16 // the lap in which a use was last noticed
+	last  uint16 // the lap in which a use was last noticed; it wraps, long after the horizon
 	uses  uint8  // laps with a use, halved for each long absence
 	class class
 }
@@ -42,8 +42,6 @@ const (
 	usesHalfLife = 4 * turnover
 	// horizon is the age beyond which all are alike.
 	horizon = 16 * turnover
-	// greatAge is well short of what a history can hold.
-	greatAge = 1 << 14
 )
 
 // bandStarts divides the ages into bands, two to each doubling. The last entry
@@ -61,18 +59,19 @@ var bandOf = func() (of [horizon + 1]uint8) {
 	return of
 }()
 
-// band is the band of the page's age in the lap that now begins for it.
-func (h *history) band(lap uint16) uint8 { return bandOf[min(lap-h.last, horizon)] }
+// A cell is a class and a band, as an index into the model's tables.
+type cell uint16
+
+// cells is rounded up to a power of two, which spares the hand a bounds check.
+const cells = 1024
+
+func cellOf(c class, band uint8) cell { return (cell(c)*bands + cell(band)) % cells }
+
+// cellAt is the page's cell at the given age.
+func (h history) cellAt(age uint16) cell { return cellOf(h.class, bandOf[min(age, horizon)]) }
 
 // idle is the page's age in the lap that has just ended for it.
-func (h *history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, horizon) }
-
-// capAge keeps a great age from wrapping round to a small one.
-func (h *history) capAge(lap uint16) {
-	if lap-h.last >= greatAge {
-		h.last = lap - greatAge/2
-	}
-}
+func (h history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, horizon) }
 
 // use moves the page to the class that one more use puts it in.
 func (h *history) use(lap uint16) {

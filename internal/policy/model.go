@@ -20,20 +20,16 @@ const (
 // A model learns how soon the pages of each class and age are used again, and
 // ranks them by it.
 type model struct {
-	recent [classes][bands]count // since the last lesson
-	past   [classes][bands]tally
-	ranks  [2]ranking // without the shield, and with it
+	laps, reuses [cells]uint32         // since the last lesson
+	past         [classes][bands]tally // before it, fading
+	ranks        [2]ranking            // without the shield, and with it
 }
 
-// A count is the laps that pages spent in one class and band, and the reuses that
-// ended such laps.
-type count struct{ laps, reuses uint32 }
-
-// A tally is a sum of counts, in which the old ones fade.
+// A tally is the laps that pages spent in one cell, and the reuses that ended such laps.
 type tally struct{ laps, reuses float32 }
 
-// A ranking gives a page's rank by its class and band.
-type ranking [classes][bands]rank
+// A ranking gives a page's rank by its cell.
+type ranking [cells]rank
 
 // A rank is a place in the order of eviction. The lowest goes first.
 type rank uint8
@@ -62,20 +58,15 @@ func rankOf(worth float32) rank {
 func (m *model) init() {
 	for band := 0; bandStarts[band] <= turnover; band++ {
 		for shield := range m.ranks {
-			m.ranks[shield][prefetched][band] = rankPrefetched - rank(band)
+			m.ranks[shield][cellOf(prefetched, uint8(band))] = rankPrefetched - rank(band)
 		}
 	}
 	m.learn(0)
 }
 
-// count is where the lap that has just ended for the page is counted.
-func (m *model) count(h *history, lap uint16) *count {
-	return &m.recent[h.class][bandOf[h.idle(lap)]]
-}
-
 // reuse counts a use of the page, and adds it to its history.
 func (m *model) reuse(h *history, lap uint16) {
-	m.count(h, lap).reuses++
+	m.reuses[h.cellAt(h.idle(lap))]++
 	h.use(lap)
 }
 
@@ -86,10 +77,10 @@ func (m *model) learn(elapsed float64) {
 		var row [bands]tally
 		for c := first; c < first+columns; c++ {
 			for band := range bands {
-				past, recent := &m.past[c][band], &m.recent[c][band]
-				past.laps = fade(past.laps, keep) + float32(recent.laps)
-				past.reuses = fade(past.reuses, keep) + float32(recent.reuses)
-				recent.laps, recent.reuses = 0, 0
+				past, at := &m.past[c][band], cellOf(c, uint8(band))
+				past.laps = fade(past.laps, keep) + float32(m.laps[at])
+				past.reuses = fade(past.reuses, keep) + float32(m.reuses[at])
+				m.laps[at], m.reuses[at] = 0, 0
 				row[band].laps += past.laps
 				row[band].reuses += past.reuses
 			}
@@ -140,11 +131,11 @@ func (m *model) rankClass(c class, row *[bands]tally, priorReuses float32) {
 				worth = hits / laps
 			}
 		}
-		r := rankOf(worth)
-		m.ranks[0][c][from] = r
+		r, at := rankOf(worth), cellOf(c, uint8(from))
+		m.ranks[0][at] = r
 		if c >= proven && bandStarts[from] < horizon {
 			r += rankShielded
 		}
-		m.ranks[1][c][from] = r
+		m.ranks[1][at] = r
 	}
 }

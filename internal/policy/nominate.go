@@ -128,7 +128,7 @@ func (a *adaptive) Among(bank []mapping.Slot, limit Status, origin Origin) mappi
 	}
 	victim, lowest := mapping.NoSlot, rankNominated
 	for _, frame := range bank {
-		r := a.rank(&a.records[frame])
+		r := a.rank(frame)
 		if hits := a.hits(frame); hits > 0 && r != rankFresh {
 			r = rankTouched + rank(hits)
 		} else if r == rankNominated {
@@ -168,5 +168,5 @@ func (a *adaptive) lowest(n int) (frames []mapping.Slot) {
 // stale reports whether the frame has more than so many hits, or has risen above
 // its shelf.
 func (a *adaptive) stale(frame mapping.Slot, shelf rank, hits uint32) bool {
-	return a.hits(frame) > hits || a.rank(&a.records[frame]) > shelf
+	return a.hits(frame) > hits || a.rank(frame) > shelf
 }

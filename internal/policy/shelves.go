@@ -20,15 +20,10 @@ func (s *shelves) clear() {
 	s.n = 0
 }
 
-// add shelves the frames from the given one on, which have the given ranks.
-func (s *shelves) add(frame mapping.Slot, ranks []rank) {
-	n := s.n
-	for i, r := range ranks {
-		n++
-		s.items[n] = item{frame + mapping.Slot(i), s.first[r]}
-		s.first[r] = n
-	}
-	s.n = n
+// put makes the frame item n, on the given shelf.
+func (s *shelves) put(n uint16, frame mapping.Slot, r rank) {
+	s.items[n] = item{frame, s.first[r]}
+	s.first[r] = n
 }
 
 // A cursor is a place on the shelves.
