@@ -20,7 +20,8 @@
 // lock. It should be brief, must not keep the slice, and must call no method of
 // the cache but Stats and SetLatest. If it panics the lock is released.
 //
-// A folder may have only one cache that writes. Nothing enforces that.
+// A folder may have only one cache that writes. [Open] refuses a second, with
+// [ErrLocked].
 //
 // # Durability
 //

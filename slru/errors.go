@@ -29,6 +29,10 @@ var (
 	// precedes the cutoff, which is a sign of wraparound gone wrong.
 	ErrCutsLatest = slrucore.ErrCutsLatest
 
+	// ErrLocked means that another cache, in this process or another, has the
+	// folder open for writing. The lock ends with that cache's Close, or its process.
+	ErrLocked = slrucore.ErrLocked
+
 	// ErrReadOnly means that Config.ReadOnly forbids the call.
 	ErrReadOnly = slrucore.ErrReadOnly
 

@@ -30,8 +30,8 @@ type Config struct {
 	// LongNames names segment files by 15 hexadecimal digits, not 4 to 6, and
 	// so allows page numbers from 1<<29 up.
 	LongNames bool
-	// ReadOnly refuses Zero, Update and Truncate, and leaves the folder as it
-	// is. The folder must exist.
+	// ReadOnly refuses Zero, Update and Truncate, takes no lock, and leaves the
+	// folder as it is. The folder must exist.
 	ReadOnly bool
 	// Recovery makes a missing page read as zeros, for replaying a log that
 	// mentions pages which have since been truncated.
@@ -88,6 +88,7 @@ func (c *Cache) Flush() error { return c.engine.Flush() }
 // Close waits for I/O in progress, flushes, and closes the files. If a page
 // cannot be written, Close returns the error and the cache stays open, holding
 // the page but no descriptor: call Close again, or drop the cache to give up.
+// It takes the folder's lock again when it next writes.
 // After [ErrSyncFailed] the cache is closed regardless. Closing a closed cache
 // returns what closing it did.
 func (c *Cache) Close() error { return c.engine.Close() }

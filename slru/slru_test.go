@@ -147,7 +147,7 @@ func only(t *testing.T, err, want error) {
 	t.Helper()
 	for _, kind := range []error{
 		slru.ErrNoPage, slru.ErrShortFile, slru.ErrDiskFull, slru.ErrSyncFailed,
-		slru.ErrCutsLatest, slru.ErrReadOnly, slru.ErrClosed,
+		slru.ErrCutsLatest, slru.ErrLocked, slru.ErrReadOnly, slru.ErrClosed,
 	} {
 		if kind == want { //nolint:errorlint // Both are the sentinels themselves.
 			assert.ErrorIs(t, err, kind)

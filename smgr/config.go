@@ -25,14 +25,14 @@ type Config struct {
 	// PageSize is the bytes in a page (8,192), and SegmentPages the pages in a
 	// segment (as many as fit 1 GiB). A folder remembers the values that it was
 	// created with: for one that exists, zero means those, and others are an
-	// error.
+	// error. If it has relations and has lost that record, they must be given.
 	PageSize, SegmentPages int
-	// MaxOpenFiles bounds the store's descriptors (512). Closing a file that has
-	// unsynced writes costs a sync, so it should exceed the number of segments
-	// written between two calls of Sync.
+	// MaxOpenFiles bounds the store's descriptors (512), but for the one that holds
+	// its lock. Closing a file that has unsynced writes costs a sync, so it should
+	// exceed the number of segments written between two calls of Sync.
 	MaxOpenFiles int
-	// ReadOnly refuses every change with [ErrReadOnly], and leaves the folder
-	// untouched.
+	// ReadOnly refuses every change with [ErrReadOnly], takes no lock, and leaves
+	// the folder untouched.
 	ReadOnly bool
 	// Mapper finds the open relations. It must be empty and must grow, need not
 	// be Shared, and is the store's from now on. The Backend of its keys is -1.

@@ -18,15 +18,12 @@
 //     true through a loss of power. So a fork grows into a segment only after
 //     the one before is full and synced, and shrinks from its last segment down,
 //     syncing each step.
-//  2. A file with unsynced writes is open. It is synced before it is closed,
-//     because the kernel may forget a write error once no descriptor is left.
-//  3. One sync of a file or folder runs at a time, and its failure is recorded
-//     before the next begins. The kernel reports a lost write only once.
-//  4. After a failed sync nothing succeeds. Even a read could return a page
-//     older than the one written.
-//  5. What a caller has seen is durable after the next Sync, whoever wrote it. A
-//     killed process's unsynced changes are readable, and a replay that finds one
-//     does not make it again.
+//  2. A page that its file ended in, and that has bytes to lose, stays unreadable
+//     until it is written or cut off, however the fork grows meanwhile.
+//
+// Package internal/disk keeps the rest: a file is synced before it is closed, nothing
+// succeeds after a failed sync, and what a caller has seen is durable after the next
+// Sync, even if a killed process wrote it.
 //
 // # Concurrency
 //
@@ -34,10 +31,10 @@
 // pages run side by side, and the caller keeps two on the same page apart, as a
 // buffer pool does. A change of size has its relation to itself.
 //
-// A relation's lock comes first. Under it come the table's, or a folder's, then
-// a descriptor, of which a goroutine holds one at most, then a file's sync lock,
-// then the lock on the list of inherited files.
+// A relation's lock comes first. Under it come the table's, or a folder's, and then
+// those of internal/disk.
 //
-// A store assumes that nothing else writes its folder. It sees another program's
-// change to a relation's size only after [Relation.Close].
+// A folder has one writing store at a time, which assumes that no other program
+// writes there. A store sees another's change to a relation's size only after
+// [Relation.Close].
 package smgr

@@ -3,7 +3,6 @@ package smgr
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/disk"
 )
@@ -14,7 +13,8 @@ var (
 	// ErrPastEnd means that the fork does not reach the block asked for.
 	ErrPastEnd = errors.New("past the end of the fork")
 	// ErrShortFile means that the file ends inside the page, as it can after a
-	// crash during an extension. Writing the page repairs it.
+	// crash during an extension, or did until a later page was written. Writing
+	// the page repairs it.
 	ErrShortFile = errors.New("short segment file")
 	// ErrDiskFull means that the disk or a quota has no room. Unless the error
 	// is also ErrSyncFailed, the call may be repeated once there is.
@@ -23,6 +23,9 @@ var (
 	// the last good Sync may be lost. Every later call fails with it. Close the
 	// store, open it again and recover from the log.
 	ErrSyncFailed = errors.New("a sync failed, so written pages may be lost")
+	// ErrLocked means that another store, in this process or another, has the
+	// folder open for writing. The lock ends with that store's Close, or its process.
+	ErrLocked = disk.ErrLocked
 	// ErrReadOnly means that Config.ReadOnly forbids the call.
 	ErrReadOnly = errors.New("the store was opened with ReadOnly")
 	// ErrClosed means that the store has been closed.
@@ -34,25 +37,5 @@ func explain(err error, format string, args ...any) error {
 	if err == nil {
 		return nil
 	}
-	if disk.IsFull(err) {
-		err = fmt.Errorf("%w: %w", ErrDiskFull, err)
-	}
-	return fmt.Errorf("smgr: %s: %w", fmt.Sprintf(format, args...), err)
-}
-
-// A fuse keeps the first failure of a sync (invariant 4).
-type fuse struct{ first atomic.Pointer[error] }
-
-// blow records a sync's failure, and returns the first one recorded.
-func (f *fuse) blow(cause error) error {
-	err := fmt.Errorf("%w: %w", ErrSyncFailed, cause)
-	f.first.CompareAndSwap(nil, &err)
-	return f.err()
-}
-
-func (f *fuse) err() error {
-	if err := f.first.Load(); err != nil {
-		return *err
-	}
-	return nil
+	return fmt.Errorf("smgr: %s: %w", fmt.Sprintf(format, args...), disk.MarkFull(err, ErrDiskFull))
 }

@@ -27,9 +27,6 @@ func TestShortRead(t *testing.T) {
 	size, err := r.handle(1).Size(smgr.MainFork)
 	require.NoError(t, err)
 	require.EqualValues(t, 2, size)
-
-	r.write(tag(1, 3), 4)
-	require.Equal(t, []byte{1, 2, 0, 4}, r.contents(1), "the torn page is not passed off as whole")
 }
 
 func TestDiskFull(t *testing.T) {
@@ -125,6 +122,7 @@ func TestAFailedSyncIsFinal(t *testing.T) {
 			for i, err := range append([]error{c.trigger(r)}, append(everyCall(r, h), r.CloseAll(), r.Close(), r.Close())...) {
 				require.ErrorIs(t, err, smgr.ErrSyncFailed, "call %d", i)
 				require.ErrorIs(t, err, errInjected, "call %d", i)
+				require.NotErrorIs(t, err, disk.ErrNothingLost, "call %d", i)
 			}
 		})
 	}

@@ -3,79 +3,79 @@ package smgr
 import (
 	"errors"
 	"io/fs"
-	"os"
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/disk"
 )
 
-// A folder holds the relations of one database in one tablespace. New names in
-// it wait for the next Sync, so a thousand new files cost one sync of it.
+// namesPerLookup is how much of a new listing each lookup pays for. It keeps the
+// work linear for a program that opens and closes every relation of a folder.
+const namesPerLookup = 16
+
+// A folder holds the relations of one database in one tablespace. It remembers the
+// files that cannot be found by counting up from a fork's first.
 type folder struct {
-	path  string
-	files *descriptors
-	// dirty is set after a name is added or removed, and cleared before a sync.
-	dirty atomic.Bool
-	seen  sync.Once
+	*disk.Folder
 
-	mu sync.Mutex // invariant 3
-	// rooted is set once the folder's own name is known to be durable.
-	rooted bool
+	mu sync.Mutex
+	// numbers has, for each series, the files that were listed or have been made since.
+	// Some may have gone. It is nil until the first listing.
+	numbers map[series]map[int64]struct{}
+	// credit is the lookups since the last listing, in names, less the names it had.
+	credit int
+	// stale is set when a relation is closed, since it may then be changed by others.
+	stale    bool
+	listings int
 }
 
-// noteSeen comes before a caller learns which files are here. An earlier process
-// may have died before it synced their names, or their removal (invariant 5).
-func (f *folder) noteSeen() {
-	f.seen.Do(func() {
-		if _, err := os.Stat(f.path); !errors.Is(err, fs.ErrNotExist) {
-			f.dirty.Store(true)
-		}
-	})
-}
-
-// create makes the folder and its parents, durably.
-func (f *folder) create() error {
+// lookUp returns the numbers of a series' files, in order.
+func (f *folder) lookUp(s series) ([]int64, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.root()
-}
-
-func (f *folder) root() error {
-	err := f.call(disk.FS.MkdirAll)
-	f.rooted = err == nil
-	return err
-}
-
-// sync makes the folder's names durable, if they have changed.
-func (f *folder) sync() error { return f.syncIf(false) }
-
-// syncNow is sync for a step that depends on what an earlier process did here.
-func (f *folder) syncNow() error { return f.syncIf(true) }
-
-func (f *folder) syncIf(always bool) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	dirty := f.dirty.Swap(false)
-	if !dirty && !always {
-		return nil
-	}
-	err := f.call(disk.FS.SyncDir)
-	if err == nil && !f.rooted {
-		err = f.root() // whoever made it may have died before syncing its parent
-	}
-	if err != nil && dirty {
-		f.dirty.Store(true)
-	}
-	return err
-}
-
-func (f *folder) call(op func(disk.FS, string) error) error {
-	return f.files.borrow(func() error {
-		err := op(f.files.fs, f.path)
-		if disk.IsSyncFailure(err) {
-			return f.files.fuse.blow(err)
+	if f.credit = min(f.credit+namesPerLookup, 0); f.numbers == nil || f.stale && f.credit == 0 {
+		if err := f.list(); err != nil {
+			return nil, err
 		}
+	}
+	return slices.Sorted(maps.Keys(f.numbers[s])), nil
+}
+
+func (f *folder) list() error {
+	names, err := f.Names()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return err
-	})
+	}
+	f.numbers, f.credit, f.stale = map[series]map[int64]struct{}{}, -len(names), false
+	f.listings++
+	for _, name := range names {
+		if s, n, ok := parseName(name); ok {
+			f.add(s, n)
+		}
+	}
+	return nil
+}
+
+// note comes after a file has been made, in a folder that has been looked up.
+func (f *folder) note(s series, n int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.add(s, n)
+}
+
+func (f *folder) add(s series, n int64) {
+	if n == 0 && !s.marks {
+		return // Most files are a first segment, which is found without us.
+	}
+	if f.numbers[s] == nil {
+		f.numbers[s] = map[int64]struct{}{}
+	}
+	f.numbers[s][n] = struct{}{}
+}
+
+func (f *folder) expire() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stale = true
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/bufmap/bufmap/internal/disk"
 )
@@ -21,24 +19,30 @@ type forkFiles struct {
 	number uint32
 	// size is in bytes. After a crash it may end inside a page.
 	size int64
-	// segments has one for each file, and none if the fork does not exist. Empty
-	// ones may follow the end, as PostgreSQL's truncation leaves them.
-	segments []*segment
+	// segments has one for each file up to the first that is missing, and so none if
+	// the fork does not exist. Empty ones may follow the end, as PostgreSQL's
+	// truncation leaves them.
+	segments []*disk.Handle
+	// strays are the numbers of the files behind a missing one.
+	strays []int64
+	// marked are the blocks that have a mark (invariant 2).
+	marked []int64
 	*Relation
 }
 
 func (f *forkFiles) pages() uint32 { return uint32(f.size / int64(f.store.pageSize)) }
 
-// holds reports whether the whole of a block is known to be in the files.
-func (f *forkFiles) holds(block uint32) bool { return f.known && f.store.bytes(block+1) <= f.size }
-
-func (f *forkFiles) path(segment int) string {
-	return filepath.Join(f.folder.path, segmentName(f.file.Relation, f.number, segment))
+// holds reports whether the whole of some blocks is known to be in the files.
+func (f *forkFiles) holds(first uint32, count int) bool {
+	return f.known && f.store.bytes(first+uint32(count)) <= f.size && f.markAmong(first, count) < 0
 }
 
-// locate returns the segment that a byte of the fork is in, and where.
-func (f *forkFiles) locate(position int64) (*segment, int64) {
-	return f.segments[position/f.store.segmentBytes()], position % f.store.segmentBytes()
+func (f *forkFiles) segmentNames() series { return series{relation: f.file.Relation, fork: f.number} }
+
+func (f *forkFiles) path(segment int64) string { return f.folder.Path(f.segmentNames().name(segment)) }
+
+func (f *forkFiles) handle(segment int64) *disk.Handle {
+	return f.folder.Handle(f.segmentNames().name(segment))
 }
 
 // errDamaged is a fork that breaks invariant 1. No crash leaves one, so its
@@ -47,17 +51,30 @@ var errDamaged = errors.New("the fork is damaged, or has another segment size")
 
 // load learns the fork's files and size, unless they are known. With errDamaged
 // it has still listed the files.
-func (f *forkFiles) load() (damage error) {
+func (f *forkFiles) load() error {
 	if f.known {
 		return nil
 	}
+	var damage error
+	for _, step := range [...]func() error{f.loadSegments, f.loadStrays, f.loadMarks} {
+		err := step()
+		if err != nil && !errors.Is(err, errDamaged) {
+			return err
+		}
+		damage = cmp.Or(damage, err)
+	}
+	f.known = damage == nil
+	f.noteSizeSeen()
+	return damage
+}
+
+func (f *forkFiles) loadSegments() (damage error) {
 	full := f.store.segmentBytes()
 	f.size = 0
-	n := 0
-	for ; ; n++ {
+	for n := int64(0); ; n++ {
 		info, err := os.Stat(f.path(n))
 		if errors.Is(err, fs.ErrNotExist) {
-			break
+			return cmp.Or(f.closeFrom(int(n)), damage)
 		} else if err != nil {
 			return err
 		}
@@ -67,40 +84,58 @@ func (f *forkFiles) load() (damage error) {
 			damage = fmt.Errorf("%w: %s is not a file", errDamaged, f.path(n))
 		case size > full:
 			damage = fmt.Errorf("%w: %s has %d bytes, and a segment at most %d", errDamaged, f.path(n), size, full)
-		case size > 0 && f.size != int64(n)*full:
+		case size > 0 && f.size != n*full:
 			damage = fmt.Errorf("%w: %s holds data, but a segment before it has under %d bytes", errDamaged, f.path(n), full)
 		default:
 			f.size += size
 		}
-		if n == len(f.segments) {
-			f.segments = append(f.segments, f.store.files.inherited.segment(f.path(n)))
+		if n == int64(len(f.segments)) {
+			f.segments = append(f.segments, f.handle(n))
 		}
 	}
-	if err := f.closeFrom(n); err != nil {
+}
+
+func (f *forkFiles) loadStrays() (damage error) {
+	numbers, err := f.folder.lookUp(f.segmentNames())
+	if err != nil {
 		return err
 	}
-	f.known = damage == nil
-	f.noteSizeSeen()
+	missing := int64(len(f.segments))
+	f.strays = nil
+	for _, n := range numbers {
+		// No block lies in a copy that somebody has named by its date.
+		if n <= missing || n > (maxPages-1)/int64(f.store.segmentPages) {
+			continue
+		}
+		info, err := os.Stat(f.path(n))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		f.strays = append(f.strays, n)
+		if damage == nil && info.Size() > 0 {
+			damage = fmt.Errorf("%w: %s is missing, but %s holds data; restore the one, or delete the other "+
+				"if it is left from a removed relation", errDamaged, f.path(missing), f.path(n))
+		}
+	}
 	return damage
 }
 
-// noteSizeSeen marks what the fork's size rests on for the next sync (invariant
-// 5): the folder's names, and the segments from the last with data. Those before
-// it are durably full (invariant 1).
+// noteSizeSeen marks what the fork's size rests on for the next sync: the folder's
+// names, and the segments from the last with data. Those before it are durably full
+// (invariant 1).
 func (f *forkFiles) noteSizeSeen() {
-	if f.store.readOnly {
-		return
-	}
-	f.folder.noteSeen()
+	f.folder.NoteSeen()
 	for _, seg := range f.segments[max(f.inUse(f.size)-1, 0):] {
-		f.store.files.inherited.noteSeen(seg)
+		seg.NoteSeen()
 	}
 }
 
 // closeFrom closes and forgets segment n and those after it.
 func (f *forkFiles) closeFrom(n int) (err error) {
 	for _, seg := range f.segments[n:] {
-		err = cmp.Or(err, f.store.files.close(seg))
+		err = cmp.Or(err, seg.Close())
 	}
 	f.segments = f.segments[:n]
 	return err
@@ -118,32 +153,4 @@ func (f *forkFiles) pastEnd() error {
 		return fmt.Errorf("%w: %w", ErrPastEnd, err)
 	}
 	return fmt.Errorf("%w, which has %d pages", ErrPastEnd, f.pages())
-}
-
-func (f *forkFiles) read(block uint32, page []byte) error {
-	position := f.store.bytes(block)
-	if position >= f.size {
-		return f.pastEnd()
-	}
-	seg, offset := f.locate(position)
-	f.store.files.inherited.noteSeen(seg)
-	file, err := f.store.files.acquire(seg, 0)
-	if err != nil {
-		return err
-	}
-	defer f.store.files.release(seg)
-	n, err := file.ReadAt(page, offset)
-	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: %s has %d of the page's %d bytes", ErrShortFile, seg.path, n, len(page))
-	}
-	return err
-}
-
-// write writes within one segment, which must exist.
-func (f *forkFiles) write(position int64, data []byte) error {
-	seg, offset := f.locate(position)
-	return f.store.files.change(seg, 0, func(file *disk.File) error {
-		_, err := file.WriteAt(data, offset)
-		return err
-	})
 }

@@ -50,7 +50,9 @@ func TestFormatVersion1TakesWrites(t *testing.T) {
 }
 
 func TestAFolderKeepsItsGeometry(t *testing.T) {
-	dir := newRig(t, smgr.Config{}).dir
+	r := newRig(t, smgr.Config{})
+	require.NoError(t, r.Close())
+	dir := r.dir
 	_, err := smgr.Open(smgr.Config{Dir: dir, PageSize: 8192})
 	require.ErrorContains(t, err, "PageSize is 8192, but the folder was created with 64")
 	_, err = smgr.Open(smgr.Config{Dir: dir, SegmentPages: 5})

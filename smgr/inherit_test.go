@@ -1,6 +1,7 @@
 package smgr_test
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -109,16 +110,18 @@ func TestFaultsWhileSyncingAnInheritedFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := heir(t, smgr.Config{})
 			r.read(2, 0)
+			require.NoError(t, r.handle(2).Close())
 			r.failOnce(c.op, c.fault)
-			require.ErrorIs(t, r.Sync(t.Context()), c.first)
+			err := r.Sync(t.Context())
+			require.ErrorIs(t, err, c.first)
+			require.Equal(t, c.first != nil && c.next == nil, errors.Is(err, disk.ErrNothingLost))
 			require.ErrorIs(t, r.Sync(t.Context()), c.next)
 			require.Equal(t, c.first != nil, slices.Contains(r.syncs(), "sync base/5/2"))
 		})
 	}
 }
 
-// Invariant 3 holds although the file has two descriptors, and its relation was
-// closed between.
+// The file's relation is closed before the first sync, and opened again during it.
 func TestAnInheritedFileHasOneSyncAtATime(t *testing.T) {
 	r := heir(t, smgr.Config{})
 	r.read(2, 0)

@@ -1,6 +1,7 @@
 package smgr
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -28,10 +30,6 @@ const (
 	GlobalTablespace  = 1664 // global; the database must be 0
 )
 
-var forkSuffixes = [...]string{MainFork: "", FreeSpaceFork: "_fsm", VisibilityFork: "_vm", InitFork: "_init"}
-
-const forkCount = len(forkSuffixes)
-
 // A layout names the folders under a store's root.
 type layout struct {
 	root string
@@ -44,22 +42,26 @@ type layout struct {
 	versionErr error
 }
 
-func readLayout(root string) layout {
-	major, err := os.ReadFile(filepath.Join(root, "PG_VERSION"))
+// readLayout fails only for want of a descriptor, which says nothing of the folder.
+func readLayout(root string) (layout, error) {
+	major, err := disk.ReadFile(filepath.Join(root, "PG_VERSION"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return layout{root: root, versionDir: "bufmap_" + strconv.Itoa(formatVersion)}
+		return layout{root: root, versionDir: "bufmap_" + strconv.Itoa(formatVersion)}, nil
 	}
 	catalog, catalogErr := catalogVersion(filepath.Join(root, "global", "pg_control"))
+	if err = errors.Join(err, catalogErr); disk.IsShortage(err) {
+		return layout{}, err
+	}
 	return layout{
 		root: root, isCluster: true,
 		versionDir: fmt.Sprintf("PG_%s_%d", strings.TrimSpace(string(major)), catalog),
-		versionErr: errors.Join(err, catalogErr),
-	}
+		versionErr: err,
+	}, nil
 }
 
 func catalogVersion(controlFile string) (uint32, error) {
 	const offset = 12 // after the system identifier and the file's own version
-	control, err := os.ReadFile(controlFile)
+	control, err := disk.ReadFile(controlFile)
 	if err != nil {
 		return 0, err
 	}
@@ -85,15 +87,33 @@ func (l layout) dir(file mapping.RelFile) (string, error) {
 	return filepath.Join(l.root, "pg_tblspc", decimal(file.Tablespace), l.versionDir, decimal(file.Database)), nil
 }
 
-func segmentName(relation, fork uint32, segment int) string {
-	name := decimal(relation) + forkSuffixes[fork]
-	if segment > 0 {
-		name += "." + strconv.Itoa(segment)
-	}
-	return name
+// eachSegment calls do with every segment file under the root, until that fails.
+func (l layout) eachSegment(do func(dir string, s series, n int64) error) error {
+	return cmp.Or(
+		walk(filepath.Join(l.root, "global"), 0, do),
+		walk(filepath.Join(l.root, "base"), 1, do),
+		walk(filepath.Join(l.root, "pg_tblspc"), 3, do),
+	)
 }
 
-func decimal(n uint32) string { return strconv.FormatUint(uint64(n), 10) }
+// walk visits the segments that lie depth folders below dir. It follows links.
+func walk(dir string, depth int, do func(dir string, s series, n int64) error) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil // A store would find no relation there either.
+	}
+	names, err := disk.Names(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	for i := 0; err == nil && i < len(names); i++ {
+		if depth > 0 {
+			err = walk(filepath.Join(dir, names[i]), depth-1, do)
+		} else if s, n, ok := parseName(names[i]); ok && !s.marks {
+			err = do(dir, s, n)
+		}
+	}
+	return err
+}
 
 // relationName is a relation as pg_waldump prints it.
 func relationName(file mapping.RelFile) string {

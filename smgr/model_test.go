@@ -32,10 +32,13 @@ func randomStep(r *rig, rng *rand.Rand, relation uint32, now []byte) step {
 	switch n := rng.IntN(20); {
 	case n < 9:
 		block, fill := rng.IntN(min(size+2*segmentPages, 5*segmentPages)), byte(1+rng.IntN(255))
-		want := padded(block + 1)
-		want[block] = fill
-		return step{name: fmt.Sprint("write ", block), want: want, run: func() error {
-			return r.WritePage(r.t.Context(), tag(relation, uint32(block)), pageOf(fill))
+		count := 1 + rng.IntN(2)*rng.IntN(segmentPages+2)
+		want, pages := padded(block+count), make([][]byte, count)
+		for i := range pages {
+			want[block+i], pages[i] = fill, pageOf(fill)
+		}
+		return step{name: fmt.Sprint("write ", count, " at ", block), want: want, run: func() error {
+			return r.WritePages(r.t.Context(), tag(relation, uint32(block)), pages)
 		}}
 	case n < 11:
 		pages := rng.IntN(segmentPages + 3)
@@ -80,7 +83,7 @@ func TestRandomCallsWithFaults(t *testing.T) {
 				require.ErrorIs(t, err, errInjected, where)
 				require.GreaterOrEqual(t, len(got), min(len(now), len(s.want)), where)
 				require.LessOrEqual(t, len(got), max(len(now), len(s.want)), where)
-				require.True(t, slices.Equal(got, append(slices.Clone(now), make([]byte, len(got))...)[:len(got)]), "%s gave %v", where, got)
+				require.True(t, possible(got, [][]byte{now, s.want}), "%s gave %v", where, got)
 			}
 			now = got
 		}

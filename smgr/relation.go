@@ -45,7 +45,7 @@ func newRelation(s *Store, file mapping.RelFile, folder *folder) *Relation {
 // Size returns the number of whole pages in a fork's files. Pages that are only
 // in a buffer pool do not count. A fork with no file gives [fs.ErrNotExist].
 func (r *Relation) Size(fork uint32) (uint32, error) {
-	if fork <= InitFork && r.store.fuse.err() == nil {
+	if fork <= InitFork && r.store.fuse.Err() == nil {
 		r.mu.RLock()
 		f := &r.forks[fork]
 		ok, pages := f.known && len(f.segments) > 0, f.pages()
@@ -69,6 +69,9 @@ func (r *Relation) loadSize(number uint32) (pages uint32, err error) {
 // at the same time get different blocks. It creates a fork that does not exist,
 // even if pages is 0. The pages take their room on disk now, and are durable
 // after the next [Store.Sync]. If it fails, it takes back what it had added.
+//
+// If the fork ends inside a page, which Size does not count, that page is the first
+// to be handed out, and is zeroed like the others.
 func (r *Relation) Extend(fork, pages uint32) (first uint32, err error) {
 	err = r.changeFork(fork, func(f *forkFiles) error {
 		if first = f.pages(); pages > maxPages-first {
@@ -115,12 +118,11 @@ func (r *Relation) remove() error {
 		if err := f.load(); err != nil && !errors.Is(err, errDamaged) {
 			return err
 		}
-		f.known = false
-		if err := f.removeFrom(0); err != nil {
+		if err := f.remove(); err != nil {
 			return err
 		}
 	}
-	if err := r.folder.syncNow(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := r.folder.Sync(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return r.close()
@@ -141,33 +143,29 @@ func (r *Relation) close() (err error) {
 		err = cmp.Or(err, r.forks[i].closeFrom(0))
 	}
 	r.closed = true
+	r.folder.expire()
 	r.store.relations.forget(r.file)
 	return err
 }
 
-func (r *Relation) readPage(number, block uint32, page []byte) error {
+func (r *Relation) readPages(number, first uint32, pages [][]byte) error {
 	r.mu.RLock()
-	if f := &r.forks[number]; f.holds(block) {
+	if f := &r.forks[number]; f.holds(first, len(pages)) {
 		defer r.mu.RUnlock()
-		return f.read(block, page)
+		return f.read(first, pages)
 	}
 	r.mu.RUnlock()
-	return r.withFork(number, func(f *forkFiles) error { return f.read(block, page) })
+	return r.withFork(number, func(f *forkFiles) error { return f.read(first, pages) })
 }
 
-func (r *Relation) writePage(number, block uint32, page []byte) error {
+func (r *Relation) writePages(number, first uint32, pages [][]byte) error {
 	r.mu.RLock()
-	if f := &r.forks[number]; !r.store.readOnly && f.holds(block) {
+	if f := &r.forks[number]; !r.store.readOnly && f.holds(first, len(pages)) {
 		defer r.mu.RUnlock()
-		return f.write(r.store.bytes(block), page)
+		return f.overwrite(first, pages)
 	}
 	r.mu.RUnlock()
-	return r.changeFork(number, func(f *forkFiles) error {
-		if f.holds(block) {
-			return f.write(r.store.bytes(block), page)
-		}
-		return f.writePastEnd(block, page)
-	})
+	return r.changeFork(number, func(f *forkFiles) error { return f.write(first, pages) })
 }
 
 func checkFork(fork uint32) error {
@@ -186,7 +184,7 @@ func (r *Relation) exclusively(do func(*Relation) error) (err error) {
 		}
 	}
 	defer r.mu.Unlock()
-	if err := r.store.fuse.err(); err != nil {
+	if err := r.store.fuse.Err(); err != nil {
 		return err
 	}
 	return do(r)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/bufmap/bufmap/internal/disk"
 )
@@ -23,55 +24,71 @@ const (
 
 var zeros [zeroChunk]byte
 
-// writePastEnd lengthens the fork to end with the page. The blocks skipped are
-// left as holes, which read as zeros, since a pool writes new pages in any order.
-func (f *forkFiles) writePastEnd(block uint32, page []byte) error {
-	position := f.store.bytes(block)
-	if f.inUse(position-f.size) > maxGap {
+// write is for a run that the fork may not hold. The blocks that it skips are left as
+// holes, which read as zeros, since a pool writes new pages in any order.
+func (f *forkFiles) write(first uint32, pages [][]byte) error {
+	end := first + uint32(len(pages))
+	if f.store.bytes(end) <= f.size {
+		if err := f.overwrite(first, pages); err != nil {
+			return err
+		}
+		return f.unmark(first, end)
+	}
+	if f.inUse(max(f.store.bytes(first)-f.size, 0)) > maxGap {
 		return fmt.Errorf("the fork has %d pages, and a write may skip at most %d segments of %d", f.pages(), maxGap, f.store.segmentPages)
 	}
-	return f.grow(func() error { return f.append(position, page) })
+	return f.grow(first, end, func() error {
+		return f.bySegment(first, len(pages), func(position int64, from, to int) error {
+			return f.put(position, pages[from:to])
+		})
+	})
 }
 
 // extend writes its zeros out, so that a full disk is found now and not when
-// the pages are evicted.
+// the pages are evicted. A page that the fork ends in is the first of them.
 func (f *forkFiles) extend(pages uint32) error {
-	end, full := f.store.bytes(f.pages()+pages), f.store.segmentBytes()
-	return f.grow(func() error {
+	first := f.pages()
+	end, full := f.store.bytes(first+pages), f.store.segmentBytes()
+	return f.grow(first, first+pages, func() error {
 		err := f.reach(0)
-		for err == nil && f.size < end {
-			err = f.append(f.size, zeros[:min(end-f.size, full-f.size%full, zeroChunk)])
+		for position := f.store.bytes(first); err == nil && position < end; {
+			n := min(end-position, full-position%full, zeroChunk)
+			err = f.put(position, [][]byte{zeros[:n]})
+			position += n
 		}
 		return err
 	})
 }
 
-// grow runs add on a fork that ends with a whole page, and takes back what it
-// added if it fails.
-func (f *forkFiles) grow(add func() error) error {
-	whole := f.store.bytes(f.pages())
-	if whole != f.size {
-		// What lies beyond must read as zeros, not as the start of a torn page.
-		if err := f.shrink(whole); err != nil {
-			return err
-		}
+// grow runs add, which writes the blocks from first to before end, and takes back
+// what it added if it fails.
+func (f *forkFiles) grow(first, end uint32, add func() error) error {
+	size := f.size
+	err := f.unmarkBeyond() // A crash may have left some.
+	if err == nil && first > f.pages() && f.store.bytes(f.pages()) != size {
+		err = f.markShortPage()
 	}
-	err := add()
-	if err != nil && len(f.segments) > 0 && f.store.fuse.err() == nil {
-		return errors.Join(err, f.shrink(whole))
+	if err != nil {
+		return err
+	}
+	if err = add(); err == nil {
+		err = f.unmark(first, end)
+	}
+	if err != nil && len(f.segments) > 0 && f.store.fuse.Err() == nil {
+		return errors.Join(err, f.shrink(size))
 	}
 	return err
 }
 
-// append writes within one segment, at or after the end of the fork.
-func (f *forkFiles) append(position int64, data []byte) error {
+// put writes buffers of one length within one segment, which need not exist.
+func (f *forkFiles) put(position int64, buffers [][]byte) error {
 	if err := f.reach(int(position / f.store.segmentBytes())); err != nil {
 		return err
 	}
-	if err := f.write(position, data); err != nil {
+	if err := f.writeAt(position, buffers); err != nil {
 		return err
 	}
-	f.size = position + int64(len(data))
+	f.size = max(f.size, position+int64(len(buffers))*int64(len(buffers[0])))
 	return nil
 }
 
@@ -102,35 +119,37 @@ func (f *forkFiles) reach(n int) error {
 // The folder goes first: if a later segment has been removed, it must be gone
 // for good before this one is short.
 func (f *forkFiles) settle(n int, length int64) error {
-	if err := f.folder.syncNow(); err != nil {
+	if err := f.folder.Sync(); err != nil {
 		return err
 	}
-	if err := f.setLength(f.segments[n], length); err != nil {
+	if err := setLength(f.segments[n], length); err != nil {
 		return err
 	}
 	f.size = int64(n)*f.store.segmentBytes() + length
-	return f.store.files.sync(f.segments[n])
+	return f.segments[n].Sync()
 }
 
-func (f *forkFiles) setLength(seg *segment, length int64) error {
-	return f.store.files.change(seg, 0, func(file *disk.File) error { return file.Truncate(length) })
+func setLength(seg *disk.Handle, length int64) error {
+	return change(seg, 0, func(file *disk.File) error { return file.Truncate(length) })
 }
 
 func (f *forkFiles) createSegment() error {
-	seg := f.store.files.inherited.segment(f.path(len(f.segments)))
-	create := func() error {
-		return f.store.files.change(seg, os.O_CREATE|os.O_EXCL, func(*disk.File) error { return nil })
+	n, flag := int64(len(f.segments)), os.O_CREATE|os.O_EXCL
+	if slices.Contains(f.strays, n) {
+		flag = os.O_CREATE // It is there, and empty.
 	}
+	seg := f.handle(n)
+	create := func() error { return change(seg, flag, func(*disk.File) error { return nil }) }
 	err := create()
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = f.folder.create(); err == nil {
+		if err = f.folder.Create(); err == nil {
 			err = create()
 		}
 	}
 	if err != nil {
 		return err
 	}
-	f.folder.dirty.Store(true)
+	f.folder.note(f.segmentNames(), n)
 	f.segments = append(f.segments, seg)
 	return nil
 }
@@ -142,8 +161,32 @@ func (f *forkFiles) shrink(size int64) error {
 	if err == nil {
 		err = f.settle(last, size-int64(last)*f.store.segmentBytes())
 	}
+	if err == nil {
+		err = f.unmarkBeyond()
+	}
 	f.known = err == nil
 	return err
+}
+
+// remove removes all the files of a fork that has been loaded, damaged or not. The
+// caller syncs the folder once more.
+func (f *forkFiles) remove() error {
+	f.known = false
+	for _, n := range slices.Backward(f.strays) {
+		if n >= int64(len(f.segments)) {
+			if err := f.removeFile(f.segmentNames().name(n)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := f.removeFrom(0); err != nil || len(f.marked) == 0 {
+		return err
+	}
+	f.size = 0
+	if err := f.folder.Sync(); err != nil { // A page goes before its mark.
+		return err
+	}
+	return f.unmarkBeyond()
 }
 
 // removeFrom removes segment n and those after it, the last first, and each only
@@ -152,22 +195,18 @@ func (f *forkFiles) removeFrom(n int) error {
 	for len(f.segments) > n {
 		last := len(f.segments) - 1
 		seg := f.segments[last]
-		if err := f.folder.syncNow(); err != nil {
+		if err := f.folder.Sync(); err != nil {
 			return err
 		}
 		// Emptied first, the file has no writes left to lose, and can be closed
 		// without a sync.
-		if err := f.setLength(seg, 0); err != nil {
+		if err := setLength(seg, 0); err != nil {
 			return err
 		}
-		if err := f.store.files.abandon(seg); err != nil {
-			return err
-		}
-		if err := f.store.files.fs.Remove(seg.path); err != nil {
+		if err := seg.Remove(); err != nil {
 			// It stays, so its emptying is a change for the next sync after all.
-			return errors.Join(err, f.setLength(seg, 0))
+			return errors.Join(err, setLength(seg, 0))
 		}
-		f.folder.dirty.Store(true)
 		f.segments = f.segments[:last]
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -13,23 +14,26 @@ import (
 	"github.com/bufmap/bufmap/mapping/robinhood"
 )
 
-// A Store is a folder of relations. It is a bufpool.Store[mapping.Tag].
+// A Store is a folder of relations. It is a bufpool.Store[mapping.Tag] and a
+// bufpool.RunStore[mapping.Tag].
 type Store struct {
 	geometry
 	layout    layout
 	readOnly  bool
-	fuse      fuse
-	files     *descriptors
+	lock      *disk.FolderLock // nil if readOnly
+	fuse      disk.Fuse
+	files     *disk.Cache
 	relations table
 }
 
 // Open opens the store in c.Dir, which may be new, an earlier store's, or the
-// data folder of PostgreSQL.
+// data folder of PostgreSQL. A folder has one writer at a time: see [ErrLocked].
 func Open(c Config) (*Store, error) { return openOn(disk.FS{}, c) }
 
 func openOn(d disk.FS, c Config) (*Store, error) {
-	s := &Store{readOnly: c.ReadOnly}
+	s := &Store{readOnly: c.ReadOnly, fuse: disk.Fuse{Kind: ErrSyncFailed}}
 	if err := s.open(d, c); err != nil {
+		s.lock.Unlock()
 		return nil, explain(err, "opening %q", c.Dir)
 	}
 	return s, nil
@@ -52,12 +56,19 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 		if err := d.MkdirAll(c.Dir); err != nil {
 			return err
 		}
+		if s.lock, err = disk.LockFolder(c.Dir, "smgr"); err != nil {
+			return err
+		}
 	}
-	s.layout = readLayout(c.Dir)
-	if s.geometry, err = openFormat(d, c, s.layout.isCluster); err != nil {
+	if s.layout, err = readLayout(c.Dir); err != nil {
 		return err
 	}
-	s.files = newDescriptors(d, c.ReadOnly, cmp.Or(c.MaxOpenFiles, defaultMaxOpenFiles), &s.fuse)
+	if s.geometry, err = openFormat(d, c, s.layout); err != nil {
+		return err
+	}
+	s.files = disk.NewCache(disk.CacheConfig{
+		FS: d, Limit: cmp.Or(c.MaxOpenFiles, defaultMaxOpenFiles), Fuse: &s.fuse, ReadOnly: c.ReadOnly,
+	})
 	s.relations.folders = map[string]*folder{}
 	if s.relations.mapper = c.Mapper; c.Mapper == nil {
 		s.relations.mapper, err = robinhood.New(robinhood.Config[mapping.RelFileBackend]{})
@@ -80,7 +91,7 @@ func (s *Store) Relation(file mapping.RelFile) (*Relation, error) {
 }
 
 func (s *Store) relation(file mapping.RelFile) (*Relation, error) {
-	if err := s.fuse.err(); err != nil {
+	if err := s.fuse.Err(); err != nil {
 		return nil, err
 	}
 	if r := s.relations.find(file); r != nil {
@@ -97,11 +108,17 @@ func (s *Store) relation(file mapping.RelFile) (*Relation, error) {
 // by a later one reads as zeros. A block beyond the fork, or of a fork that does
 // not exist, is [ErrPastEnd].
 func (s *Store) ReadPage(ctx context.Context, tag mapping.Tag, page []byte) error {
-	r, err := s.admit(ctx, tag, page)
-	if err == nil {
-		err = r.readPage(tag.Fork, tag.Block, page)
+	return s.ReadPages(ctx, tag, [][]byte{page})
+}
+
+// ReadPages is ReadPage for the blocks from first on. It makes one vectored read for
+// each segment where the system has that, and fails if any of the pages would.
+func (s *Store) ReadPages(ctx context.Context, first mapping.Tag, pages [][]byte) error {
+	r, err := s.admit(ctx, first, pages)
+	if err == nil && len(pages) > 0 {
+		err = r.readPages(first.Fork, first.Block, pages)
 	}
-	return explainPage(err, "reading", tag)
+	return explainRun(err, "reading", first, len(pages))
 }
 
 // WritePage stores page, which must have PageSize bytes, and is durable after
@@ -109,72 +126,64 @@ func (s *Store) ReadPage(ctx context.Context, tag mapping.Tag, page []byte) erro
 // in any order. A failure or a crash can leave an existing page part old and
 // part new.
 func (s *Store) WritePage(ctx context.Context, tag mapping.Tag, page []byte) error {
-	r, err := s.admit(ctx, tag, page)
-	if err == nil {
-		err = r.writePage(tag.Fork, tag.Block, page)
+	return s.WritePages(ctx, tag, [][]byte{page})
+}
+
+// WritePages is WritePage for the blocks from first on. It makes one vectored write
+// for each segment where the system has that. If it fails, any of the existing pages
+// may have been written, and what it added to the fork is taken back.
+func (s *Store) WritePages(ctx context.Context, first mapping.Tag, pages [][]byte) error {
+	r, err := s.admit(ctx, first, pages)
+	if err == nil && len(pages) > 0 {
+		err = r.writePages(first.Fork, first.Block, pages)
 	}
-	return explainPage(err, "writing", tag)
+	return explainRun(err, "writing", first, len(pages))
 }
 
 // admit checks the arguments of a read or write, and finds its relation.
-func (s *Store) admit(ctx context.Context, tag mapping.Tag, page []byte) (*Relation, error) {
-	switch {
-	case len(page) != s.pageSize:
-		return nil, fmt.Errorf("the buffer has %d bytes, and the store's pages have %d", len(page), s.pageSize)
-	case tag.Block >= maxPages:
-		return nil, fmt.Errorf("the block must be below %d", uint32(maxPages))
+func (s *Store) admit(ctx context.Context, first mapping.Tag, pages [][]byte) (*Relation, error) {
+	for _, page := range pages {
+		if len(page) != s.pageSize {
+			return nil, fmt.Errorf("the buffer has %d bytes, and the store's pages have %d", len(page), s.pageSize)
+		}
 	}
-	if err := cmp.Or(checkFork(tag.Fork), ctx.Err()); err != nil {
+	if uint64(first.Block)+uint64(len(pages)) > maxPages {
+		return nil, fmt.Errorf("a block must be below %d", uint32(maxPages))
+	}
+	if err := cmp.Or(checkFork(first.Fork), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return s.relation(tag.RelFile)
+	return s.relation(first.RelFile)
 }
 
-func explainPage(err error, doing string, tag mapping.Tag) error {
+func explainRun(err error, doing string, first mapping.Tag, pages int) error {
 	if err == nil {
 		return nil
 	}
-	return explain(err, "%s %s fork %d block %d", doing, relationName(tag.RelFile), tag.Fork, tag.Block)
+	blocks := fmt.Sprint("block ", first.Block)
+	if pages > 1 {
+		blocks = fmt.Sprintf("blocks %d to %d", first.Block, int64(first.Block)+int64(pages)-1)
+	}
+	return explain(err, "%s %s fork %d %s", doing, relationName(first.RelFile), first.Fork, blocks)
 }
 
 // Sync makes durable every write and extension that had returned when it was
 // called, and the names of their files. So it does every page and size that had
-// been read, which a killed process may have left unsynced. If ctx ends first,
-// the next Sync does the rest. If a sync fails, see [ErrSyncFailed].
+// been read, which a killed process may have left unsynced.
+//
+// If ctx ends first, or a file cannot be opened, the error is also
+// bufpool.ErrNothingLost, and the next Sync does the rest. If a sync fails, see
+// [ErrSyncFailed].
 func (s *Store) Sync(ctx context.Context) error {
 	if s.relations.sealed() {
-		return explain(cmp.Or(s.fuse.err(), ErrClosed), "syncing")
+		return explain(cmp.Or(s.fuse.Err(), ErrClosed), "syncing")
 	}
-	return explain(s.sync(ctx), "syncing")
-}
-
-func (s *Store) sync(ctx context.Context) error {
-	if err := s.syncEach(ctx, s.files.snapshot(), s.files.sync); err != nil {
+	err := explain(s.files.Sync(ctx), "syncing")
+	// A folder that has gone has taken its files along.
+	if errors.Is(err, ErrSyncFailed) || errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// These come second, since one that was dirty too is no longer due.
-	if err := s.syncEach(ctx, s.files.inherited.allDue(), s.files.syncInherited); err != nil {
-		return err
-	}
-	for _, folder := range s.relations.allFolders() {
-		if err := folder.sync(); err != nil {
-			return err
-		}
-	}
-	// A file that was no longer open had been synced, perhaps in vain.
-	return s.fuse.err()
-}
-
-func (s *Store) syncEach(ctx context.Context, segments []*segment, sync func(*segment) error) error {
-	for _, seg := range segments {
-		if ctx.Err() != nil {
-			return cmp.Or(s.fuse.err(), ctx.Err())
-		}
-		if err := sync(seg); err != nil {
-			return err
-		}
-	}
-	return nil
+	return disk.NothingLost(err)
 }
 
 // CloseAll syncs, and closes every open relation. The store and its handles stay
@@ -187,12 +196,13 @@ func (s *Store) closeAll() (err error) {
 		err = cmp.Or(err, r.close())
 		r.mu.Unlock()
 	}
-	return cmp.Or(err, s.sync(context.Background()))
+	return cmp.Or(err, s.files.Sync(context.Background()))
 }
 
-// Close waits for calls in progress, syncs, and closes every file, even if a
-// sync fails. Close a pool over the store first. Closing again is harmless.
+// Close waits for calls in progress, syncs, closes every file and gives up the lock,
+// even if a sync fails. Close a pool over the store first. Closing again is harmless.
 func (s *Store) Close() error {
 	s.relations.seal()
+	defer s.lock.Unlock()
 	return s.CloseAll()
 }

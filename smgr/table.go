@@ -2,7 +2,6 @@ package smgr
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/bufmap/bufmap/internal/lwlock"
@@ -52,7 +51,7 @@ func (t *table) add(s *Store, file mapping.RelFile, dir string) (*Relation, erro
 		return nil, fmt.Errorf("Config.Mapper is full with %d open relations; close some, or use a strategy that grows", t.mapper.Len())
 	case mapping.Inserted:
 		if t.folders[dir] == nil {
-			t.folders[dir] = &folder{path: dir, files: s.files}
+			t.folders[dir] = &folder{Folder: s.files.NewFolder(dir)}
 		}
 		t.free, t.handles[slot] = t.free[:len(t.free)-1], newRelation(s, file, t.folders[dir])
 	}
@@ -83,10 +82,4 @@ func (t *table) allRelations() []*Relation {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return slices.DeleteFunc(slices.Clone(t.handles), func(r *Relation) bool { return r == nil })
-}
-
-func (t *table) allFolders() []*folder {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	return slices.Collect(maps.Values(t.folders))
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -75,4 +76,33 @@ func TestHookFailsCalls(t *testing.T) {
 	require.ErrorIs(t, err, io.EOF)
 	require.Equal(t, "abc", string(buf[:n]), "a failed call changes nothing")
 	require.NoError(t, f.Close())
+}
+
+func TestAFolderThatCannotBeSyncedIsNoFailure(t *testing.T) {
+	for fault, final := range map[error]bool{syscall.EBADF: false, syscall.EINVAL: false, syscall.EIO: true} {
+		d := disk.FS{Hook: func(c disk.Call) error {
+			if c.Op == disk.OpSync || c.Op == disk.OpSyncDir {
+				return fault
+			}
+			return nil
+		}}
+		require.Equal(t, final, d.SyncDir(t.TempDir()) != nil, fault)
+		require.ErrorIs(t, create(t, d).Sync(), fault, "a file is another matter")
+	}
+}
+
+func TestAFileThatIsBeingReadCanBeRemoved(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	f, err := disk.FS{}.OpenFile(path, os.O_RDONLY)
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(path))
+	require.NoError(t, f.Close())
+}
+
+func TestNothingLostWrapsOneError(t *testing.T) {
+	require.NoError(t, disk.NothingLost(nil))
+	err := disk.NothingLost(io.EOF)
+	require.ErrorIs(t, err, disk.ErrNothingLost)
+	require.Same(t, io.EOF, errors.Unwrap(err))
 }

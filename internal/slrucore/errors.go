@@ -14,12 +14,20 @@ var (
 	ErrDiskFull   = errors.New("slru: disk full")
 	ErrSyncFailed = errors.New("slru: a sync failed")
 	ErrCutsLatest = errors.New("slru: the latest page precedes the cutoff")
+	ErrLocked     = disk.ErrLocked
 	ErrClosed     = errors.New("slru: the cache is closed")
 	ErrReadOnly   = errors.New("slru: the cache was opened with ReadOnly")
 )
 
-// failure describes an error of the file system, and marks a full disk.
+// failure describes an error of the file system, which may be nil, and marks a full
+// disk.
 func failure(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, ErrSyncFailed) {
+		err = fmt.Errorf("%w: changes since the last flush may be lost; reopen the cache and redo them", err)
+	}
 	if disk.IsFull(err) {
 		return fmt.Errorf("%w: %s: %w", ErrDiskFull, doing, err)
 	}

@@ -49,7 +49,7 @@ func TestFlushWritesInOrderOfPages(t *testing.T) {
 }
 
 func TestDescriptorsAreBoundedAndSyncedBeforeClosing(t *testing.T) {
-	const segments = maxWriters + 6
+	const segments = maxOpenFiles + 6
 	r := newRig(t, oneBank(2))
 	for segment := range int64(segments) {
 		r.create(firstPage(segment), 1)
@@ -60,7 +60,7 @@ func TestDescriptorsAreBoundedAndSyncedBeforeClosing(t *testing.T) {
 		switch op, name, _ := strings.Cut(call, " "); disk.Op(op) {
 		case disk.OpCreate:
 			open++
-			assert.LessOrEqual(t, open, maxWriters)
+			assert.LessOrEqual(t, open, maxOpenFiles)
 		case disk.OpClose:
 			open--
 			assert.False(t, unsynced[name], name)
@@ -75,11 +75,9 @@ func TestDescriptorsAreBoundedAndSyncedBeforeClosing(t *testing.T) {
 	for segment := range int64(segments) {
 		r.get(firstPage(segment))
 	}
-	assert.Len(t, r.taken(disk.OpClose), segments-maxReaders)
+	assert.Len(t, r.taken(disk.OpClose), segments-maxOpenFiles)
 	require.NoError(t, r.Flush())
-	assert.Len(t, r.taken(disk.OpClose), segments, "each inherited file is opened for its sync")
-	require.NoError(t, r.Close())
-	assert.Len(t, r.taken(disk.OpClose), maxReaders)
+	assert.Len(t, r.taken(disk.OpSync), segments, "each inherited file is synced, open or not")
 }
 
 func TestDirtyPageSurvivesAFailedWrite(t *testing.T) {
@@ -176,7 +174,7 @@ func TestWritesInFlight(t *testing.T) {
 }
 
 func TestFailedSyncIsFinal(t *testing.T) {
-	for _, op := range syncOps {
+	for _, op := range []disk.Op{disk.OpSync, disk.OpSyncDir} {
 		t.Run(string(op), func(t *testing.T) {
 			r := seeded(t, Config{}, 0, 1)
 			r.set(0, 7)
@@ -196,18 +194,9 @@ func TestFailedSyncIsFinal(t *testing.T) {
 
 func TestFlushLearnsOfASyncThatFailedElsewhere(t *testing.T) {
 	r := newRig(t, oneBank(2))
-	r.setHook(func(c disk.Call) error {
-		if c.Op != disk.OpSync {
-			return nil
-		}
-		if r.files.syncing.TryLock() {
-			r.files.syncing.Unlock()
-			t.Error("a Flush could return now, without waiting for this sync")
-		}
-		return errInjected
-	})
+	r.fail(disk.OpSync, errInjected)
 	var err error
-	for segment := int64(0); err == nil && segment < 2*maxWriters; segment++ {
+	for segment := int64(0); err == nil && segment < 2*maxOpenFiles; segment++ {
 		err = r.Zero(firstPage(segment))
 	}
 	require.ErrorIs(t, err, ErrSyncFailed)

@@ -68,7 +68,15 @@ func seeded(t *testing.T, c Config, pages ...int64) *rig {
 	require.NoError(t, r.Close())
 	c.Dir = r.dir
 	r = newRig(t, c)
-	clear(r.files.inherited.wasRead) // Close has synced them.
+	for _, page := range pages { // Once synced, the files are not inherited.
+		h := r.files.handle(segmentOf(page))
+		_, err := h.Acquire(os.O_RDWR)
+		require.NoError(t, err)
+		h.MarkDirty()
+		h.Release()
+		require.NoError(t, h.Close())
+	}
+	r.taken()
 	return r
 }
 

@@ -1,15 +1,14 @@
 package slrucore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/disk"
 )
@@ -47,64 +46,115 @@ func (n naming) parse(name string) (segment int64, ok bool) {
 	return segment, err == nil && segment >= 0 && segment <= segmentOf(n.maxPage) && n.name(segment) == name
 }
 
+// maxOpenFiles bounds a store's descriptors, but for the one that holds its lock.
+const maxOpenFiles = 128
+
 // A store is a folder of segment files. Its caller never has two transfers of
 // one page in flight, nor any in a segment that it is removing.
 type store struct {
-	fs       disk.FS
 	dir      string
 	naming   naming
 	recovery bool
-	// syncFailure is set once and for all (rule 7).
-	syncFailure atomic.Pointer[error]
-	_           gap
+	files    *disk.Cache
+	folder   *disk.Folder
+	fuse     disk.Fuse // rule 7
+	_        gap
 
-	readers   [maxReaders]atomic.Pointer[reader]
-	inherited inheritance
+	mu       sync.Mutex
+	segments map[int64]*disk.Handle
 
-	// syncing is held while a batch is synced, so that a sync which finds
-	// nothing to do still waits for the one before it, and learns its fate.
-	syncing sync.Mutex
-
-	mu      sync.Mutex
-	pending *batch
-	// folderChanged says that a name has come or gone since the folder's sync.
-	folderChanged bool
+	locking sync.Mutex
+	lock    *disk.FolderLock // nil unless the store is the folder's writer
 }
 
 func openStore(c Config) (*store, error) {
-	// The folder must not move if the process changes its own.
-	dir, err := filepath.Abs(c.Dir)
-	if err == nil && !c.ReadOnly {
-		err = c.FS.MkdirAll(dir)
-	}
-	var entries []os.DirEntry
-	if err == nil {
-		entries, err = os.ReadDir(dir)
-	}
-	if err != nil {
+	s := &store{recovery: c.Recovery, fuse: disk.Fuse{Kind: ErrSyncFailed}, segments: map[int64]*disk.Handle{}}
+	if err := s.open(c); err != nil {
+		s.disown()
 		return nil, failure("opening "+c.Dir, err)
 	}
-	ours, other := shortNames, longNames
-	if c.LongNames {
-		ours, other = other, ours
-	}
-	inherited := map[int64]bool{}
-	for _, e := range entries {
-		if segment, ok := ours.parse(e.Name()); ok && !c.ReadOnly {
-			inherited[segment] = false
-		}
-		if _, ok := other.parse(e.Name()); ok {
-			return nil, fmt.Errorf("slru: LongNames is %t, but %s holds the segment %s; it must be %t",
-				c.LongNames, c.Dir, e.Name(), !c.LongNames)
-		}
-	}
-	return &store{
-		fs: c.FS, dir: dir, naming: ours, recovery: c.Recovery, pending: newBatch(),
-		inherited: inheritance{wasRead: inherited}, folderChanged: !c.ReadOnly, // rule 9
-	}, nil
+	return s, nil
 }
 
-func (s *store) path(segment int64) string { return filepath.Join(s.dir, s.naming.name(segment)) }
+func (s *store) open(c Config) (err error) {
+	// The folder must not move if the process changes its own.
+	if s.dir, err = filepath.Abs(c.Dir); err != nil {
+		return err
+	}
+	s.files = disk.NewCache(disk.CacheConfig{
+		FS: c.FS, Limit: maxOpenFiles, Fuse: &s.fuse, ReadOnly: c.ReadOnly, CloseSynced: true,
+	})
+	s.folder = s.files.NewFolder(s.dir)
+	if !c.ReadOnly {
+		if err := s.folder.Create(); err != nil {
+			return err
+		}
+		if err := s.own(); err != nil {
+			return err
+		}
+	}
+	s.folder.NoteSeen() // rule 9
+	names, err := s.folder.Names()
+	if err != nil {
+		return err
+	}
+	other := longNames
+	if s.naming = shortNames; c.LongNames {
+		s.naming, other = other, s.naming
+	}
+	for _, name := range names {
+		if _, ok := other.parse(name); ok {
+			return fmt.Errorf("LongNames is %t, but %s holds the segment %s; it must be %t", c.LongNames, c.Dir, name, !c.LongNames)
+		}
+	}
+	return nil
+}
+
+// own makes the store the folder's writer, unless it is. It comes before each change,
+// since a cache whose Close failed stays open without the lock.
+func (s *store) own() (err error) {
+	s.locking.Lock()
+	defer s.locking.Unlock()
+	if s.lock == nil {
+		s.lock, err = disk.LockFolder(s.dir, "slru")
+	}
+	return err
+}
+
+func (s *store) disown() {
+	s.locking.Lock()
+	defer s.locking.Unlock()
+	s.lock.Unlock()
+	s.lock = nil
+}
+
+// close frees every descriptor, the lock's too. The store stays usable.
+func (s *store) close() error {
+	defer s.disown()
+	return failure("closing", s.files.CloseFiles())
+}
+
+// sync makes durable every write and removal that has returned.
+func (s *store) sync() error { return failure("syncing", s.files.Sync(context.Background())) }
+
+// broken returns the error of the sync that failed, if one has.
+func (s *store) broken() error { return failure("syncing", s.fuse.Err()) }
+
+// known returns a segment's handle, if it has one.
+func (s *store) known(segment int64) *disk.Handle {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.segments[segment]
+}
+
+func (s *store) handle(segment int64) *disk.Handle {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.segments[segment] == nil {
+		s.segments[segment] = s.folder.Handle(s.naming.name(segment))
+	}
+	return s.segments[segment]
+}
 
 // check refuses a page number that has no file name.
 func (s *store) check(what string, page int64) error {
@@ -119,13 +169,13 @@ func (s *store) check(what string, page int64) error {
 
 // list returns the segments that have files.
 func (s *store) list() ([]int64, error) {
-	entries, err := os.ReadDir(s.dir)
+	names, err := s.folder.Names()
 	if err != nil {
 		return nil, failure("listing segments", err)
 	}
 	var segments []int64
-	for _, e := range entries {
-		if segment, ok := s.naming.parse(e.Name()); ok {
+	for _, name := range names {
+		if segment, ok := s.naming.parse(name); ok {
 			segments = append(segments, segment)
 		}
 	}
@@ -135,20 +185,28 @@ func (s *store) list() ([]int64, error) {
 // remove removes segments in order, up to the first failure, and returns those
 // that are left. The next sync makes the removals durable.
 func (s *store) remove(segments []int64) (left []int64, err error) {
-	if len(segments) == 0 {
-		return nil, nil
-	}
-	// A descriptor that outlived its file would serve old pages and swallow new
-	// ones. Those with writes are synced like any other, as a removal may fail.
-	s.closeReaders()
-	if err := s.sync(); err != nil {
-		return segments, err
-	}
-	defer s.noteFolderChange()
 	for i, segment := range segments {
-		if err := s.fs.Remove(s.path(segment)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.removeOne(segment); err != nil {
 			return segments[i:], failure("truncating", err)
 		}
 	}
 	return nil, nil
+}
+
+func (s *store) removeOne(segment int64) error {
+	if err := s.own(); err != nil {
+		return err
+	}
+	h := s.handle(segment)
+	// Its writes are synced like any others, as the removal may fail.
+	if err := h.Close(); err != nil {
+		return err
+	}
+	if err := h.Remove(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.segments, segment)
+	return nil
 }

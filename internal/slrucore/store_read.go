@@ -10,28 +10,6 @@ import (
 	"github.com/bufmap/bufmap/internal/disk"
 )
 
-// maxReaders is the number of read-only descriptors kept between reads.
-const maxReaders = 64
-
-// A reader is a read-only descriptor. A read takes it out of store.readers and
-// puts it back, so no read waits for another and none has its file closed.
-type reader struct {
-	segment int64
-	file    *disk.File
-}
-
-func (r *reader) close() {
-	if r != nil {
-		_ = r.file.Close() // nothing was written through it
-	}
-}
-
-func (s *store) closeReaders() {
-	for i := range s.readers {
-		s.readers[i].Swap(nil).close()
-	}
-}
-
 func (s *store) read(page int64, into *buffer) error {
 	if err := s.broken(); err != nil {
 		return err
@@ -45,28 +23,35 @@ func (s *store) read(page int64, into *buffer) error {
 }
 
 func (s *store) readFile(page int64, into *buffer) error {
-	segment := segmentOf(page)
-	home := &s.readers[segment%maxReaders]
-	r := home.Swap(nil)
-	if r == nil || r.segment != segment {
-		r.close()
-		file, err := s.fs.OpenFile(s.path(segment), os.O_RDONLY)
-		if err != nil {
+	h := s.known(segmentOf(page))
+	if h == nil {
+		// A segment that is not there gets no handle, since nothing would remove it.
+		if _, err := os.Stat(s.folder.Path(s.naming.name(segmentOf(page)))); err != nil {
 			return readFailure(page, err)
 		}
-		s.inherited.noteRead(segment)
-		r = &reader{segment, file}
+		h = s.handle(segmentOf(page))
 	}
-	_, err := r.file.ReadAt(into[:], offsetOf(page))
-	if err == nil {
-		home.Swap(r).close()
-		return nil
+	h.NoteSeen()
+	file, err := h.Acquire(os.O_RDONLY)
+	if err != nil {
+		return readFailure(page, err)
 	}
-	defer r.close() // the next read sees a file that has been replaced
-	if errors.Is(err, io.EOF) {
-		return pastEnd(r.file, page)
+	if _, err = file.ReadAt(into[:], offsetOf(page)); errors.Is(err, io.EOF) {
+		err = pastEnd(file, page)
+	} else if err != nil {
+		err = readFailure(page, err)
 	}
-	return readFailure(page, err)
+	release(h, err)
+	return err
+}
+
+// release ends a transfer. After a failure the next one opens the file again, in case
+// it has been replaced, unless that would cost a sync.
+func release(h *disk.Handle, err error) {
+	h.Release()
+	if err != nil {
+		h.CloseIdle()
+	}
 }
 
 func readFailure(page int64, err error) error {

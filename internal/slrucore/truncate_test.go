@@ -24,7 +24,7 @@ func TestTruncateTakesWholeSegmentsOnly(t *testing.T) {
 	r.set(64, 9)    // dirty, before the cutoff, in the cutoff's segment
 	r.SetLatest(70)
 	require.NoError(t, r.Truncate(70))
-	assert.Equal(t, []string{"remove 0000", "syncdir"}, r.taken(disk.OpRemove, disk.OpWrite, disk.OpSyncDir)[1:])
+	assert.Equal(t, []string{"remove 0000", "syncdir"}, r.taken(disk.OpRemove, disk.OpWrite, disk.OpSyncDir))
 	require.ErrorIs(t, r.peek(0), ErrNoPage)
 	require.ErrorIs(t, r.peek(32), ErrNoPage)
 	require.NoError(t, r.Close())
@@ -59,10 +59,10 @@ func TestSegmentMadeAgainHasOnlyNewBytes(t *testing.T) {
 	r := seeded(t, oneBank(2), 0, 1, 32, 33)
 	r.set(0, 7)
 	r.get(32)
-	r.get(33) // segment 0 now has a descriptor of each kind
+	r.get(33) // segment 0 is now open, and has an unsynced write
 	r.taken()
 	require.NoError(t, r.Truncate(32))
-	assert.Equal(t, []string{"close 0000", "close 0001", "sync 0000", "close 0000", "remove 0000"},
+	assert.Equal(t, []string{"sync 0000", "close 0000", "remove 0000"},
 		r.taken(disk.OpClose, disk.OpSync, disk.OpRemove))
 	r.create(1, 9)
 	r.SetLatest(noPage)

@@ -1,0 +1,2 @@
+// Package fdtest makes a test's process short of descriptors.
+package fdtest

@@ -1,0 +1,65 @@
+package slru_test
+
+import (
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/testutil/fdtest"
+	"github.com/bufmap/bufmap/slru"
+)
+
+func TestASecondWriterIsRefused(t *testing.T) {
+	config := build(t, slru.Config{}, 0)
+	first := open(t, config)
+	_, err := slru.Open(config)
+	only(t, err, slru.ErrLocked)
+	assert.Equal(t, pattern(0), contents(t, open(t, slru.Config{Dir: config.Dir, ReadOnly: true}), 0))
+	require.NoError(t, first.Close())
+	_, err = slru.Open(slru.Config{Dir: config.Dir, LongNames: true})
+	require.ErrorContains(t, err, "LongNames is true")
+	open(t, config) // A refused Open keeps no lock.
+}
+
+func TestACacheThatCouldNotCloseMayBeGivenUp(t *testing.T) {
+	config := slru.Config{Dir: t.TempDir()}
+	first := open(t, config)
+	require.NoError(t, first.Zero(0))
+	restore := fdtest.Leave(t, 0)
+	err := first.Close()
+	restore()
+	require.ErrorIs(t, err, syscall.EMFILE)
+
+	second := open(t, config)
+	only(t, first.Close(), slru.ErrLocked)
+	require.NoError(t, second.Close())
+	require.NoError(t, first.Close())
+	assert.Len(t, folder(t, config.Dir), 1)
+}
+
+func TestTwoFreeDescriptorsAreEnough(t *testing.T) {
+	const segments = 8
+	config := slru.Config{Dir: t.TempDir(), Buffers: 4, BankSize: 2}
+	fdtest.Leave(t, 2)
+	cache := open(t, config)
+	var wg sync.WaitGroup
+	for segment := range int64(segments) {
+		wg.Go(func() {
+			for page := segment * slru.SegmentPages; page%slru.SegmentPages < 3; page++ {
+				assert.NoError(t, cache.Zero(page))
+				assert.NoError(t, cache.Update(page, func(p []byte) { fill(page, p) }))
+			}
+			assert.NoError(t, cache.Flush())
+		})
+	}
+	wg.Wait()
+	require.NoError(t, cache.Close())
+	cache = open(t, config)
+	for segment := range int64(segments) {
+		assert.Equal(t, pattern(segment*slru.SegmentPages), contents(t, cache, segment*slru.SegmentPages))
+	}
+	require.NoError(t, cache.Truncate(slru.SegmentPages))
+}

@@ -1,0 +1,50 @@
+package smgr
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var forkSuffixes = [...]string{MainFork: "", FreeSpaceFork: "_fsm", VisibilityFork: "_vm", InitFork: "_init"}
+
+const (
+	forkCount = len(forkSuffixes)
+	markInfix = "short."
+)
+
+// A series is one fork's segments, or its marks, which are numbered by block.
+type series struct {
+	relation, fork uint32
+	marks          bool
+}
+
+// name returns the name of the series' file n.
+func (s series) name(n int64) string {
+	name := decimal(s.relation) + forkSuffixes[s.fork]
+	switch {
+	case s.marks:
+		return name + "." + markInfix + strconv.FormatInt(n, 10)
+	case n > 0:
+		return name + "." + strconv.FormatInt(n, 10)
+	}
+	return name
+}
+
+// parseName accepts only what name returns, so no other file is ever touched.
+func parseName(name string) (s series, n int64, ok bool) {
+	stem, number, _ := strings.Cut(name, ".")
+	suffix := strings.TrimLeft(stem, "0123456789")
+	fork := slices.Index(forkSuffixes[:], suffix)
+	relation, err := strconv.ParseUint(strings.TrimSuffix(stem, suffix), 10, 32)
+	if fork < 0 || err != nil {
+		return s, 0, false
+	}
+	s = series{relation: uint32(relation), fork: uint32(fork)}
+	if number, s.marks = strings.CutPrefix(number, markInfix); number != "" {
+		n, err = strconv.ParseInt(number, 10, 64)
+	}
+	return s, n, err == nil && n >= 0 && n < maxPages && s.name(n) == name
+}
+
+func decimal(n uint32) string { return strconv.FormatUint(uint64(n), 10) }

@@ -1,0 +1,127 @@
+package smgr_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/fdtest"
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
+	"github.com/bufmap/bufmap/slru"
+	"github.com/bufmap/bufmap/smgr"
+)
+
+func TestASecondWriterIsRefused(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1)
+	require.NoError(t, r.CloseAll())
+	dirs := []string{r.dir}
+	if link := filepath.Join(t.TempDir(), "link"); os.Symlink(r.dir, link) == nil {
+		dirs = append(dirs, link)
+	}
+	for _, dir := range dirs {
+		_, err := smgr.Open(smgr.Config{Dir: dir})
+		require.ErrorIs(t, err, smgr.ErrLocked)
+	}
+	require.Equal(t, []byte{1}, newRig(t, smgr.Config{Dir: r.dir, ReadOnly: true}).contents(1))
+	if runtime.GOOS != "windows" {
+		require.Len(t, r.files(), 1, "the lock is no file")
+	}
+
+	r.fill(1, 2)
+	r.failOnce(disk.OpSync, errInjected)
+	require.ErrorIs(t, r.Close(), smgr.ErrSyncFailed)
+	newRig(t, smgr.Config{Dir: r.dir})
+	require.ErrorIs(t, r.Close(), smgr.ErrSyncFailed)
+	_, err := smgr.Open(smgr.Config{Dir: r.dir})
+	require.ErrorIs(t, err, smgr.ErrLocked, "closing again frees nobody else's lock")
+}
+
+func TestAWriterInAnotherProcessIsRefused(t *testing.T) {
+	if child, ok := killtest.AsChild(); ok {
+		s, err := smgr.Open(smgr.Config{Dir: child.Dir})
+		for {
+			child.Ack("opened %t, locked %t", s != nil, errors.Is(err, smgr.ErrLocked))
+		}
+	}
+	r := newRig(t, smgr.Config{})
+	cache, err := slru.Open(slru.Config{Dir: r.dir})
+	require.NoError(t, err, "an SLRU has other files, and may share the folder")
+	require.NoError(t, cache.Close())
+	require.Equal(t, "opened false, locked true", killtest.Run(t, r.dir, 0, 1)[0])
+	require.NoError(t, r.Close())
+	require.Equal(t, "opened true, locked false", killtest.Run(t, r.dir, 0, 1)[0])
+	newRig(t, smgr.Config{Dir: r.dir}) // The lock died with the child.
+}
+
+func TestTwoFreeDescriptorsAreEnough(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	fdtest.Leave(t, 2)
+	r := newRig(t, smgr.Config{Dir: dir})
+	var wg sync.WaitGroup
+	for n := range uint32(8) {
+		wg.Go(func() {
+			assert.NoError(t, errors.Join(
+				r.WritePages(t.Context(), tag(n, 3), run(1, 2)), r.Sync(t.Context()), r.handle(n+100).Remove(),
+				r.ReadPages(t.Context(), tag(n, 3), run(0, 0)), r.handle(n).Truncate(smgr.MainFork, 4)))
+		})
+	}
+	wg.Wait()
+	r = r.reopened()
+	for n := range uint32(8) {
+		require.Equal(t, []byte{0, 0, 0, 1}, r.contents(n))
+	}
+	require.NoError(t, r.Close())
+}
+
+func TestAStoreGivesDescriptorsUpToAnother(t *testing.T) {
+	r, dir := newRig(t, smgr.Config{}), t.TempDir()
+	fdtest.Leave(t, 2)
+	r.fill(1, 1)
+	r.fill(2, 2)
+	cache, err := slru.Open(slru.Config{Dir: dir})
+	require.NoError(t, err)
+	require.NoError(t, cache.Zero(0))
+	require.NoError(t, cache.Close())
+	requireInOrder(t, r.taken(), "sync base/5/1", "close base/5/1")
+	require.Equal(t, []byte{1}, r.contents(1))
+}
+
+func TestASyncWithoutDescriptorsLosesNothing(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1)
+	restore := fdtest.Leave(t, 0)
+	err := r.Sync(t.Context())
+	restore()
+	require.ErrorIs(t, err, syscall.EMFILE)
+	require.ErrorIs(t, err, disk.ErrNothingLost)
+	requireInOrder(t, r.taken(), "sync base/5/1")
+	require.NoError(t, r.Sync(t.Context()))
+	require.Equal(t, []string{"syncdir base/5"}, r.taken())
+}
+
+func TestAFailureBesideAShortageIsFinal(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1)
+	r.setHook(func(c disk.Call) error {
+		if c.Op == disk.OpSyncDir {
+			r.fill(1, 2)
+			r.failOnce(disk.OpSync, errInjected)
+			require.Error(t, r.handle(1).Close())
+		}
+		return nil
+	})
+	restore := fdtest.Leave(t, 0)
+	err := r.Sync(t.Context())
+	restore()
+	require.ErrorIs(t, err, smgr.ErrSyncFailed)
+	require.NotErrorIs(t, err, disk.ErrNothingLost)
+}
