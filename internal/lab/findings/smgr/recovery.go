@@ -151,7 +151,7 @@ func (r *recoveryRig) open() (err error) {
 
 func (r *recoveryRig) store(table recoveryTable) (*smgr.Store, error) {
 	// Only the first touch of a page reads, so few descriptors are needed.
-	s, err := smgr.Open(smgr.Config{Dir: r.dir, ReadOnly: true, MaxOpenFiles: 16, Mapper: table})
+	s, err := smgr.Open(smgr.Config{Dir: r.dir, PageSize: recoveryPageSize, ReadOnly: true, MaxOpenFiles: 16, Mapper: table})
 	if err == nil {
 		r.stores = append(r.stores, s)
 	}
