@@ -18,6 +18,7 @@ type bench struct {
 	timing measure.Options
 	sizes  []int
 	large  int
+	traces string // a folder, or none
 }
 
 func (b *bench) printf(format string, args ...any) { _, _ = fmt.Fprintf(b.out, format, args...) }

@@ -37,6 +37,7 @@ var sections = []section{
 	{"concurrent", concurrent}, {"uint64", integerHits}, {"postgres", postgres}, {"scan", scans},
 	{"direct", directPages}, {"direct-others", directOthers},
 	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool},
+	{"replacement", replacement}, {"fetch", fetches},
 }
 
 func main() {
@@ -79,6 +80,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.IntVar(&b.timing.Rounds, "rounds", 15, "interleaved rounds")
 	flags.DurationVar(&b.timing.Turn, "turn", 20*time.Millisecond, "length of a contestant's turn")
 	flags.Uint64Var(&b.timing.Seed, "seed", 1, "seed of the keys and of the order of turns")
+	flags.StringVar(&b.traces, "traces", "", "`folder` of gzipped traces, one page number a line, for the replacement section")
 	smallPages := flags.Bool("small-pages", false, "deny this process transparent huge pages (Linux)")
 	if err := flags.Parse(args); err != nil {
 		return err
