@@ -1,11 +1,13 @@
 package hashfn
 
 import (
+	"encoding/binary"
 	"reflect"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/pghash"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -14,9 +16,9 @@ import (
 func PG[K comparable](k K) uint64 {
 	switch k := any(&k).(type) {
 	case *mapping.Tag:
-		return pgLanes(k.Tablespace, k.Database, k.Relation, k.Fork, k.Block, 20)
+		return pghash.Tag(*k)
 	case *mapping.RelFileBackend:
-		return pgLanes(k.Tablespace, k.Database, k.Relation, uint32(k.Backend), 0, 16)
+		return pghash.RelFileBackend(*k)
 	}
 	return pgEncoded(k)
 }
@@ -32,6 +34,8 @@ func XX[K comparable](k K) uint64 {
 	var buf [key.MaxEncoded]byte
 	return xxhash.Sum64(encode(&buf, k))
 }
+
+var le = binary.LittleEndian
 
 // encode is key.Append, without its look-up of the layout for the usual keys.
 func encode[K comparable](buf *[key.MaxEncoded]byte, k K) []byte {
