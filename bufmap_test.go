@@ -11,6 +11,7 @@ import (
 	"github.com/bufmap/bufmap/conformance"
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/testutil/memtest"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -31,7 +32,7 @@ func constructors() map[string]func(config) (mapping.Mapper[tag], error) {
 func TestConformance(t *testing.T) {
 	for name, newMap := range constructors() {
 		t.Run(name, func(t *testing.T) {
-			conformance.Run(t, conformance.Config[tag]{New: func(capacity int, hash func(tag) uint64) (mapping.Mapper[tag], error) {
+			conformance.Run(t, conformance.Config[tag]{StableIteration: true, New: func(capacity int, hash func(tag) uint64) (mapping.Mapper[tag], error) {
 				return newMap(config{Capacity: capacity, Hash: hash})
 			}})
 		})
@@ -73,4 +74,12 @@ func TestBadConfigurationIsAnError(t *testing.T) {
 	}
 	_, err := bufmap.New(bufmap.Config[string]{})
 	assert.ErrorContains(t, err, "string cannot be a key")
+}
+
+func TestACapacityThatCannotBeHeldIsAnError(t *testing.T) {
+	memtest.Confine(t, 256<<20)
+	for name, newMap := range constructors() {
+		_, err := newMap(config{Capacity: 1 << 30})
+		assert.ErrorContains(t, err, bufmap.Strategy+": Capacity of 1073741824 needs", name)
+	}
 }

@@ -4,7 +4,8 @@ package bufmap
 // the fields that it does not have.
 type Config[K comparable] struct {
 	// Capacity is the number of entries, at most 1<<30. It is a hint to a table
-	// that grows, and the size of one that does not (1,024).
+	// that grows, and the size of one that does not (1,024). One that the process
+	// plainly has no memory for is an error.
 	Capacity int
 	// BankSize is the number of entries in a bank of banked (16).
 	BankSize int

@@ -14,4 +14,7 @@
 //
 // The banked and linear strategies have a fixed size, and can answer Insert with
 // [mapping.Full]. A program that handles Full runs under every tag.
+//
+// On Linux a large table asks for transparent huge pages, so even a few entries
+// can make all of it resident. GODEBUG=disablethp=1 switches that off.
 package bufmap

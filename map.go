@@ -60,8 +60,8 @@ func (m *Map[K]) AppendConflicts(dst []mapping.Slot, key K) []mapping.Slot {
 // Len returns the number of entries.
 func (m *Map[K]) Len() int { return m.reading().Len() }
 
-// All yields every entry, in no set order. The loop may delete the key just
-// yielded.
+// All yields every entry, in no set order. The loop may insert and delete: under
+// every tag, a key that it leaves alone comes exactly once.
 func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) { m.reading().All()(yield) }
 }

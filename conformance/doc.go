@@ -20,6 +20,7 @@
 // apart, runs and random values, all with junk in their padding. Most checks run
 // under the mapper's default hash, a good one and several degenerate ones. A
 // mapper may refuse keys (rule 3), ignore the hash and give no statistics.
+// Config.StableIteration asks for one check beyond the rules.
 //
 // # Concurrency
 //

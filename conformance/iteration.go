@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -73,4 +74,43 @@ func otherChanges[K comparable](t *trial[K]) error {
 	}
 	m.lookupAll(keys)
 	return m.verify()
+}
+
+// untouchedKeys changes other keys under a loop: a few at each turn, which shifts
+// entries across the cursor, or many at once, which makes the mapper grow.
+func untouchedKeys[K comparable](t *trial[K]) error {
+	// The zero key is among those left alone, since a deletion may leave it behind.
+	var zero K
+	keys := slices.DeleteFunc(t.keys(max(t.size(1024), 8*smallCapacity)), func(k K) bool { return k == zero })
+	keys = slices.Insert(keys, 0, zero)
+	untouched, others := keys[:len(keys)/8], keys[len(keys)/8:]
+	for _, changesPerTurn := range []int{1, 4, len(keys) / 4} {
+		first := slices.Clone(keys[:2*len(untouched)])
+		t.rng.Shuffle(len(first), func(i, j int) { first[i], first[j] = first[j], first[i] })
+		m := t.filled(len(first), first)
+		times := make(map[K]int)
+		changesLeft := 2 * len(keys)
+		for k := range m.mapper.All() {
+			if times[k]++; times[k] > len(keys) {
+				return fmt.Errorf("All does not end: it has yielded %+v %d times", k, times[k])
+			}
+			for range min(changesPerTurn, changesLeft) {
+				if changesLeft--; t.rng.IntN(4) == 0 {
+					m.delete(others[t.rng.IntN(len(untouched))]) // These were there from the start.
+				} else {
+					m.insert(others[t.rng.IntN(len(others))], 0)
+				}
+			}
+		}
+		for _, k := range untouched {
+			if _, mapped := m.model[k]; mapped && times[k] != 1 {
+				return fmt.Errorf("All yielded %+v %d times, though the loop changed only other keys, %d a turn",
+					k, times[k], changesPerTurn)
+			}
+		}
+		if err := m.verify(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

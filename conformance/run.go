@@ -22,6 +22,9 @@ type Config[K comparable] struct {
 	// Seed fixes the keys and the operations. Zero means a random seed, which a
 	// failure prints.
 	Seed uint64
+	// StableIteration also checks what rule 4 does not ask of every mapper: that
+	// All yields a key exactly once if the loop's body changes only other keys.
+	StableIteration bool
 }
 
 // Run checks the mappers that cfg.New makes, in subtests of t. K must be a key
@@ -34,6 +37,9 @@ func Run[K comparable](t *testing.T, cfg Config[K]) {
 	}
 	hung := false
 	for _, g := range groups[K]() {
+		if g.stableOnly && !cfg.StableIteration {
+			continue
+		}
 		t.Run(g.name, func(t *testing.T) {
 			if g.sharedOnly && !s.shared {
 				t.Skip("the mapper is not Shared")
@@ -64,6 +70,7 @@ type check[K comparable] struct {
 type group[K comparable] struct {
 	name       string
 	sharedOnly bool
+	stableOnly bool
 	checks     []check[K]
 }
 
@@ -87,6 +94,9 @@ func groups[K comparable]() []group[K] {
 			{"stop_and_restart", stopAndRestart[K], plain},
 			{"delete_yielded_key", deleteYieldedKey[K], everyHash},
 			{"other_changes", otherChanges[K], everyHash},
+		}},
+		{name: "stable_iteration", stableOnly: true, checks: []check[K]{
+			{"untouched_keys", untouchedKeys[K], everyHash},
 		}},
 		{name: "rule5_reads", checks: []check[K]{
 			{"during_iteration", readsDuringIteration[K], plainAndConstant},

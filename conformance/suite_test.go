@@ -89,6 +89,7 @@ var faults = []struct {
 
 	{"ignores break", "stop_and_restart", "panic", func(l plainOne, _ hash) mapper { return ignoresBreak{l} }},
 	{"skips after a deletion", "delete_yielded_key", "All left out", func(l plainOne, _ hash) mapper { return iteratesForwards{l} }},
+	{"skips after deleting another key", "untouched_keys", "0 times", func(l plainOne, _ hash) mapper { return iteratesForwards{l} }},
 	{"loses inserts made in a loop", "other_changes", "Lookup", func(l plainOne, _ hash) mapper { return restoresAfterLoop{l} }},
 
 	{"moves to front", "during_iteration", "All yielded", func(l plainOne, _ hash) mapper { return movesToFront{l} }},

@@ -140,6 +140,10 @@ func TestCopyingInIterationOrderIsNoWorseThanShuffled(t *testing.T) {
 }
 
 // PostgreSQL's tidbitmap emptied the front of its table and overfilled the rest.
+//
+// Under relnode's hash the chains depend on which keys survive: where two runs of
+// blocks overlap, each shifts all of the other. One order of deletion in a hundred
+// breaks these bounds, so the test relies on All to repeat its orders.
 func TestDeletingTheFirstTenthKeepsChainsShort(t *testing.T) {
 	eachStrategy(t, matrix.Foreign|matrix.Fixed, func(t *testing.T, newTable func(int, func(tag) uint64) mapper) {
 		const entries = 3000

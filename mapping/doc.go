@@ -22,7 +22,9 @@
 //     the first comes at about 42% occupancy.
 //  4. Iteration has no set order. The loop body may delete the key just
 //     yielded, and every other entry still comes exactly once. Other changes
-//     never corrupt the table.
+//     never corrupt the table. This module's strategies promise more, and
+//     conformance checks it if asked: whatever the body inserts or deletes, a
+//     key that it leaves alone comes exactly once. The others may or may not.
 //  5. Reads write nothing unsynchronised, so a read lock is enough for them.
 //     The reads are Lookup, AppendConflicts, Len, All, [LookupBatch] and
 //     [StatsOf].

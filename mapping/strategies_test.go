@@ -9,6 +9,7 @@ import (
 
 	"github.com/bufmap/bufmap/conformance"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/testutil/memtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 )
@@ -27,7 +28,7 @@ func find[K comparable](t *testing.T, name string) matrix.Strategy[K] {
 
 func conform[K comparable](t *testing.T, name string, s matrix.Strategy[K], p matrix.Params[K]) {
 	t.Run(name, func(t *testing.T) {
-		conformance.Run(t, conformance.Config[K]{New: func(capacity int, hash func(K) uint64) (mapping.Mapper[K], error) {
+		conformance.Run(t, conformance.Config[K]{StableIteration: true, New: func(capacity int, hash func(K) uint64) (mapping.Mapper[K], error) {
 			p := p
 			p.Capacity, p.Hash = capacity, hash
 			return s.New(p)
@@ -118,5 +119,15 @@ func TestABadFieldIsNamedWithItsRange(t *testing.T) {
 				assert.ErrorContains(t, err, s.Name+": "+c.want)
 			}
 		}
+	}
+}
+
+func TestACapacityThatCannotBeHeldIsAnError(t *testing.T) {
+	memtest.Confine(t, 256<<20)
+	for _, s := range matrix.Strategies[tag]() {
+		_, err := s.New(matrix.Params[tag]{Capacity: 1 << 30})
+		assert.ErrorContains(t, err, s.Name+": Capacity of 1073741824 needs")
+		_, err = s.New(matrix.Params[tag]{Capacity: 1 << 14})
+		assert.NoError(t, err)
 	}
 }

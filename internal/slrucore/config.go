@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/memlimit"
 )
 
 const (
@@ -56,6 +57,10 @@ func (c Config) settled() (Config, error) {
 	if c.Buffers < 0 || c.Buffers > MaxBuffers || c.Buffers%c.BankSize != 0 {
 		return c, fmt.Errorf("slru: Buffers is %d; it must be a multiple of BankSize (%d), up to %d: %s",
 			c.Buffers, c.BankSize, MaxBuffers, nearestSizes(c.Buffers, c.BankSize))
+	}
+	// Buffers are allocated as they are used, and a short log never uses them all.
+	if err := memlimit.CheckUntouched(fmt.Sprint("slru: Buffers of ", c.Buffers), uint64(c.Buffers)*PageSize); err != nil {
+		return c, err
 	}
 	banks := c.Buffers / c.BankSize
 	c.Locks = cmp.Or(c.Locks, banks)

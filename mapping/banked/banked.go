@@ -85,9 +85,13 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 	ways := cmp.Or(c.BankSize, 16)
 	banks := (cmp.Or(c.Capacity, common.FixedCapacity)-1)/ways + 1
 	var k K
-	if bytes := int64(banks) * (int64(ways)*int64(unsafe.Sizeof(k)+5) + 8); bytes > math.MaxInt {
+	bytes := uint64(banks) * (uint64(ways)*uint64(unsafe.Sizeof(k)+4) + uint64(ways+7)&^7) // keys, slots and marks
+	if bytes > math.MaxInt {
 		return nil, common.BadField("banked", "Capacity", c.Capacity,
 			fmt.Sprintf("the table must fit in %d bytes on this machine, and would take %d", math.MaxInt, bytes))
+	}
+	if err := common.CheckSize("banked", max(c.Capacity, ways), bytes); err != nil {
+		return nil, err
 	}
 	if banks == 1 && c.Scan == Scalar { // There is no bank to pick, and no mark is compared.
 		hasher.Func = func(K) uint64 { return 0 }

@@ -35,9 +35,12 @@ type Map[K comparable] struct {
 
 // New returns an empty table.
 func New[K comparable](c Config[K]) (*Map[K], error) {
-	hasher, keyErr := key.NewHasher(c.Hash, c.Seed)
+	hasher, keyErr := key.NewHasher(common.Unwrap(c.Hash), c.Seed)
 	entries, err := common.Presize("chained", c.Capacity)
 	if err = cmp.Or(keyErr, err); err != nil {
+		return nil, err
+	}
+	if err := common.CheckHint("chained", c.Capacity, chains.Arrays[K](entries, entries)...); err != nil {
 		return nil, err
 	}
 	return &Map[K]{hasher, chains.New[K](entries, entries)}, nil

@@ -51,5 +51,6 @@
 //
 // The table grows when an insert finds its home full and 80% of all ways in use,
 // to a size at which half are. It never shrinks, and a write allocates only to
-// grow. On Linux, arrays of several megabytes ask for transparent huge pages.
+// grow. On Linux, arrays of several megabytes ask for transparent huge pages,
+// unless GODEBUG has disablethp=1.
 package optimistic

@@ -33,6 +33,11 @@ func (r *reader[K]) init(c Config[K]) (err error) {
 	if err != nil {
 		return err
 	}
+	headers, words := lengths[K](entries)
+	err = common.CheckHint("optimistic", c.Capacity, common.ArrayBytes[header[K]](headers), common.ArrayBytes[uint64](words))
+	if err != nil {
+		return err
+	}
 	r.current.Store(newTable[K](entries))
 	return nil
 }

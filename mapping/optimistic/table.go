@@ -27,9 +27,14 @@ type table[K comparable] struct {
 }
 
 func newTable[K comparable](entries int) *table[K] {
-	t := &table[K]{headers: hugepage.Make[header[K]](int(float64(entries)/restingLoad) + 1)}
-	t.entries = hugepage.Make[uint64](len(t.headers)*ways*int(t.width()) + spareWords)
-	return t
+	headers, words := lengths[K](entries)
+	return &table[K]{headers: hugepage.Make[header[K]](headers), entries: hugepage.Make[uint64](words)}
+}
+
+// lengths returns those of the arrays of a table for so many entries.
+func lengths[K comparable](entries int) (headers, words int) {
+	headers = int(float64(entries)/restingLoad) + 1
+	return headers, headers*ways*int(new(table[K]).width()) + spareWords
 }
 
 func (t *table[K]) buckets() uintptr { return uintptr(len(t.headers)) }

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"iter"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -49,7 +50,7 @@ type partition[K comparable] struct {
 
 // New returns an empty table.
 func New[K comparable](c Config[K]) (*Map[K], error) {
-	hasher, keyErr := key.NewHasher(c.Hash, c.Seed)
+	hasher, keyErr := key.NewHasher(common.Unwrap(c.Hash), c.Seed)
 	entries, err := common.Presize("partitioned", c.Capacity)
 	if err = cmp.Or(keyErr, err, common.CheckRange("partitioned", "Partitions", c.Partitions, 1, 1<<16)); err != nil {
 		return nil, err
@@ -59,6 +60,10 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 	// root of that. Each gets room for seven times as far, so that it stays put.
 	share := float64(entries) / float64(len(m.partitions))
 	room := min(entries, int(share+7*math.Sqrt(share))+8)
+	arrays := slices.Repeat(chains.Arrays[K](int(share), room), len(m.partitions))
+	if err := common.CheckHint("partitioned", c.Capacity, arrays...); err != nil {
+		return nil, err
+	}
 	for i := range m.partitions {
 		m.partitions[i].table = chains.New[K](int(share), room)
 	}

@@ -3,6 +3,7 @@ package robinhood
 import (
 	"iter"
 	"math/rand/v2"
+	"sync/atomic"
 
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -15,13 +16,28 @@ import (
 // keys that were copied to a smaller table would pile up in it.
 func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
-		neighbours := min(len(m.buckets), 8)
-		groups := len(m.buckets) / neighbours
-		group, stride := rand.N(groups), int(float64(groups)*0.6180339887)|1
+		// The walk stays in this array even if the table outgrows it: a key that
+		// stays put is here, and here once.
+		buckets := m.buckets
+		mask, neighbours := uint32(len(buckets)-1), min(len(buckets), 8)
+		groups := len(buckets) / neighbours
+		// Each walk starts somewhere new, so that a caller who deletes the first few
+		// keys does not always empty the same homes. The places are the same in every
+		// run of a program, and so are the chains that such a caller leaves.
+		start := rand.NewPCG(uint64(atomic.AddUint32(&m.walks, 1)), 0).Uint64()
+		group, stride := int(start%uint64(groups)), int(float64(groups)*0.6180339887)|1
+		copies := make([]bucket[K], 0, 16)
 		for range groups {
-			for i := range neighbours {
-				if !m.yieldHome(uint32(group*neighbours+i), yield) {
-					return
+			for home := uint32(group * neighbours); home < uint32((group+1)*neighbours); home++ {
+				var first uint32
+				first, copies = entriesOf(home, buckets, copies[:0])
+				for n, b := range copies {
+					if m.buckets[(first+uint32(n))&mask] != b { // The loop has moved or deleted it.
+						_, b.tenant = m.find(b.key, b.hash)
+					}
+					if b.tenant != 0 && !yield(b.key, b.tenant-1) {
+						return
+					}
 				}
 			}
 			group = (group + stride) % groups
@@ -29,23 +45,19 @@ func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	}
 }
 
-// yieldHome yields the entries of one home. They lie together, after those of
-// earlier homes. It goes backwards, since a deletion shifts only later entries.
-func (m *Map[K]) yieldHome(home uint32, yield func(K, mapping.Slot) bool) bool {
-	steps := uint32(0)
-	for i := home; m.buckets[i].tenant != 0 && m.distance(i) >= steps; i = (i + 1) & m.mask() {
-		steps++
-	}
-	for ; steps > 0; steps-- {
-		b := m.buckets[(home+steps-1)&m.mask()]
-		if b.tenant == 0 || b.hash&m.mask() != home {
-			break
+// entriesOf appends the entries of one home, and returns the bucket of the first.
+// They lie together, after those of earlier homes.
+func entriesOf[K comparable](home uint32, buckets, dst []bucket[K]) (first uint32, _ []bucket[K]) {
+	mask := uint32(len(buckets) - 1)
+	for i := home; ; i++ {
+		b := &buckets[i&mask]
+		if b.tenant == 0 || (i-b.hash)&mask < i-home {
+			return i - uint32(len(dst)), dst
 		}
-		if !yield(b.key, b.tenant-1) {
-			return false
+		if b.hash&mask == home {
+			dst = append(dst, *b)
 		}
 	}
-	return true
 }
 
 // Stats walks the table, and gives the figures that simplehash would.

@@ -42,6 +42,8 @@ type Map[K comparable] struct {
 	threshold int
 	fill      float64
 	fillOnly  bool
+	// walks counts the loops over All. It is atomic, since those are reads (rule 5).
+	walks uint32
 }
 
 // A bucket holds its key. The simplehash thread found small buckets faster, with
@@ -56,16 +58,28 @@ type bucket[K comparable] struct {
 	key    K
 }
 
+// has returns 1 if the bucket has the hash, and 0 if not.
+func (b *bucket[K]) has(hash uint32) uint {
+	if b.hash == hash {
+		return 1
+	}
+	return 0
+}
+
 // New returns an empty table.
 func New[K comparable](c Config[K]) (*Map[K], error) {
-	hasher, keyErr := key.NewHasher(c.Hash, c.Seed)
+	hasher, keyErr := key.NewHasher(common.Unwrap(c.Hash), c.Seed)
 	entries, err := common.Presize("robinhood", c.Capacity)
 	if err = cmp.Or(keyErr, err, common.CheckRange("robinhood", "FillFactor", c.FillFactor, 0.1, 0.98)); err != nil {
 		return nil, err
 	}
 	m := &Map[K]{hasher: hasher, fill: cmp.Or(c.FillFactor, 0.9), fillOnly: c.FillOnly}
 	buckets := min(max(2, int(float64(entries)/m.fill)), 2*common.MaxPresize)
-	m.allocate(1 << bits.Len(uint(buckets-1)))
+	buckets = 1 << bits.Len(uint(buckets-1))
+	if err := common.CheckHint("robinhood", c.Capacity, common.ArrayBytes[bucket[K]](buckets)); err != nil {
+		return nil, err
+	}
+	m.allocate(buckets)
 	return m, nil
 }
 
@@ -79,25 +93,39 @@ func (m *Map[K]) mask() uint32 { return uint32(len(m.buckets) - 1) }
 // distance returns how far from its home the entry in bucket i lies.
 func (m *Map[K]) distance(i uint32) uint32 { return (i - m.buckets[i].hash) & m.mask() }
 
-// find returns the key's bucket, or else the empty one that ends its run.
-func (m *Map[K]) find(k K, hash uint32) uint32 {
-	for i := hash; ; i++ {
-		i &= uint32(len(m.buckets) - 1)
-		if b := &m.buckets[i]; b.hash == hash && b.key == k || b.tenant == 0 {
-			return i
+// find returns the key's bucket and its tenant, or else a tenant of zero. Entries
+// lie in the order of their homes, so it stops at one whose home is later.
+func (m *Map[K]) find(k K, hash uint32) (uint32, mapping.Slot) {
+	mask := uint32(len(m.buckets) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		b := &m.buckets[i]
+		if b.hash == hash && b.key == k {
+			return i, b.tenant
+		}
+		if b.tenant == 0 || (i-b.hash)&mask < (i-hash)&mask {
+			return i, 0
 		}
 	}
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	var hash uint64
+	var hash uint32
 	if m.hasher.Func == nil {
-		hash = m.hasher.Sum(key.Load(k))
+		hash = uint32(m.hasher.Sum(key.Load(k)))
 	} else {
-		hash = m.hasher.Func(k)
+		hash = uint32(m.hasher.Func(k))
 	}
-	tenant := m.buckets[m.find(k, uint32(hash))].tenant
+	// At half load a third of the keys lie past their home, and a CPU that guesses
+	// wrong about that loses more time than the probe takes. Nearly all lie within
+	// two steps, so the stored hashes pick among those buckets with no branch.
+	if home := uint(hash) & uint(len(m.buckets)-1); home+3 < uint(len(m.buckets)) {
+		near := (*[4]bucket[K])(m.buckets[home : home+4])
+		if b := &near[near[1].has(hash)+2*near[2].has(hash)]; b.hash == hash && b.key == k && b.tenant != 0 {
+			return b.tenant - 1, true
+		}
+	}
+	_, tenant := m.find(k, hash)
 	return tenant - 1, tenant != 0
 }
 
@@ -187,8 +215,7 @@ func (m *Map[K]) grow() {
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
-	i := m.find(k, uint32(m.hasher.Hash(k)))
-	tenant := m.buckets[i].tenant
+	i, tenant := m.find(k, uint32(m.hasher.Hash(k)))
 	if tenant == 0 {
 		return mapping.NoSlot, false
 	}

@@ -3,6 +3,7 @@ package robinhood
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,4 +81,59 @@ func TestDeletionShiftsBackAcrossTheEnd(t *testing.T) {
 	}
 	s, _ := m.Stats()
 	assert.Equal(t, int64(18), s.MaxChain)
+}
+
+// The far end of the run holds the key, where no insert would put it. Only a
+// search that walks the whole run can find it.
+func TestAMissStopsAtOnceInALongRun(t *testing.T) {
+	const run, absent = 1000, 1 << 20
+	m, err := New(Config[int]{Capacity: run, Hash: hashfn.Trivial[int]})
+	require.NoError(t, err)
+	for i := range run {
+		m.Insert(i, 0)
+	}
+	m.buckets[run] = bucket[int]{hash: absent, tenant: 1, key: absent}
+	_, found := m.Lookup(absent)
+	assert.False(t, found)
+	_, found = m.Delete(absent)
+	assert.False(t, found)
+	stop, _ := m.find(absent, absent)
+	assert.EqualValues(t, 1, stop)
+}
+
+func TestWalksDifferButRepeatFromRunToRun(t *testing.T) {
+	firstKeys := func() (keys []int) {
+		m, err := New(Config[int]{Seed: 1})
+		require.NoError(t, err)
+		for i := range 1000 {
+			m.Insert(i, 0)
+		}
+		for range 10 {
+			for k := range m.All() {
+				keys = append(keys, k)
+				break
+			}
+		}
+		return keys
+	}
+	keys := firstKeys()
+	assert.Equal(t, keys, firstKeys())
+	assert.Greater(t, len(slices.Compact(keys)), 5)
+}
+
+// New keys must not feed the loop that inserts them without end.
+func TestALoopThatInsertsYieldsNoMoreThanItsBuckets(t *testing.T) {
+	m, err := New(Config[int]{})
+	require.NoError(t, err)
+	for i := range 100 {
+		m.Insert(i, 0)
+	}
+	left := len(m.buckets)
+	for range m.All() {
+		left--
+		require.GreaterOrEqual(t, left, 0)
+		for range 32 {
+			m.Insert(m.Len(), 0)
+		}
+	}
 }

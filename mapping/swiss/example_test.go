@@ -1,3 +1,7 @@
+//go:build !(mips || mips64 || ppc64 || s390x)
+
+// New refuses on big-endian machines.
+
 package swiss_test
 
 import (

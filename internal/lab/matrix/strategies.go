@@ -1,6 +1,10 @@
 package matrix
 
 import (
+	"slices"
+
+	"golang.org/x/sys/cpu"
+
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
@@ -17,7 +21,7 @@ import (
 // Strategies is the one list of the project's strategies. The command, the
 // benchmarks and the conformance tests all range over it.
 func Strategies[K comparable]() []Strategy[K] {
-	return []Strategy[K]{
+	all := []Strategy[K]{
 		{"optimistic", "the default: readers take no lock and write nothing", TakesHash, newOptimistic[K]},
 		{"direct", "an array indexed by page number: one load finds a page", TakesHash, func(p Params[K]) (mapping.Mapper[K], error) {
 			return direct.New(direct.Config[K]{Capacity: p.Capacity, Hash: p.Hash, Seed: p.Seed})
@@ -44,6 +48,8 @@ func Strategies[K comparable]() []Strategy[K] {
 			return swiss.New(swiss.Config[K]{Capacity: p.Capacity})
 		}},
 	}
+	// swiss refuses to run on a big-endian machine.
+	return slices.DeleteFunc(all, func(s Strategy[K]) bool { return cpu.IsBigEndian && s.Name == "swiss" })
 }
 
 // newOptimistic gives one goroutine the table that bufmap.New would.

@@ -47,12 +47,19 @@ type Table[K comparable] struct {
 // Like dynahash, it rounds the buckets up to a power of two. It does not grow
 // until the entries have outrun both numbers.
 func New[K comparable](buckets, entries int) Table[K] {
-	buckets = 1 << bits.Len(uint(max(1, buckets)-1))
+	buckets = powerOfTwo(buckets)
 	return Table[K]{
 		buckets: hugepage.Make[link](buckets), highMask: uint32(buckets - 1),
 		nodes: hugepage.Make[node[K]](entries)[:0], slack: max(0, entries-buckets),
 	}
 }
+
+// Arrays returns the bytes of each array that [New] would allocate.
+func Arrays[K comparable](buckets, entries int) []uint64 {
+	return []uint64{common.ArrayBytes[link](powerOfTwo(buckets)), common.ArrayBytes[node[K]](entries)}
+}
+
+func powerOfTwo(atLeast int) int { return 1 << bits.Len(uint(max(1, atLeast)-1)) }
 
 func (t *Table[K]) bucket(hash uint32) *link {
 	i := hash & t.highMask

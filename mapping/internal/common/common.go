@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -20,7 +21,7 @@ const FixedCapacity = 1024
 
 // MaxPresize is the most entries that a hint sets memory aside for: 2^27, a
 // terabyte of pages, or 2^21 where addresses have 32 bits. A larger table gets
-// there by growing, so that a wild hint cannot exhaust the address space.
+// there by growing, so that a wild hint does not exhaust the address space.
 const MaxPresize = 1 << (21 + 6*(bits.UintSize/64))
 
 // A configError is a bad field of a strategy's Config.
@@ -45,7 +46,11 @@ func Rename(err error, strategy string) error {
 // CheckRange returns the error for a field that is neither zero, which means the
 // default, nor between low and high.
 func CheckRange[T int | float64](strategy, field string, value, low, high T) error {
-	if err := errtext.InRangeOrZero(field, value, low, high); err != nil {
+	return named(strategy, errtext.InRangeOrZero(field, value, low, high))
+}
+
+func named(strategy string, err error) error {
+	if err != nil {
 		return configError{strategy, err.Error()}
 	}
 	return nil
@@ -56,6 +61,22 @@ func CheckRange[T int | float64](strategy, field string, value, low, high T) err
 func Presize(strategy string, capacity int) (int, error) {
 	return min(capacity, MaxPresize), CheckRange(strategy, "Capacity", capacity, 1, MaxCapacity)
 }
+
+// CheckHint returns the error for the Capacity of a table that grows, if arrays of
+// the given bytes cannot be allocated. A hint may be far above the truth, so it is
+// no error that they could not all be filled.
+func CheckHint(strategy string, capacity int, arrays ...uint64) error {
+	return named(strategy, memlimit.CheckUntouched(fmt.Sprint("Capacity of ", capacity), arrays...))
+}
+
+// CheckSize returns the error for the Capacity of a table that refuses, if the
+// process cannot hold its bytes.
+func CheckSize(strategy string, capacity int, bytes uint64) error {
+	return named(strategy, memlimit.Check(fmt.Sprint("Capacity of ", capacity), bytes))
+}
+
+// ArrayBytes returns the memory that n elements would take.
+func ArrayBytes[T any](n int) uint64 { return uint64(n) * uint64(unsafe.Sizeof(*new(T))) }
 
 // CheckSlot panics if slot may not be inserted. It is generic in order to inline;
 // see package key.

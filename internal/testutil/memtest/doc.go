@@ -1,0 +1,2 @@
+// Package memtest makes the machine small, for tests of sizes that do not fit.
+package memtest
