@@ -8,11 +8,8 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/contest"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
-	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/replay"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/lab/trace"
-	"github.com/bufmap/bufmap/mapping"
 )
 
 func replayCommand() *cobra.Command {
@@ -80,9 +77,9 @@ func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
 
 // finishContest gives a command the rest of its flags, and its work.
 func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []string) bool) {
-	cmd.Flags().IntSliceVar(&plan.Frames, "frames", nil, "pool `sizes` for a trace (default: a quarter to half of its keys)")
-	cmd.Flags().StringVar(&plan.Policy, "policy", "", "replacement `policy` for a trace: lru, clock (default lru)")
-	complete(cmd, "policy", policyItems())
+	cmd.Flags().Var(&plan.Frames, "frames", "pool `sizes` for a trace, in frames or MB (default: up to half its keys)")
+	cmd.Flags().StringVar(&plan.Policy, "policy", "", "`policy` for a trace: "+policyNames(replay.Practical())+" (default lru)")
+	complete(cmd, "policy", policyItems(replay.Practical()))
 	addTimingFlags(cmd, &plan.Timing)
 	out, in := addOutputFlags(cmd, report.Formats), addInputFlags(cmd)
 
@@ -100,19 +97,10 @@ func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []s
 		return out.produce(cmd, func(r *report.Report, progress func(float64)) error {
 			r.Seed, plan.Timing.Progress = plan.Timing.Seed, progress
 			if !onTrace(args) {
-				plan.Memory = measure.Memory()
 				return contest.OnWorkloads(cmd.Context(), *plan, r)
 			}
-			t, err := trace.Load(cmd.Context(), source(cmd, args), in.Options)
-			if err != nil {
-				return err
-			}
-			describe(cmd, r, t.Summary)
-			if out.html != "" && plan.Key == matrix.PageKey {
-				r.Curve = curve(t.Profile(), 1, 8)
-			}
-			plan.Memory = measure.Memory()
-			return contest.OnTrace(cmd.Context(), *plan, replay.Trace[mapping.Tag]{Keys: t.Tags, Refs: t.Refs}, r)
+			plan.Curve = out.Page != ""
+			return contest.OnTrace(cmd.Context(), *plan, source(cmd, args), in.Options, r)
 		})
 	}
 }

@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/trace"
 )
 
@@ -51,22 +49,4 @@ func source(cmd *cobra.Command, args []string) trace.Source {
 		s.Path = args[0]
 	}
 	return s
-}
-
-// describe puts a trace's counts in the report, and its warnings on standard
-// error.
-func describe(cmd *cobra.Command, r *report.Report, s trace.Summary) {
-	for _, warning := range s.Warnings {
-		cmd.PrintErrln("bufmap: warning:", warning)
-	}
-	r.Trace = &report.Trace{Name: s.Name, Format: s.Format, References: s.References, Pages: s.Pages, Relations: s.Relations}
-}
-
-// curve returns LRU misses at pool sizes from the given one up to the trace's
-// pages, with the given number of sizes in each doubling.
-func curve(p *trace.Profile, from, perDoubling int) (points []report.LRU) {
-	for frames := from; int64(frames) < p.Pages; frames += max(1, 1<<(bits.Len(uint(frames))-1)/perDoubling) {
-		points = append(points, report.LRU{Frames: frames, Misses: p.Misses(frames)})
-	}
-	return append(points, report.LRU{Frames: int(p.Pages), Misses: p.Misses(int(p.Pages))})
 }

@@ -2,64 +2,52 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"sort"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bufmap/bufmap/internal/lab/contest"
+	"github.com/bufmap/bufmap/internal/lab/replay"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/lab/trace"
+	"github.com/bufmap/bufmap/internal/lab/sizing"
 )
 
 func inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [TRACE]",
-		Short: "Count a trace, and give its exact LRU misses at any pool size",
-		Long: `Inspect counts a trace's references, pages and relations, and gives the exact
-misses of an LRU pool of any size, from one pass. It times nothing, so its
-output is repeatable. With no TRACE it reads the built-in one; - is standard
-input.`,
-		Example: `  bufmap inspect
-  bufmap inspect --frames 128,1024 wal.txt.gz
-  psql --csv -c 'table pg_buffercache' | bufmap inspect -o json -`,
+		Short: "Find how large a pool a trace needs, and which policy",
+		Long: `Inspect plays a trace through pools of several sizes and policies, and counts
+their misses. It names the sizes worth choosing and the hottest relations. It
+times nothing, so its output is repeatable. With no TRACE it reads the built-in
+one; - is standard input.`,
+		Example: `  bufmap inspect reads.strace
+  bufmap inspect --policy postgres --frames 128MB,512MB,2GB --warmup 20% reads.strace
+  bufmap inspect --policy all --html report.html pool.rec`,
 		Args: oneTrace,
 	}
-	cmd.Flags().SortFlags = false
-	frames := cmd.Flags().IntSlice("frames", nil, "pool `sizes` (default: powers of two up to the trace's pages)")
+	var plan sizing.Plan
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.Var(&plan.Sizes, "frames", "pool `sizes`, in frames or kB, MB or GB (default: powers of two)")
+	f.StringSliceVar(&plan.Policies, "policy", nil, "`policies`: "+policyNames(replay.Policies())+", or all (default lru)")
+	f.Var(&plan.Warmup, "warmup", "play the first `n` or n% of the references without counting them")
+	complete(cmd, "policy", append(policyItems(replay.Policies()), item(sizing.AllPolicies, "every policy")))
 	out, in := addOutputFlags(cmd, untimedFormats), addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(in.Check(), contest.CheckFrames(*frames)); err != nil {
+		if err := cmp.Or(in.Check(), plan.Check()); err != nil {
 			return err
 		}
-		return out.produce(cmd, func(r *report.Report, _ func(float64)) error {
-			p, err := trace.Inspect(cmd.Context(), source(cmd, args), in.Options)
-			if err != nil {
-				return err
-			}
-			describe(cmd, r, p.Summary)
-			for _, n := range *frames {
-				r.LRU = append(r.LRU, report.LRU{Frames: n, Misses: p.Misses(n)})
-			}
-			if r.LRU == nil {
-				r.LRU = curve(p, 16, 1)
-			}
-			r.Curve, r.Conclusions = curve(p, 1, 8), []string{poolAdvice(p)}
-			return nil
+		return out.produce(cmd, func(r *report.Report, progress func(float64)) error {
+			plan.Progress = progress
+			return plan.Run(cmd.Context(), source(cmd, args), in.Options, r)
 		})
 	}
 	return cmd
 }
 
-// poolAdvice gives the smallest pool that has most of the hits that any could.
-func poolAdvice(p *trace.Profile) string {
-	possible := p.References - p.Pages
-	if possible == 0 {
-		return "No page is used twice, so every reference misses, whatever the pool's size."
+func policyNames(policies []replay.Policy) string {
+	var names []string
+	for _, p := range policies {
+		names = append(names, p.Name)
 	}
-	smallest := func(percent int64) int {
-		return 1 + sort.Search(int(p.Pages), func(i int) bool { return 100*(p.References-p.Misses(i+1)) >= percent*possible })
-	}
-	return fmt.Sprintf("Any pool misses each of the %s pages once. Of the other references, LRU hits 90%% with %s frames and all with %s.",
-		report.Whole(p.Pages), report.Whole(smallest(90)), report.Whole(smallest(100)))
+	return strings.Join(names, ", ")
 }

@@ -28,7 +28,7 @@ func listCommand() *cobra.Command {
 				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems()},
 				{Key: "hashes", Title: "Hashes (--hash)", Items: hashItems()},
 				{Key: "workloads", Title: "Workloads (--workload)", Items: workloadItems()},
-				{Key: "policies", Title: "Policies (--policy)", Items: policyItems()},
+				{Key: "policies", Title: "Policies (--policy)", Items: policyItems(replay.Policies())},
 				{Key: "formats", Title: "Trace formats (--format)", Items: formatItems()},
 				{Key: "findings", Title: "Findings", Items: findingItems()},
 			}
@@ -52,8 +52,8 @@ func workloadItems() []report.Item {
 	return itemsOf(matrix.Workloads(), func(w matrix.Workload) report.Item { return item(w.Name, w.About) })
 }
 
-func policyItems() []report.Item {
-	return itemsOf(replay.Policies(), func(p replay.Policy) report.Item { return item(p.Name, p.About) })
+func policyItems(policies []replay.Policy) []report.Item {
+	return itemsOf(policies, func(p replay.Policy) report.Item { return item(p.Name, p.About) })
 }
 
 func formatItems() []report.Item {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/lab/console"
 )
 
 // The exit statuses.
@@ -26,7 +27,9 @@ const (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // The first Ctrl-C asks for results, and a second kills.
+	context.AfterFunc(ctx, stop)   // The first Ctrl-C asks for results, and a second kills.
+	signal.Ignore(syscall.SIGPIPE) // A closed stream must not cost the page.
+	console.HeedMemoryLimit()
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

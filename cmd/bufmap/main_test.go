@@ -143,7 +143,7 @@ func TestAFillSweepReportsItsLoadAndCanPinIt(t *testing.T) {
 
 func TestEveryFormatAndThePage(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report.html")
-	for format, want := range map[string]string{"table": "bufmap_chained", "csv": "ns_per_op", "benchstat": "BenchmarkReplay/strategy=chained"} {
+	for format, want := range map[string]string{"table": "best of those tried", "csv": "ns_per_op", "benchstat": "BenchmarkReplay/strategy=chained"} {
 		assert.Contains(t, succeed(t, "replay --strategy chained --rounds 1 "+traces+"endofwal-pg15.waldump.gz -o "+format), want)
 	}
 	succeed(t, "inspect --html "+page)
@@ -199,7 +199,7 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"replay --strategy swiss --hash pg":      "--hash applies to none of the strategies chosen; it is for optimistic,",
 		"replay --frames 0":                      "--frames is 0; it must be from 1 to 1073741824",
 		"replay --frames 1k":                     `--frames is "1k"; it takes whole numbers`,
-		"replay --policy fifo":                   "choose from lru, clock",
+		"replay --policy random":                 "choose from lru, clock",
 		"replay --key uint64":                    "choose from page, relation",
 		"replay --rounds 0":                      "--rounds is 0",
 		"replay --seed 0":                        "--seed is 0",
@@ -207,6 +207,16 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"replay --format waldump":                `did you mean "pg_waldump"?`,
 		"replay --html no/such/page.html":        "there is no folder",
 		"inspect --frames -5":                    "--frames is -5",
+		"inspect --frames 8XB":                   "amounts such as 512kB",
+		"inspect --frames 0MB":                   "amounts such as 512kB",
+		"inspect --frames=":                      "amounts such as 512kB",
+		"inspect --warmup 100%":                  "a percentage below 100",
+		"inspect --warmup NaN%":                  "a percentage below 100",
+		"inspect --warmup -1":                    "a number of references",
+		"inspect --policy lru,postgre":           `did you mean "postgres"?`,
+		"replay --policy optimal":                "inspect counts its misses",
+		"replay --policy lru,clock":              "a race takes one policy",
+		"replay --key relation --frames 1MB":     "takes no unit",
 		"inspect -o benchstat":                   "choose from table, json, csv",
 		"inspect main.go --html ./main.go":       "would overwrite the trace",
 		"sweep --fill 1.5":                       "--fill is 1.5; it must be from 0.1 to 0.98",
@@ -260,7 +270,7 @@ func TestFlags(t *testing.T) {
 	for command, want := range map[string]string{
 		"replay":   replay,
 		"sweep":    "bank-size entries fill goroutines partitions pin-load scan workload" + replay,
-		"inspect":  "frames" + input + output,
+		"inspect":  "frames policy warmup" + input + output,
 		"findings": "quick seed" + output,
 		"list":     output,
 	} {
@@ -286,7 +296,7 @@ func TestNames(t *testing.T) {
 		"strategies": "optimistic direct robinhood relnode chained partitioned banked linear swiss builtin",
 		"hashes":     "default pg xxhash trivial trivial-db rel-db rotate-xor mul-rotate combine",
 		"workloads":  "hit miss zipf hot scan churn mixed grow recovery databases",
-		"policies":   "lru clock",
+		"policies":   "lru clock postgres s3fifo adaptive optimal",
 		"formats":    "pg_waldump pg_get_wal_block_info pg_buffercache ids oracleGeneral arc msr csv",
 		"findings": "simplehash-vs-dynahash hash-functions trivial-hash fill-factor bank-size bank-locks " +
 			"slru-size common-pool freelist shared-lock lookup-cache wal-reservation",

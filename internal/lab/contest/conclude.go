@@ -14,13 +14,19 @@ import (
 )
 
 // conclude says which table of a race to choose. Its rows come fastest first.
-func conclude(rows []report.Row) string {
+func conclude(rows []report.Row, t *report.Trace) string {
 	best := choose(rows)
 	winner := describe(best, rows)
-	text := fmt.Sprintf("%s: %s suits best, at %.1f ns an operation", setting(rows), winner, best.Time.Median)
-	if len(rows) == 1 {
-		text = fmt.Sprintf("%s: %s takes %.1f ns an operation", setting(rows), best.Strategy, best.Time.Median)
+	// Only a table that has beaten the default is a reason to leave it.
+	defaultRaced := slices.ContainsFunc(rows, func(r report.Row) bool { return r.Strategy == defaultStrategy() })
+	beatsDefault := defaultRaced && best.Strategy != defaultStrategy()
+	verdict := "is the best of those tried"
+	if beatsDefault {
+		verdict = "suits best"
+	} else if len(rows) == 1 {
+		verdict += ", and the only one"
 	}
+	text := fmt.Sprintf("%s: %s %s, at %.1f ns an operation", setting(rows, t), winner, verdict, best.Time.Median)
 
 	var ties, passed []string
 	for _, row := range rows {
@@ -42,9 +48,39 @@ func conclude(rows []report.Row) string {
 	case len(ties) > 0:
 		text += ", in a tie with " + strings.Join(ties, " and ")
 	}
-	text += "." + howToSelect(best) + howToConfigure(best)
+	switch text += "."; {
+	case beatsDefault:
+		text += " Select it with -tags bufmap_" + best.Strategy + "."
+	case defaultRaced:
+		text += " It is the default."
+	case !foreign(best):
+		text += " The default, " + defaultStrategy() + ", was not raced."
+	}
+	text += howToConfigure(best)
 	if len(passed) > 0 {
 		text += passed[0]
+	}
+	return text + bestSettings(rows, best)
+}
+
+// bestSettings names the best bank size or fill of each strategy that was raced at
+// several, unless it is the winner's, which has been named.
+func bestSettings(rows []report.Row, winner report.Row) (text string) {
+	for _, s := range matrix.Strategies[mapping.Tag]() {
+		own := slices.DeleteFunc(slices.Clone(rows), func(r report.Row) bool { return r.Strategy != s.Name })
+		if s.Name == winner.Strategy || !slices.ContainsFunc(own, func(r report.Row) bool { return r.BankSize != own[0].BankSize || r.Fill != own[0].Fill }) {
+			continue
+		}
+		best := choose(own)
+		if best.BankSize == 0 {
+			text += fmt.Sprintf(" The best fill for %s is %v, at %.1f ns.", s.Name, best.Fill, best.Time.Median)
+			continue
+		}
+		text += fmt.Sprintf(" The best bank size for %s is %d, at %.1f ns with %s conflict misses", s.Name, best.BankSize, best.Time.Median, report.Whole(conflicts(best)))
+		if fastest := own[0]; fastest.BankSize != best.BankSize {
+			text += fmt.Sprintf("; the fastest is %d, at %.1f ns with %s", fastest.BankSize, fastest.Time.Median, report.Whole(conflicts(fastest)))
+		}
+		text += "."
 	}
 	return text
 }
@@ -93,18 +129,8 @@ func drawback(row, best report.Row) string {
 	return "is here only for comparison"
 }
 
-func howToSelect(row report.Row) string {
-	switch row.Strategy {
-	case matrix.BaselineName:
-		return ""
-	case defaultStrategy():
-		return " It is the default, and -tags bufmap_" + row.Strategy + " names it."
-	}
-	return " Select it with -tags bufmap_" + row.Strategy + "."
-}
-
-// howToConfigure names the fields without which the tag gives another table than
-// the one timed.
+// howToConfigure names the fields without which the strategy is another table
+// than the one timed.
 func howToConfigure(row report.Row) string {
 	var fields []string
 	if s, _ := matrix.FindStrategy[mapping.Tag](row.Strategy); s.Has(matrix.TakesHash) {
@@ -127,9 +153,12 @@ func appendField[T comparable](fields []string, name string, value, byDefault T)
 	return append(fields, fmt.Sprint(name, " to ", value))
 }
 
-func setting(rows []report.Row) string {
+func setting(rows []report.Row, t *report.Trace) string {
 	row := rows[0]
-	if row.Workload == "" {
+	switch {
+	case row.Workload == "" && row.Key == matrix.PageKey:
+		return "For this trace with " + t.Size(row.Frames)
+	case row.Workload == "":
 		return fmt.Sprintf("For this trace with %s frames", report.Whole(row.Frames))
 	}
 	text := "For workload " + row.Workload

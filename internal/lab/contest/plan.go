@@ -15,6 +15,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/replay"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/sizing"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 )
@@ -35,12 +36,12 @@ type Plan struct {
 	PinLoad             bool
 
 	// A trace's pool.
-	Frames []int
+	Frames sizing.Sizes
 	Policy string
+	// Curve asks for the LRU curve too.
+	Curve bool
 
 	Timing measure.Options
-	// Memory is the bytes that one race may take, or 0 for no limit.
-	Memory int64
 }
 
 // The defaults that rows spell out.
@@ -70,7 +71,7 @@ func (p Plan) Check(onTrace bool) error {
 	_, policyErr := p.policy()
 	_, workloadErr := p.workloads()
 	if err := cmp.Or(policyErr, workloadErr,
-		CheckFrames(p.Frames),
+		p.Frames.Check(),
 		inRange("entries", p.Entries, 1, matrix.MaxEntries),
 		inRange("goroutines", p.Goroutines, 1, maxGoroutines),
 	); err != nil {
@@ -80,14 +81,14 @@ func (p Plan) Check(onTrace bool) error {
 		return errors.New("--workload, --entries, --goroutines and --pin-load describe a generated load, " +
 			"and do not go with a trace; set its table's size with --frames")
 	}
+	if p.Key == matrix.RelationKey && p.Frames.InBytes() {
+		return errors.New("with --key relation, --frames counts open relations, and takes no unit")
+	}
 	if !onTrace && (len(p.Frames) > 0 || p.Policy != "") {
 		return errors.New("--frames and --policy need a trace; set a generated load's size with --entries")
 	}
 	return nil
 }
-
-// CheckFrames returns an error if a pool size is out of range.
-func CheckFrames(sizes []int) error { return inRange("frames", sizes, 1, matrix.MaxEntries) }
 
 func inRange[T int | float64](flag string, values []T, low, high T) error {
 	for _, v := range values {
@@ -99,7 +100,13 @@ func inRange[T int | float64](flag string, values []T, low, high T) error {
 }
 
 func (p Plan) policy() (replay.Policy, error) {
-	return replay.FindPolicy(cmp.Or(p.Policy, replay.Policies()[0].Name))
+	switch {
+	case p.Policy == replay.Optimal:
+		return replay.Policy{}, errors.New("no pool can run the policy optimal, so there is nothing to time; inspect counts its misses")
+	case strings.Contains(p.Policy, ","):
+		return replay.Policy{}, fmt.Errorf("--policy is %q; a race takes one policy, and inspect compares several", p.Policy)
+	}
+	return errtext.Find("policy", cmp.Or(p.Policy, replay.LRU), replay.Practical(), func(p replay.Policy) string { return p.Name })
 }
 
 func (p Plan) workloads() ([]matrix.Workload, error) {

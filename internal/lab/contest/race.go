@@ -11,6 +11,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/memlimit"
 )
 
 // An entrant is a table with the script that it will play.
@@ -71,22 +72,30 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 	if len(timings) == 0 {
 		return err
 	}
-	fastest := slices.MinFunc(timings, func(a, b measure.Timing) int { return cmp.Compare(a.Median, b.Median) })
 	for i, rank := range measure.Ranks(timings) {
-		rows[i].Time, rows[i].Rank, rows[i].Relative = timings[i], rank, measure.Compare(timings[i], fastest).Median
+		rows[i].Time, rows[i].Rank = timings[i], rank
 	}
 	slices.SortStableFunc(rows, func(a, b report.Row) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
 	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r report.Row) bool { return r.BankSize == 0 }) {
 		c.note("To see the bank size from which a hash table is faster, add one: --strategy banked,chained.")
 	}
 	c.report.Rows = append(c.report.Rows, rows...)
-	c.report.Conclusions = append(c.report.Conclusions, conclude(rows))
+	c.report.Conclusions = append(c.report.Conclusions, conclude(rows, c.report.Trace))
 	return err
 }
 
-// checkMemory refuses a race that cannot fit. All of its tables are alive at
-// once, beside scripts of the given number of operations.
-func checkMemory[K comparable](c *course, list []variant[K], entries int, ops int64, flag string) error {
+// checkMemory refuses a race that cannot fit beside so many other bytes.
+func checkMemory[K comparable](list []variant[K], entries int, ops int64, beside uint64, flag string) error {
+	what := fmt.Sprintf("a race at %s entries", report.Whole(entries))
+	if err := memlimit.Check(what, raceBytes(list, entries, ops)+beside); err != nil {
+		return fmt.Errorf("%w; lower --%s, or race fewer tables at a time", err, flag)
+	}
+	return nil
+}
+
+// raceBytes bounds a race's memory. All of its tables are alive at once, beside
+// scripts of the given number of operations.
+func raceBytes[K comparable](list []variant[K], entries int, ops int64) uint64 {
 	entry := float64(unsafe.Sizeof(*new(K)) + 4)
 	need := 2 * float64(ops) * float64(unsafe.Sizeof(matrix.Op[K]{})) // with the garbage of making them
 	for _, v := range list {
@@ -97,10 +106,5 @@ func checkMemory[K comparable](c *course, list []variant[K], entries int, ops in
 		}
 		need += each * float64(max(entries, v.row.BankSize))
 	}
-	if c.Memory > 0 && need > float64(c.Memory) {
-		const gib = 1 << 30
-		return fmt.Errorf("%d tables of %d entries need about %.1f GiB at once, and %.1f GiB is available; "+
-			"lower --%s, or sweep fewer tables at a time", len(list), entries, need/gib, float64(c.Memory)/gib, flag)
-	}
-	return nil
+	return uint64(need)
 }

@@ -8,19 +8,29 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/replay"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/internal/lab/sizing"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 )
 
 // OnTrace runs a checked plan on a trace: a race for each pool size.
-func OnTrace(ctx context.Context, p Plan, t replay.Trace[mapping.Tag], r *report.Report) error {
+func OnTrace(ctx context.Context, p Plan, s trace.Source, o trace.Options, r *report.Report) error {
+	t, err := trace.Load(ctx, s, o)
+	if err != nil {
+		return err
+	}
+	sizing.Describe(r, t.Summary)
 	c := &course{Plan: p, ctx: ctx, report: r}
 	if p.Key == matrix.RelationKey {
-		return onTrace(c, replay.Relations(t))
+		relations, keys := replay.Relations(t)
+		return onTrace(c, replay.Prepare(relations), keys)
 	}
-	return onTrace(c, t)
+	if p.Curve {
+		r.Curve = sizing.Curve(t.Profile())
+	}
+	return onTrace(c, replay.Prepare(t), t.Tags)
 }
 
-func onTrace[K comparable](c *course, t replay.Trace[K]) error {
+func onTrace[K comparable](c *course, t *replay.Trace, keys []K) error {
 	list, err := variants[K](c.Plan)
 	if err != nil {
 		return err
@@ -29,8 +39,12 @@ func onTrace[K comparable](c *course, t replay.Trace[K]) error {
 	if err != nil {
 		return err
 	}
+	sizes, err := c.Frames.Frames(t.PageSize)
+	if err != nil {
+		return err
+	}
 	// By default the pool holds a quarter to a half of the keys, so it must evict.
-	sizes := values(c.Frames, max(defaultBankSize, 1<<bits.Len(uint(len(t.Keys)))/4))
+	sizes = values(sizes, max(defaultBankSize, 1<<bits.Len(uint(len(keys)))/4))
 	c.races = len(sizes)
 
 	scripts := int64(1)
@@ -39,8 +53,11 @@ func onTrace[K comparable](c *course, t replay.Trace[K]) error {
 			scripts++
 		}
 	}
-	ops := scripts * int64(3*min(len(t.Refs), replay.Window)+min(len(t.Keys), slices.Max(sizes)))
-	if err := checkMemory(c, list, slices.Max(sizes), ops, "frames"); err != nil {
+	ops := scripts * int64(3*min(len(t.Refs), replay.Window)+min(len(keys), slices.Max(sizes)))
+	if err := t.Check(slices.Max(sizes)); err != nil {
+		return err
+	}
+	if err := checkMemory(list, slices.Max(sizes), ops, t.Bytes(), "frames"); err != nil {
 		return err
 	}
 
@@ -49,7 +66,7 @@ func onTrace[K comparable](c *course, t replay.Trace[K]) error {
 		c.note("Misses count the whole trace. Times are for its last %s references.", report.Whole(replay.Window))
 	}
 	for _, frames := range sizes {
-		entrants, err := record(c, list, t, frames, policy)
+		entrants, err := record(c, list, t, keys, frames, policy)
 		if err == nil {
 			err = race(c, entrants)
 		}
@@ -62,8 +79,8 @@ func onTrace[K comparable](c *course, t replay.Trace[K]) error {
 
 // record replays the trace once for all tables that take any key, and once more
 // for each in banks, since those evict other pages.
-func record[K comparable](c *course, list []variant[K], t replay.Trace[K], frames int, policy replay.Policy) (entrants []entrant[K], err error) {
-	unrestricted, err := replay.Record(c.ctx, t, frames, policy, nil)
+func record[K comparable](c *course, list []variant[K], t *replay.Trace, keys []K, frames int, policy replay.Policy) (entrants []entrant[K], err error) {
+	unrestricted, err := replay.Record(c.ctx, t, keys, frames, policy, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +92,13 @@ func record[K comparable](c *course, list []variant[K], t replay.Trace[K], frame
 			if err != nil {
 				return nil, err
 			}
-			if recording, err = replay.Record(c.ctx, t, frames, policy, banks); err != nil {
+			if recording, err = replay.Record(c.ctx, t, keys, frames, policy, banks); err != nil {
 				return nil, err
 			}
 			v.row.Conflicts = new(recording.Misses - unrestricted.Misses)
 		}
 		v.row.Policy, v.row.Frames = policy.Name, frames
-		v.row.Lookups, v.row.Misses = int64(len(t.Refs)), recording.Misses
+		v.row.Lookups, v.row.Misses = t.References, recording.Misses
 		entrants = append(entrants, entrant[K]{v, recording.Script})
 	}
 	return entrants, nil

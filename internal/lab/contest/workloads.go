@@ -41,7 +41,7 @@ func onWorkloads[K matrix.Key](c *course) error {
 		largest, scripts = bucketsFor(largest), 1+max(1, len(c.Fills))
 	}
 	ops := int64(scripts) * (int64(largest) + int64(matrix.Shape{Entries: largest}.Ops()))
-	if err := checkMemory(c, list, largest, ops, "entries"); err != nil {
+	if err := checkMemory(list, largest, ops, 0, "entries"); err != nil {
 		return err
 	}
 

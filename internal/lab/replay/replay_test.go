@@ -2,6 +2,7 @@ package replay
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,22 +10,34 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/trace"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 )
 
-func traceOf(refs ...uint32) Trace[uint64] {
-	t := Trace[uint64]{Refs: refs}
-	for key := range uint64(100) {
-		t.Keys = append(t.Keys, key)
+// traceOf has a hundred pages, each of which has its number for a key.
+func traceOf(refs ...uint32) *Trace {
+	t := &trace.Trace{Refs: refs, Summary: trace.Summary{References: int64(len(refs))}}
+	for block := range uint32(100) {
+		t.Tags = append(t.Tags, mapping.Tag{Block: block})
 	}
-	return t
+	return Prepare(t)
+}
+
+func keysOf(t *Trace) (keys []uint64) {
+	for page := range t.Tags {
+		keys = append(keys, uint64(page))
+	}
+	return keys
+}
+
+func named(name string) Policy {
+	return Policies()[slices.IndexFunc(Policies(), func(p Policy) bool { return p.Name == name })]
 }
 
 // record also plays the script on a table of the kind that it was recorded for.
-func record(t *testing.T, trace Trace[uint64], frames int, policy string, bankSize int) Recording[uint64] {
-	p, err := FindPolicy(policy)
-	require.NoError(t, err)
+func record(t *testing.T, trace *Trace, frames int, policy string, bankSize int) Recording[uint64] {
+	var err error
 	cell := matrix.Cell[uint64]{Strategy: matrix.Baseline[uint64](), Patient: true}
 	var banks mapping.Mapper[uint64]
 	if bankSize > 0 {
@@ -34,7 +47,7 @@ func record(t *testing.T, trace Trace[uint64], frames int, policy string, bankSi
 		banks, err = cell.Strategy.New(cell.Params)
 		require.NoError(t, err)
 	}
-	r, err := Record(t.Context(), trace, frames, p, banks)
+	r, err := Record(t.Context(), trace, keysOf(trace), frames, named(policy), banks)
 	require.NoError(t, err)
 	cell.Script = r.Script
 	player, err := matrix.NewPlayer(t.Context(), cell)
@@ -60,7 +73,7 @@ func TestAMissIsALookupADeleteAndAnInsert(t *testing.T) {
 func TestLRUKeepsTheRecentAndClockTheFrequent(t *testing.T) {
 	for _, c := range []struct {
 		frames, bankSize int
-		trace            Trace[uint64]
+		trace            *Trace
 	}{{2, 0, traceOf(0, 0, 0, 1, 2, 0)}, {4, 2, traceOf(0, 0, 0, 2, 4, 0)}} {
 		assert.Equal(t, int64(4), record(t, c.trace, c.frames, "lru", c.bankSize).Misses)
 		assert.Equal(t, int64(3), record(t, c.trace, c.frames, "clock", c.bankSize).Misses)
@@ -79,7 +92,7 @@ func TestBanksMissWhereAnUnrestrictedPoolWouldNot(t *testing.T) {
 	assert.Equal(t, int64(48), record(t, traceOf(twice...), 48, "lru", 16).Misses, "all three banks are used")
 }
 
-func randomTrace(n int) Trace[uint64] {
+func randomTrace(n int) *Trace {
 	random, refs := rand.New(rand.NewPCG(1, 1)), make([]uint32, n)
 	for i := range refs {
 		refs[i] = random.Uint32N(1 + random.Uint32N(100))
@@ -88,7 +101,7 @@ func randomTrace(n int) Trace[uint64] {
 }
 
 func TestOneBankIsAnUnrestrictedPool(t *testing.T) {
-	for _, p := range Policies() {
+	for _, p := range Practical() {
 		trace := randomTrace(2000)
 		assert.Equal(t, record(t, trace, 20, p.Name, 0), record(t, trace, 20, p.Name, 20))
 		// With more ways than frames, a page can need a frame though its bank has room.
@@ -96,8 +109,17 @@ func TestOneBankIsAnUnrestrictedPool(t *testing.T) {
 	}
 }
 
+func TestAScriptOfEveryKindOfEventPlaysOnItsTable(t *testing.T) {
+	mixed := mixedTrace(1, 3000, 100)
+	for _, p := range Practical() {
+		assert.Equal(t, misses(t, mixed, p.Name, 24), record(t, mixed, 24, p.Name, 0).Misses, p.Name)
+		assert.InEpsilon(t, misses(t, mixed, p.Name, 24), record(t, mixed, 24, p.Name, 8).Misses, 0.1, p.Name)
+	}
+}
+
 func TestALongTraceIsCountedWholeAndScriptedAtItsEnd(t *testing.T) {
-	r, err := Record(t.Context(), randomTrace(Window+5000), 100, Policies()[0], nil)
+	long := randomTrace(Window + 5000)
+	r, err := Record(t.Context(), long, keysOf(long), 100, Policies()[0], nil)
 	require.NoError(t, err)
 	assert.Equal(t, int64(100), r.Misses)
 	inserts := len(r.Script.Parts[0]) - Window
@@ -107,10 +129,11 @@ func TestALongTraceIsCountedWholeAndScriptedAtItsEnd(t *testing.T) {
 
 func TestRelations(t *testing.T) {
 	a, b := mapping.RelFile{Relation: 1}, mapping.RelFile{Database: 2, Relation: 1}
-	got := Relations(Trace[mapping.Tag]{
-		Keys: []mapping.Tag{{RelFile: a}, {RelFile: b}, {RelFile: a, Fork: 1, Block: 9}},
-		Refs: []uint32{0, 1, 2, 1},
+	got, keys := Relations(&trace.Trace{
+		Summary: trace.Summary{References: 4},
+		Tags:    []mapping.Tag{{RelFile: a}, {RelFile: b}, {RelFile: a, Fork: 1, Block: 9}},
+		Refs:    []uint32{0, 1, 2, 1},
 	})
-	assert.Equal(t, []mapping.RelFileBackend{{RelFile: a, Backend: -1}, {RelFile: b, Backend: -1}}, got.Keys)
+	assert.Equal(t, []mapping.RelFileBackend{{RelFile: a, Backend: -1}, {RelFile: b, Backend: -1}}, keys)
 	assert.Equal(t, []uint32{0, 1, 0, 1}, got.Refs)
 }

@@ -89,15 +89,6 @@ func (s span) roundValues(log bool) []float64 {
 	return values
 }
 
-// tickLabel is rounded, with no zeros at the end of its decimals.
-func tickLabel(v float64) string {
-	label := figure(v + 0).rounded() // Adding zero drops the sign of -0.
-	if strings.Contains(label, ".") {
-		return strings.TrimSuffix(strings.TrimRight(label, "0"), ".")
-	}
-	return label
-}
-
 // set gives a plot's axis its label, range and ticks. Of ticks whose labels
 // would touch, on an axis of that length, it keeps the first.
 func (a Axis) set(axis *plot.Axis, s span, ticks []float64, length vg.Length, extent func(label string) vg.Length) {
@@ -108,7 +99,7 @@ func (a Axis) set(axis *plot.Axis, s span, ticks []float64, length vg.Length, ex
 	var kept plot.ConstantTicks
 	free := vg.Length(math.Inf(-1))
 	for _, v := range ticks {
-		label := tickLabel(v)
+		label := figure(v).short()
 		if at, half := length*vg.Length(axis.Norm(a.place(v))), extent(label)/2; at-half >= free {
 			kept, free = append(kept, plot.Tick{Value: a.place(v), Label: label}), at+half
 		}

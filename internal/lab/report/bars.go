@@ -18,11 +18,14 @@ type bars struct {
 	// kinds names each group's first bar, which is solid, and its second, which
 	// is hatched. One kind needs no name.
 	kinds []string
+	looks looks // set for drawing
 }
 
 type barGroup struct {
 	name string
-	bars []bar
+	// contestant, if it is set, gives the bars its colour.
+	contestant string
+	bars       []bar
 }
 
 // A bar has an interval if high is above low.
@@ -62,8 +65,9 @@ func (b bars) cutOutliers() {
 	}
 }
 
-func (b bars) picture() picture {
+func (b bars) picture(l looks) picture {
 	const axisHeight = 40
+	b.looks = l
 	p := picture{caption: b.caption, plot: newPlot(), height: axisHeight}
 	longest, widestLabel := 0.0, vg.Length(0)
 	for _, g := range b.groups {
@@ -78,7 +82,7 @@ func (b bars) picture() picture {
 	p.plot.Add(b)
 	for kind, name := range b.kinds {
 		p.legend = append(p.legend, legendEntry{name, func(c draw.Canvas, at vg.Point) {
-			drawBar(c, kind, at.X-keyWidth/2+3, at.X+keyWidth/2-3, at.Y)
+			drawBar(c, kind, palette[0], at.X-keyWidth/2+3, at.X+keyWidth/2-3, at.Y)
 		}})
 	}
 	return p
@@ -89,14 +93,19 @@ func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, _ := p.Transforms(&c)
 	y := c.Max.Y
 	for _, g := range b.groups {
+		colour := palette[0]
+		if g.contestant != "" {
+			colour = b.looks.of(g.contestant).colour()
+		}
 		y = writeLines(c, plainType, vg.Point{X: toX(0), Y: y}, g.nameLines())
 		for kind, bar := range g.bars {
 			middle := y - barPitch/2
-			drawBar(c, kind, toX(0), toX(bar.value), middle)
+			drawBar(c, kind, colour, toX(0), toX(bar.value), middle)
 			if x := toX(bar.value) - barPitch; bar.cut {
 				c.StrokeLine2(draw.LineStyle{Color: color.White, Width: 4}, x-3, y-barPitch, x+3, y)
 			}
 			if bar.high > bar.low {
+				c.StrokeLine2(draw.LineStyle{Color: color.White, Width: 3}, toX(bar.low), middle, toX(bar.high), middle) // for a dark bar
 				drawInterval(c, ink, vg.Point{X: toX(bar.low), Y: middle}, vg.Point{X: toX(bar.high), Y: middle}, vg.Point{Y: 3})
 			}
 			end := vg.Point{X: toX(max(bar.value, bar.high)) + 5, Y: middle + lineHeight/2 + 1}
@@ -107,13 +116,12 @@ func (b bars) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-func drawBar(c draw.Canvas, kind int, left, right, middle vg.Length) {
-	// The palette's lighter blue, which an interval shows up against.
-	solid, hatched := palette[6], draw.LineStyle{Color: palette[1], Width: 1}
+func drawBar(c draw.Canvas, kind int, colour color.RGBA, left, right, middle vg.Length) {
+	hatched := draw.LineStyle{Color: palette[1], Width: 1}
 	box := vg.Rectangle{Min: vg.Point{X: left, Y: middle - barHeight/2}, Max: vg.Point{X: right, Y: middle + barHeight/2}}
 	path := box.Path()
 	if kind == 0 {
-		c.SetColor(solid)
+		c.SetColor(colour)
 		c.Fill(path)
 		return
 	}

@@ -45,8 +45,14 @@ func (r *Report) writeBenchstat(w io.Writer) error {
 	}
 	// benchstat compares only files whose configurations agree. People compare
 	// across seeds and Go versions, so those go in a line that it skips.
-	if _, err := fmt.Fprintf(w, "# %s, seed %d\n", printable(r.Machine.Go), r.Seed); err != nil {
-		return err
+	comments := []string{fmt.Sprintf("%s, seed %d", r.Machine.Go, r.Seed)}
+	if r.Trace != nil {
+		comments = append(comments, r.Trace.describePages())
+	}
+	for _, comment := range append(comments, r.warnings()...) {
+		if _, err := fmt.Fprintln(w, "#", printable(comment)); err != nil {
+			return err
+		}
 	}
 	out := benchfmt.NewWriter(w)
 	result := benchfmt.Result{Config: r.benchmarkConfig()}

@@ -37,19 +37,19 @@ func (f field) cell() string {
 // sheet returns the command's one table, and a blank record to take the header
 // from: the columns depend on the command alone.
 func (r *Report) sheet() (blank record, records []record) {
-	var trace Trace
-	if r.Trace != nil {
-		trace = *r.Trace
-	}
-	name := record{textField("trace", trace.Name)}
+	t := r.trace()
+	name, warnings := record{textField("trace", t.Name)}, textField("warnings", strings.Join(r.Warnings, " | "))
 
 	switch r.Command {
 	case "inspect":
-		line := func(l LRU) record { return slices.Concat(r.lruRecord(l), name, trace.counts()) }
-		for _, l := range r.LRU {
-			records = append(records, line(l))
+		line := func(p Pool) record {
+			return slices.Concat(t.poolRecord(p), name, t.counts(), record{
+				textField("policy", p.Policy), numberField("megabytes", t.megabytes(p.Frames)), t.pageSize(), t.warmup(), warnings})
 		}
-		return line(LRU{}), records
+		for _, p := range r.Policies {
+			records = append(records, line(p))
+		}
+		return line(Pool{}), records
 	case "findings":
 		return r.findingsSheet()
 	case "list":
@@ -61,11 +61,13 @@ func (r *Report) sheet() (blank record, records []record) {
 		}
 		return line(List{}, Item{}), records
 	}
-	line := func(row record) record { return slices.Concat(row, name, r.runFields()) }
-	for _, row := range r.rowRecords() {
-		records = append(records, line(row))
+	line := func(fields record, row Row) record {
+		return slices.Concat(fields, name, r.runFields(), record{t.poolSize(row), t.pageSize(), warnings})
 	}
-	return line(race{{}}.record(0, 0)), records
+	for i, fields := range r.rowRecords() {
+		records = append(records, line(fields, r.Rows[i]))
+	}
+	return line(race{{}}.record(0, 0), Row{}), records
 }
 
 func (r *Report) findingsSheet() (blank record, records []record) {

@@ -17,6 +17,7 @@ type curves struct {
 	x, y   Axis
 	series []curve
 	marks  []Mark
+	looks  looks // set for drawing
 }
 
 type curve struct {
@@ -69,16 +70,17 @@ func (c curves) drawable() []drawing {
 	return []drawing{c}
 }
 
-func (c curves) picture() picture {
+func (c curves) picture(l looks) picture {
 	const height = 250
+	c.looks = l
 	p := picture{caption: c.caption, plot: newPlot(), height: height}
 	c.setAxes(p.plot, height)
 	rules := plotter.NewGrid()
 	rules.Vertical.Color, rules.Horizontal = nil, draw.LineStyle{Color: faint, Width: 0.75}
 	p.plot.Add(rules, c)
-	for i, s := range c.series {
-		if s.Name != "" {
-			p.legend = append(p.legend, legendEntry{s.Name, func(canvas draw.Canvas, at vg.Point) { s.drawKey(canvas, marker(i), at) }})
+	for _, s := range c.series {
+		if m := l.of(s.Name); s.Name != "" {
+			p.legend = append(p.legend, legendEntry{s.Name, func(canvas draw.Canvas, at vg.Point) { s.drawKey(canvas, m, at) }})
 		}
 	}
 	if len(c.marks) > 0 {
@@ -126,17 +128,18 @@ func (c curves) Plot(canvas draw.Canvas, p *plot.Plot) {
 	toX := func(x float64) vg.Length { return across(c.x.place(x)) }
 	toY := func(y float64) vg.Length { return up(c.y.place(y)) }
 	c.drawMarks(canvas, toX)
-	for i, s := range c.series {
+	for _, s := range c.series {
+		m := c.looks.of(s.Name)
 		var places []vg.Point
 		for _, point := range s.Points {
 			at := vg.Point{X: toX(point.X), Y: toY(point.Y)}
 			places = append(places, at)
 			if point.Low != point.High {
-				drawInterval(canvas, marker(i).colour(),
+				drawInterval(canvas, m.colour(),
 					vg.Point{X: at.X, Y: toY(point.Low)}, vg.Point{X: at.X, Y: toY(point.High)}, vg.Point{X: 2.5})
 			}
 		}
-		s.draw(canvas, marker(i), places, places)
+		s.draw(canvas, m, places, places)
 	}
 }
 

@@ -20,12 +20,15 @@ func (e Evidence) count(key string) figure {
 	return unknown
 }
 
-// over returns e's time over base's, round by round.
+// over returns e's time over base's, and the interval of the rounds' ratios,
+// stretched if need be to hold it.
 func (e Evidence) over(base Evidence) measure.Ratio {
-	if !e.timed() || !base.timed() {
-		return measure.Ratio{Median: float64(unknown)}
+	q := float64(quotient(e.Time, base.Time))
+	if !figure(q).known() {
+		return measure.Ratio{Median: q}
 	}
-	return measure.Compare(e.Time, base.Time)
+	paired := measure.Compare(e.Time, base.Time)
+	return measure.Ratio{Median: q, Low: min(q, paired.Low), High: max(q, paired.High)}
 }
 
 // over returns p's time over base's. A rate is turned over, so that the ratio

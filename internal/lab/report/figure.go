@@ -35,6 +35,14 @@ func estimates(t measure.Timing) (median, low, high figure) {
 	return figure(t.Median), figure(t.Low), figure(t.High)
 }
 
+// quotient is one time over another, as a reader who divides the two finds it.
+// The median of the rounds' ratios, which decides ties, can differ from it.
+func quotient(t, base measure.Timing) figure {
+	above, _, _ := estimates(t)
+	below, _, _ := estimates(base)
+	return above / below
+}
+
 // exact is for programs: every digit, and no exponent.
 func (f figure) exact() string { return f.digits(-1) }
 
@@ -80,6 +88,15 @@ func (f figure) rounded() string { return f.fixed(f.decimals()) }
 func (f figure) count() string   { return f.fixed(0) }
 func (f figure) times() string   { return suffixed(f.fixed(2), "x") }
 func (f figure) percent() string { return suffixed((100 * f).fixed(2), "%") }
+
+// short is rounded, with no zeros at the end of its decimals.
+func (f figure) short() string {
+	text := (f + 0).rounded() // Adding zero drops the sign of -0.
+	if strings.Contains(text, ".") {
+		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
 
 func suffixed(number, unit string) string {
 	if number == "" {

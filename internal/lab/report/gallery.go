@@ -29,6 +29,7 @@ func (r *Report) gallery() (shown []drawing, leftOut int) {
 			}
 		}
 	}
+	shown = r.missChart()
 	races := runs(r.Rows, func(row Row) int { return row.Race })
 	add(races, fillCharts)
 	add(races, bankCharts)
@@ -38,7 +39,7 @@ func (r *Report) gallery() (shown []drawing, leftOut int) {
 	add(r.racesAlong("frames"), scaling("frames", "pool size (frames)"))
 	add(races, rankingChart)
 	add(races, memoryChart)
-	return append(shown, r.missChart()...), leftOut
+	return shown, leftOut
 }
 
 // racesAlong joins the races whose loads differ only in one parameter. A pinned
@@ -115,8 +116,8 @@ func rankingChart(rows []Row) []drawing {
 	for i, row := range rows[:min(len(rows), mostBars)] {
 		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
 			b.groups = append(b.groups, barGroup{
-				label(by, row) + bracketed("rank "+race(rows).rank(i)),
-				[]bar{{value: float64(median), low: float64(low), high: float64(high), label: median.rounded()}},
+				name: label(by, row) + bracketed("rank "+race(rows).rank(i)), contestant: label(by, row),
+				bars: []bar{{value: float64(median), low: float64(low), high: float64(high), label: median.rounded()}},
 			})
 		}
 	}
@@ -143,42 +144,6 @@ func memoryChart(rows []Row) []drawing {
 	}
 	c := chart.curves()
 	c.caption, c.y = raceCaption("Time against memory", rows), timeAxis(c.series)
-	return c.drawable()
-}
-
-// missChart draws the exact LRU curve, and as points what the pools really
-// missed. Tables with no banks all miss alike, so they share a marker.
-func (r *Report) missChart() []drawing {
-	if r.Trace == nil {
-		return nil
-	}
-	chart := Chart{Scatter: true, X: Axis{"pool size (frames)", true}, Y: Axis{Label: "miss ratio (% of references)"}}
-	add := func(name string, frames int, ratio figure) {
-		p := Point{X: float64(frames), Y: float64(100 * ratio)}
-		i := slices.IndexFunc(chart.Series, func(s Series) bool { return s.Name == name })
-		if i < 0 && len(chart.Series) < distinctMarkers || i >= 0 && !slices.Contains(chart.Series[i].Points, p) {
-			chart.Add(name, p)
-		}
-	}
-	for _, l := range r.Curve {
-		add("exact LRU", l.Frames, r.missRatio(l.Misses))
-	}
-	for _, l := range r.LRU {
-		add("sizes in the table", l.Frames, r.missRatio(l.Misses))
-	}
-	banked := naming(without(parameters, "scan", "frames", "policy", "entries"), r.Rows)
-	for _, row := range r.Rows {
-		name := "no banks"
-		if row.Conflicts != nil {
-			name = label(banked, row)
-		}
-		add(row.Policy+", "+name, row.Frames, share(row.Misses, row.Lookups))
-	}
-	c := chart.curves()
-	c.caption = caption{"Miss ratio against pool size", r.Trace.Name}
-	if len(r.Curve) > 1 {
-		c.series[0].manner = smooth
-	}
 	return c.drawable()
 }
 
@@ -210,7 +175,7 @@ func (f Finding) publishedChart(rows []Evidence) []drawing {
 	for _, e := range rows {
 		ours, theirs := e.over(rows[0]), e.Published.over(rows[0].Published)
 		if (figure(ours.Median+ours.Low+ours.High) + theirs).known() {
-			b.groups = append(b.groups, barGroup{e.Name, []bar{
+			b.groups = append(b.groups, barGroup{name: e.Name, bars: []bar{
 				{value: ours.Median, low: ours.Low, high: ours.High, label: figure(ours.Median).times()},
 				{value: float64(theirs), label: theirs.times()},
 			}})

@@ -105,7 +105,7 @@ func (c race) grid() grid {
 		g.add(column{Title: words(p.key), Left: p.name != nil, key: true}, len(c), func(i int) string { return p.show(c[i]) })
 	}
 	g.addTiming(len(c), func(i int) measure.Timing { return c[i].Time })
-	add("rel. time", func(r Row) string { return unlessZero(r.Relative).times() })
+	g.add(column{Title: "rel. time"}, len(c), func(i int) string { return c.relative(i).times() })
 	if slices.ContainsFunc(c, func(r Row) bool { return r.Lookups > 0 || r.Misses > 0 }) {
 		add("misses", func(r Row) string { return figure(r.Misses).count() })
 	}
@@ -124,15 +124,6 @@ func bracketed(s string) string {
 		return ""
 	}
 	return " (" + s + ")"
-}
-
-func (r *Report) lruGrid() grid {
-	g := grid{Heading: "Exact misses of an LRU pool"}
-	n := len(r.LRU)
-	g.add(column{Title: "frames", key: true}, n, func(i int) string { return figure(r.LRU[i].Frames).count() })
-	g.add(column{Title: "misses"}, n, func(i int) string { return figure(r.LRU[i].Misses).count() })
-	g.add(column{Title: "miss ratio"}, n, func(i int) string { return r.missRatio(r.LRU[i].Misses).percent() })
-	return g
 }
 
 // grids returns the finding's rows. Neighbouring cases that have the same kinds

@@ -23,6 +23,7 @@ const (
 type page struct {
 	Command, Tally string
 	Facts          []fact
+	Warnings       []string
 	// More has the conclusions that stay folded until they are asked for.
 	Conclusions, More, Notes []string
 	Charts                   []template.HTML
@@ -54,7 +55,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 }
 
 func (r *Report) page() (page, error) {
-	p := page{Command: r.Command, Tally: r.tally(), Facts: r.facts(), Conclusions: r.conclusions(), Notes: r.notes()}
+	p := page{Command: r.Command, Tally: r.tally(), Facts: r.facts(), Warnings: r.warnings(), Conclusions: r.conclusions(), Notes: r.notes()}
 	if len(p.Conclusions) > mostConclusions {
 		p.Conclusions, p.More = p.Conclusions[:mostConclusions], p.Conclusions[mostConclusions:]
 	}
@@ -81,10 +82,7 @@ func (r *Report) page() (page, error) {
 }
 
 func (r *Report) pageGrids() (grids []grid, rowsLeftOut int) {
-	if len(r.LRU) > 0 {
-		grids = append(grids, r.lruGrid())
-	}
-	rowsLeftOut = len(r.Rows)
+	grids, rowsLeftOut = r.poolGrids(), len(r.Rows)
 	races := r.races()
 	for _, c := range races[:min(len(races), mostRaces)] {
 		g := c.grid().head(mostRaceRows)
@@ -104,11 +102,13 @@ func (g grid) head(rows int) grid {
 	return g
 }
 
+// drawAll gives a contestant one look in all the charts.
 func drawAll(charts []drawing) ([]template.HTML, error) {
+	seen := looks{}
 	pictures := make([]template.HTML, len(charts))
 	for i, c := range charts {
 		var err error
-		if pictures[i], err = c.picture().svg(); err != nil {
+		if pictures[i], err = c.picture(seen).svg(); err != nil {
 			return nil, err
 		}
 	}

@@ -62,7 +62,7 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 	}{
 		"list":     {listReport(), nil},
 		"inspect":  {inspectReport(), []string{"Miss ratio against pool size"}},
-		"replay":   {replayReport(), []string{"Ranking", "Time against memory", "Miss ratio against pool size"}},
+		"replay":   {replayReport(), []string{"Miss ratio against pool size", "Ranking", "Time against memory"}},
 		"fill":     {fillReport(), fill},
 		"pinned":   {pinned, fill},
 		"banks":    {bankReport(), []string{"Time against bank size", "Conflict misses", "Ranking", "Time against memory"}},
@@ -114,6 +114,22 @@ func TestPageLeadsWithConclusions(t *testing.T) {
 	}
 }
 
+func TestAContestantKeepsItsColour(t *testing.T) {
+	r := sweepReport(
+		ranked(0, generated(64), Row{Strategy: "a", Time: timing(8), BytesPerEntry: 1}, Row{Strategy: "b", Time: timing(16), BytesPerEntry: 2}),
+		ranked(1, generated(128), Row{Strategy: "a", Time: timing(16), BytesPerEntry: 1}, Row{Strategy: "b", Time: timing(8), BytesPerEntry: 2}),
+	)
+	page := pageOf(t, r)
+	const colour = `[^>]*fill:(#\w{6})`
+	// A key comes just before its name, and a bar just after.
+	keys, bars := regexp.MustCompile(colour+`[^>]*>\s*<text[^>]*>b<`), regexp.MustCompile(`>b \(rank \d\)</text>\s*<path`+colour)
+	found := slices.Concat(keys.FindAllStringSubmatch(page, -1), bars.FindAllStringSubmatch(page, -1))
+	require.Len(t, found, 5)
+	for _, match := range found {
+		require.Equal(t, "#D55E00", match[1])
+	}
+}
+
 func TestUserTextStaysText(t *testing.T) {
 	const name = `</text></title></svg><img src="x">&`
 	page := pageOf(t, withText(name+"\x00\ufffe"))
@@ -153,6 +169,6 @@ func TestAnOutlierDoesNotSquashTheRanking(t *testing.T) {
 
 func TestTickLabels(t *testing.T) {
 	for v, want := range map[float64]string{0: "0", 0.899902344: "0.9", 0.75: "0.75", 12.5: "12.5", 100: "100", 131072: "131,072"} {
-		require.Equal(t, want, tickLabel(v))
+		require.Equal(t, want, figure(v).short())
 	}
 }

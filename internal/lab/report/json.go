@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -22,9 +23,12 @@ type jsonReport struct {
 	Interrupted bool                `json:"interrupted"`
 	Trace       record              `json:"trace,omitempty"`
 	LRU         []record            `json:"lru,omitempty"`
+	Policies    []record            `json:"policies,omitempty"`
+	Hot         []record            `json:"hot_relations,omitempty"`
 	Rows        []record            `json:"rows,omitempty"`
 	Findings    []jsonFinding       `json:"findings,omitempty"`
 	Lists       map[string][]record `json:"lists,omitempty"`
+	Warnings    []string            `json:"warnings,omitempty"`
 	Notes       []string            `json:"notes,omitempty"`
 	Conclusions []string            `json:"conclusions,omitempty"`
 }
@@ -40,15 +44,18 @@ type jsonFinding struct {
 }
 
 func (r *Report) writeJSON(w io.Writer) error {
+	t := r.trace()
 	out := jsonReport{
 		Schema: schema, Command: r.Command, Machine: r.Machine, Seed: r.Seed, Interrupted: r.Interrupted,
-		Rows: r.rowRecords(), Lists: map[string][]record{}, Notes: r.Notes, Conclusions: r.Conclusions,
+		LRU: t.poolRecords(r.LRU), Policies: t.poolRecords(r.Policies), Hot: r.Hot.records(),
+		Rows: r.rowRecords(), Lists: map[string][]record{}, Warnings: r.Warnings, Notes: r.Notes, Conclusions: r.Conclusions,
 	}
 	if r.Trace != nil {
-		out.Trace = append(record{textField("name", r.Trace.Name)}, r.Trace.counts()...)
+		out.Trace = slices.Concat(record{textField("name", t.Name)}, t.counts(),
+			record{t.pageSize(), boolField("page_size_assumed", t.PageSizeAssumed), t.warmup()})
 	}
-	for _, l := range r.LRU {
-		out.LRU = append(out.LRU, r.lruRecord(l))
+	for i, row := range r.Rows {
+		out.Rows[i] = append(out.Rows[i], t.poolSize(row))
 	}
 	for _, f := range r.Findings {
 		out.Findings = append(out.Findings, jsonFinding{f.ID, f.Claim, f.Source, f.Rule, f.Verdict, f.Reason, f.jsonRows()})

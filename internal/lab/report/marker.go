@@ -9,7 +9,8 @@ import (
 )
 
 // palette is Okabe and Ito's, which people with any kind of colour blindness
-// can tell apart, less its yellow, which is too pale for a line.
+// can tell apart, less its yellow, which is too pale for a line. The last
+// three, from Paul Tol's, give each strategy a colour of its own.
 var palette = []color.RGBA{
 	{0x00, 0x72, 0xb2, 0xff}, // blue
 	{0xd5, 0x5e, 0x00, 0xff}, // vermilion
@@ -18,6 +19,9 @@ var palette = []color.RGBA{
 	{0x00, 0x00, 0x00, 0xff}, // black
 	{0xe6, 0x9f, 0x00, 0xff}, // orange
 	{0x56, 0xb4, 0xe9, 0xff}, // sky blue
+	{0x88, 0x22, 0x55, 0xff}, // wine
+	{0x99, 0x99, 0x33, 0xff}, // olive
+	{0x33, 0x22, 0x88, 0xff}, // indigo
 }
 
 // An outline is a regular polygon. Its first corner is at an angle in turns.
@@ -42,7 +46,19 @@ const distinctMarkers = 10
 // A marker is the look of the series with that number.
 type marker int
 
-func (m marker) colour() color.Color { return palette[int(m)%len(palette)] }
+// looks has the marker of each contestant that has been drawn, by name.
+type looks map[string]marker
+
+func (l looks) of(name string) marker {
+	if _, ok := l[name]; !ok {
+		l[name] = marker(len(l))
+	}
+	return l[name]
+}
+
+// colour moves on by one whenever the shapes start again, so that two markers
+// seldom have both alike.
+func (m marker) colour() color.RGBA { return palette[int(m+m/distinctMarkers)%len(palette)] }
 
 func (m marker) draw(c draw.Canvas, at vg.Point) {
 	o := outlines[int(m)%len(outlines)]

@@ -9,7 +9,7 @@ import (
 const (
 	interruptedNote = "Interrupted: these are only the results measured by then."
 	tieLegend       = "Ranks marked = are ties: the difference is inside the noise."
-	raceLegend      = "Relative times are over the fastest, taken round by round to cancel the machine's drift."
+	raceLegend      = "Relative times are over the fastest. Ranks are decided round by round, to cancel drift."
 	caseLegend      = "Relative times are over the first row of their case, so less is faster; " +
 		"a published rate is turned into a time first."
 )
@@ -23,7 +23,11 @@ func (r *Report) facts() []fact {
 	var facts []fact
 	if t := r.Trace; t != nil {
 		facts = append(facts, fact{"Trace", t.Name}, fact{"Holds", fmt.Sprintf("%s, %s, %s; read as %s",
-			plural(t.References, "reference"), plural(t.Pages, "page"), plural(t.Relations, "relation"), t.Format)})
+			plural(t.References, "reference"), plural(t.Pages, "page"), plural(t.Relations, "relation"), t.Format)},
+			fact{"Pages", t.describePages()})
+		if t.Warmup > 0 {
+			facts = append(facts, fact{"Warm-up", plural(t.Warmup, "reference") + " played and not counted"})
+		}
 	}
 	if len(r.Rows) > 0 || len(r.Findings) > 0 {
 		machine := r.Machine.String()
@@ -33,6 +37,21 @@ func (r *Report) facts() []fact {
 		facts = append(facts, fact{"Machine", machine})
 	}
 	return facts
+}
+
+func (t Trace) describePages() string {
+	text := "page size " + plural(t.PageSize, "byte")
+	if t.PageSizeAssumed {
+		text += ", assumed; --page-size sets it"
+	}
+	return text
+}
+
+func (r *Report) warnings() (labelled []string) {
+	for _, warning := range r.Warnings {
+		labelled = append(labelled, "Warning: "+warning)
+	}
+	return labelled
 }
 
 func plural(n int64, noun string) string {

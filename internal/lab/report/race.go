@@ -22,6 +22,9 @@ func (c race) tied(i int) bool {
 	return rank > 0 && (i > 0 && c[i-1].Rank == rank || i+1 < len(c) && c[i+1].Rank == rank)
 }
 
+// relative returns the time of the row at i over that of the fastest.
+func (c race) relative(i int) figure { return quotient(c[i].Time, c[0].Time) }
+
 // A parameter is something that was chosen for a row, and not measured. It is
 // a name or a number.
 type parameter struct {
@@ -140,12 +143,4 @@ func (r Row) shape() shape {
 		share(s.TotalChain, s.Members), figure(s.MaxChain),
 		share(s.TotalCollisions, s.Members), figure(s.MaxCollisions),
 	}
-}
-
-// missRatio is the share of the trace's references that missed.
-func (r *Report) missRatio(misses int64) figure {
-	if r.Trace == nil {
-		return unknown
-	}
-	return share(misses, r.Trace.References)
 }

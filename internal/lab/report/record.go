@@ -59,6 +59,7 @@ func timingFields(t measure.Timing) record {
 	}
 }
 
+// rowRecords returns a record for each of Rows, in order.
 func (r *Report) rowRecords() []record {
 	var records []record
 	for n, c := range r.races() {
@@ -80,7 +81,7 @@ func (c race) record(number, i int) record {
 		fields = append(fields, p.field(row))
 	}
 	return append(append(fields, timingFields(row.Time)...),
-		numberField("relative_time", unlessZero(row.Relative)),
+		numberField("relative_time", c.relative(i)),
 		numberField("lookups", figure(row.Lookups)),
 		numberField("misses", figure(row.Misses)),
 		numberField("conflict_misses", row.conflicts()),
@@ -104,13 +105,8 @@ func (t Trace) counts() record {
 	}
 }
 
-func (r *Report) lruRecord(l LRU) record {
-	return record{
-		numberField("frames", figure(l.Frames)),
-		numberField("misses", figure(l.Misses)),
-		numberField("miss_ratio", r.missRatio(l.Misses)),
-	}
-}
+func (t Trace) pageSize() field { return numberField("page_size", unlessZero(float64(t.PageSize))) }
+func (t Trace) warmup() field   { return numberField("warmup", figure(t.Warmup)) }
 
 // record leaves out the counts, whose keys differ from finding to finding.
 func (e Evidence) record(first Evidence) record {

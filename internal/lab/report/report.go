@@ -19,14 +19,18 @@ type Report struct {
 	Conclusions []string
 	// Notes say what was left out, and how to read the figures.
 	Notes []string
+	// Warnings say why the input may not mean what it seems to. Every format has them.
+	Warnings []string
 	// Interrupted is set if the results are only those measured before Ctrl-C.
 	Interrupted bool
 
 	Trace *Trace
-	// LRU is inspect's result.
-	LRU []LRU
-	// Curve has more points of the same kind, which only the page draws.
-	Curve    []LRU
+	// Policies is inspect's result: policy after policy, each at the same sizes.
+	// LRU has those sizes too, for programs, whatever policies were asked for.
+	Policies, LRU []Pool
+	// Curve has LRU at many more sizes, which only the page draws.
+	Curve    []Pool
+	Hot      Hot
 	Rows     []Row
 	Findings []Finding
 	Lists    []List
@@ -36,12 +40,11 @@ type Report struct {
 type Trace struct {
 	Name, Format                 string
 	References, Pages, Relations int64
-}
-
-// LRU is the exact misses of an unrestricted pool of some size.
-type LRU struct {
-	Frames int
-	Misses int64
+	// PageSize is in bytes. It is assumed if neither the trace nor the user gave it.
+	PageSize        int64
+	PageSizeAssumed bool
+	// Warmup is the references at the start that were played and not counted.
+	Warmup int64
 }
 
 // A Row is one table under one load. A parameter that does not apply is zero.
@@ -70,8 +73,6 @@ type Row struct {
 	Time measure.Timing
 	// Rank is 1 for the fastest of the race. Rows that tie have the same rank.
 	Rank int
-	// Relative is the time over that of the fastest, round by round.
-	Relative float64
 
 	// Lookups is the number of lookups in one pass, and Misses of them missed.
 	Lookups, Misses int64

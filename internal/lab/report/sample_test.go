@@ -31,7 +31,7 @@ func ranked(number int, load func(*Row), rows ...Row) []Row {
 		times = append(times, row.Time)
 	}
 	for i, rank := range measure.Ranks(times) {
-		rows[i].Race, rows[i].Rank, rows[i].Relative = number, rank, measure.Compare(times[i], times[0]).Median
+		rows[i].Race, rows[i].Rank = number, rank
 		load(&rows[i])
 	}
 	return rows
@@ -44,20 +44,30 @@ func generated(entries int) func(*Row) {
 	}
 }
 
+func pools(policy string, misses ...int64) (list []Pool) {
+	for i, n := range misses {
+		list = append(list, Pool{policy, 64 << (4 * i), n})
+	}
+	return list
+}
+
 func inspectReport() *Report {
+	lru := pools("lru", 150_000, 50_000, 16_000)
 	return &Report{
 		Command: "inspect", Machine: testMachine,
-		Trace: &Trace{Name: "wal.txt", Format: "waldump", References: 200_000, Pages: 16_000, Relations: 12},
-		LRU:   []LRU{{64, 150_000}, {1024, 50_000}, {16_384, 16_000}},
-		Curve: []LRU{{16, 180_000}, {64, 150_000}, {256, 90_000}, {1024, 50_000}, {4096, 25_000}, {16_384, 16_000}},
+		Trace: &Trace{Name: "wal.txt", Format: "waldump", References: 200_000, Pages: 16_000, Relations: 12, PageSize: 8192},
+		LRU:   lru, Policies: slices.Concat(lru, pools("optimal", 100_000, 25_000, 16_000)),
+		Hot: Hot{lru[1], []Relation{{"1663/5/16396", 120_000, 10_000}, {"1663/5/16404", 50_000, 37_500}}},
 
+		Warnings:    []string{"wal.txt: WAL holds no reads"},
 		Conclusions: []string{"A pool of 1,024 frames misses a quarter of the references."},
 	}
 }
 
 func replayReport() *Report {
 	r := inspectReport()
-	r.Command, r.Seed, r.LRU = "replay", 1, nil
+	r.Command, r.Seed, r.Curve = "replay", 1, r.LRU
+	r.LRU, r.Policies, r.Hot = nil, nil, Hot{}
 	r.Conclusions = []string{"optimistic and robinhood tie for fastest, at 8 ns an operation."}
 	r.Notes = []string{"linear is left out: it would take minutes."}
 	r.Rows = ranked(0, func(r *Row) {

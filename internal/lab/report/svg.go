@@ -82,7 +82,7 @@ func writeLines(c draw.Canvas, style text.Style, corner vg.Point, lines []string
 type caption struct{ title, subtitle string }
 
 // A drawing is a chart that has not been drawn yet.
-type drawing interface{ picture() picture }
+type drawing interface{ picture(looks) picture }
 
 // A picture is a plot with its caption above and its legend below. All three go
 // in the SVG, on white, so that it can stand alone on any background.

@@ -17,13 +17,13 @@ func (s *screen) add(lines ...string) {
 	}
 }
 
-// writeTable ends with the conclusions, because in a terminal the end is what
-// stays in view.
+// writeTable ends with the warnings and conclusions, because in a terminal the
+// end is what stays in view.
 func (r *Report) writeTable(w io.Writer) error {
 	var s screen
 	s.add(factLines(r.facts()...)...)
-	if len(r.LRU) > 0 {
-		s.add(r.lruGrid().lines()...)
+	for _, g := range r.poolGrids() {
+		s.add(g.lines()...)
 	}
 	for _, c := range r.races() {
 		s.add(c.grid().lines()...)
@@ -42,8 +42,8 @@ func (r *Report) writeTable(w io.Writer) error {
 	if len(r.Findings) > 0 {
 		s.add(r.verdictGrid().lines()...)
 	}
-	for _, conclusion := range r.conclusions() {
-		s.add(wrap(conclusion, screenWidth)...)
+	for _, text := range append(r.warnings(), r.conclusions()...) {
+		s.add(wrap(text, screenWidth)...)
 	}
 	_, err := io.WriteString(w, strings.Join(s.blocks, "\n"))
 	return err

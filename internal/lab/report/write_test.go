@@ -22,8 +22,8 @@ import (
 // withText returns a report that has s wherever text can stand.
 func withText(s string) *Report {
 	r := bankReport()
-	r.Machine.CPU, r.Notes, r.Conclusions = s, []string{s}, []string{s}
-	r.Trace, r.Curve = inspectReport().Trace, inspectReport().Curve
+	r.Machine.CPU, r.Notes, r.Warnings, r.Conclusions = s, []string{s}, []string{s}, []string{s}
+	r.Trace, r.Policies, r.Hot = inspectReport().Trace, pools(s, 2, 1), Hot{Pool{Policy: s}, []Relation{{Name: s}, {Name: s}}}
 	r.Trace.Name = s
 	for i := range r.Rows {
 		r.Rows[i].Workload, r.Rows[i].Strategy = s, s+r.Rows[i].Strategy
@@ -39,10 +39,10 @@ func withText(s string) *Report {
 func withNumber(v float64) *Report {
 	r := bankReport()
 	time := measure.Timing{Estimate: measure.Estimate{Median: v, Low: v, High: v}, Samples: []float64{v, v, v}}
-	r.Trace, r.LRU = &Trace{}, []LRU{{}}
+	r.Trace, r.Policies, r.Hot.Relations = &Trace{}, []Pool{{}}, []Relation{{}, {}}
 	for i := range r.Rows[:4] {
 		row := &r.Rows[i]
-		row.Time, row.Relative, row.BytesPerEntry, row.Lookups, row.Stats = time, v, v, 0, &mapping.Stats{}
+		row.Time, row.BytesPerEntry, row.Lookups, row.Stats = time, v, 0, &mapping.Stats{}
 	}
 	r.Findings = findingsReport().Findings
 	f := &r.Findings[0]
@@ -79,6 +79,29 @@ func TestOddNumbersBreakNothing(t *testing.T) {
 			require.NotContains(t, out, "NaN")
 			require.NotContains(t, out, "Inf")
 		}
+	}
+}
+
+func TestEveryFormatHasTheWarningsAndThePageSize(t *testing.T) {
+	outputs := []string{written(t, replayReport(), "benchstat")}
+	for _, r := range []*Report{inspectReport(), replayReport()} {
+		outputs = append(outputs, pageOf(t, r), written(t, r, "table"), written(t, r, "json"), written(t, r, "csv"))
+	}
+	for _, out := range outputs {
+		require.Contains(t, out, "WAL holds no reads")
+		require.Regexp(t, "8,?192", out)
+	}
+}
+
+// The rounds' ratios are 0.5, 0.8 and 4, whose median would call the slower faster.
+func TestARatioIsThatOfTheTimesBesideIt(t *testing.T) {
+	fast, slow := measure.NewTiming(10, 50, 5), measure.NewTiming(5, 40, 20)
+	for _, r := range []*Report{
+		{Rows: []Row{{Strategy: "a", Time: fast}, {Strategy: "b", Time: slow}}},
+		{Findings: []Finding{{Rows: []Evidence{{Name: "a", Time: fast}, {Name: "b", Time: slow}}}}},
+	} {
+		require.Regexp(t, `20\.0 .* 2\.00x`, written(t, r, "table"))
+		require.Contains(t, written(t, r, "json"), `"relative_time": 2`)
 	}
 }
 

@@ -1,24 +1,90 @@
 package trace
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/bufmap/bufmap/mapping"
+)
 
 // A Profile knows how a trace fares under LRU, for every pool size. A new or
-// prefetched page takes a frame and is no miss. Rings and drops are ignored.
+// prefetched page takes a frame and is no miss. LRU has no rings.
 type Profile struct {
 	Summary
 	reads int64   // the references that can miss
 	hits  []int64 // hits[n] is the hits of a pool of n+1 frames; one entry a page
+
+	sizes     []int // in order: those at which each relation's misses are kept
+	relations []relationProfile
+}
+
+// A Relation is one relation's part of a trace, in a pool of some size.
+type Relation struct {
+	Name               string
+	References, Misses int64
+}
+
+type relationProfile struct {
+	Relation         // Its Misses are those of any pool.
+	missesIn []int64 // missesIn[n] is the reads that miss in the first n+1 sizes only
 }
 
 // Inspect profiles a trace in one pass. Its memory follows the distinct pages,
-// however many references there are.
-func Inspect(ctx context.Context, s Source, o Options) (*Profile, error) {
-	var p profiler
-	summary, _, err := read(ctx, s, o, func(e event) { p.play(e.page, e.kind) })
+// however many references there are. The sizes are for [Profile.ByRelation].
+func Inspect(ctx context.Context, s Source, o Options, sizes ...int) (*Profile, error) {
+	p := profiler{Profile: Profile{sizes: slices.Sorted(slices.Values(sizes))}}
+	var relationOf []uint32 // by page
+	numbers := map[mapping.RelFile]uint32{}
+	summary, legend, err := read(ctx, s, o, func(e event) {
+		depth := p.play(e.page, e.kind)
+		if len(sizes) == 0 {
+			return
+		}
+		if int(e.page) == len(relationOf) {
+			if _, seen := numbers[e.tag.RelFile]; !seen {
+				numbers[e.tag.RelFile], p.relations = uint32(len(numbers)), append(p.relations, relationProfile{})
+			}
+			relationOf = append(relationOf, numbers[e.tag.RelFile])
+		}
+		p.relations[relationOf[e.page]].count(e.kind, depth, p.sizes)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return p.profile(summary), nil
+	for file, n := range numbers {
+		p.relations[n].Name = (&Trace{legend: legend}).RelationName(file)
+	}
+	return p.finish(summary), nil
+}
+
+func (r *relationProfile) count(kind Kind, depth int, sizes []int) {
+	if kind.IsReference() {
+		r.References++
+	}
+	switch {
+	case !kind.CanMiss():
+	case depth == absent:
+		r.Misses++
+	case depth >= sizes[0]:
+		tooSmall, _ := slices.BinarySearch(sizes, depth+1)
+		for len(r.missesIn) < tooSmall {
+			r.missesIn = append(r.missesIn, 0)
+		}
+		r.missesIn[tooSmall-1]++
+	}
+}
+
+// ByRelation divides among the relations the misses of one of the sizes that
+// [Inspect] was given: the smallest with at least so many frames.
+func (p *Profile) ByRelation(frames int) (relations []Relation) {
+	size, _ := slices.BinarySearch(p.sizes, frames)
+	for _, r := range p.relations {
+		for _, misses := range r.missesIn[min(size, len(r.missesIn)):] {
+			r.Misses += misses
+		}
+		relations = append(relations, r.Relation)
+	}
+	return relations
 }
 
 // Profile returns what Inspect would for the same source.
@@ -31,40 +97,41 @@ func (t *Trace) ProfileFrom(start int) *Profile {
 		p.warming = i < start
 		p.play(page, t.Kind(i))
 	}
-	return p.profile(t.Summary)
+	return p.finish(t.Summary)
 }
 
-// A profiler counts the reads that find their page at each depth of an LRU stack.
+// A profiler counts, in hits, the reads that find their page at each depth of an
+// LRU stack.
 type profiler struct {
+	Profile
 	stack   lruStack
 	warming bool
-	reads   int64
-	depths  []int64
 }
 
-func (p *profiler) play(page uint32, kind Kind) {
+func (p *profiler) play(page uint32, kind Kind) (depth int) {
 	if kind == Drop {
-		return
+		p.stack.drop(page)
+		return absent
 	}
-	depth, seen := p.stack.touch(page)
-	if !seen {
-		p.depths = append(p.depths, 0)
+	if int(page) == len(p.hits) {
+		p.hits = append(p.hits, 0)
 	}
-	if kind.CanMiss() && !p.warming {
-		p.reads++
-		if seen {
-			p.depths[depth]++
+	if depth = p.stack.touch(page); kind.CanMiss() && !p.warming {
+		if p.reads++; depth != absent {
+			p.hits[depth]++
 		}
 	}
+	return depth
 }
 
-// profile sums the histogram in place: a read at depth d hits in every pool of
+// finish sums the histogram in place: a read at depth d hits in every pool of
 // more than d frames.
-func (p *profiler) profile(summary Summary) *Profile {
-	for d := 1; d < len(p.depths); d++ {
-		p.depths[d] += p.depths[d-1]
+func (p *profiler) finish(summary Summary) *Profile {
+	for d := 1; d < len(p.hits); d++ {
+		p.hits[d] += p.hits[d-1]
 	}
-	return &Profile{Summary: summary, reads: p.reads, hits: p.depths}
+	p.Summary = summary
+	return new(p.Profile)
 }
 
 // Misses returns the exact misses of an LRU pool that starts empty.

@@ -1,6 +1,10 @@
 package trace
 
-import "math/bits"
+import (
+	"container/heap"
+	"math"
+	"math/bits"
+)
 
 const (
 	// mostPages keeps every tick of an lruStack within 32 bits.
@@ -19,31 +23,60 @@ const (
 // the words of the bitmap gives in logarithmic time. When the clock runs out,
 // the marks are renumbered from zero, so memory follows the pages.
 //
+// A page that is dropped leaves its mark as a hole: an empty frame in every pool
+// that reaches so deep. The next page to come from below fills the topmost hole,
+// and leaves one where it was.
+//
 // The zero value is an empty stack.
 type lruStack struct {
-	latest []uint32 // each page's marked tick
+	latest []uint32 // each page's marked tick, or dropped
+	holes  tickHeap
 	marks  []uint64 // a bit for each tick
 	tree   []uint32 // Fenwick tree, from index 1, of the marks in each word
+	height uint32   // the number of marks
 	now    uint32   // the next tick
 }
 
-// touch moves a page to the top, and returns the depth at which it was, if it
-// was in the stack. Pages are numbered in order of first use.
-func (s *lruStack) touch(page uint32) (depth uint32, seen bool) {
+const (
+	absent  = -1 // the depth of a page that is not in the stack
+	dropped = math.MaxUint32
+)
+
+// touch moves a page to the top, and returns the depth at which it was. Pages
+// are numbered in order of first use.
+func (s *lruStack) touch(page uint32) (depth int) {
 	if s.now/wordBits == uint32(len(s.marks)) {
 		s.renumber()
 	}
 	if int(page) == len(s.latest) {
-		s.latest = append(s.latest, 0)
-	} else {
-		tick := s.latest[page]
-		depth, seen = uint32(len(s.latest))-1-s.marksBefore(tick), true
+		s.latest = append(s.latest, dropped)
+	}
+	depth = absent
+	tick := s.latest[page]
+	if tick != dropped {
+		depth = int(s.height - 1 - s.marksBefore(tick))
+	}
+	switch {
+	case len(s.holes) > 0 && (tick == dropped || s.holes[0] > tick):
+		s.flip(s.holes[0])
+		heap.Pop(&s.holes)
+		s.drop(page)
+	case tick != dropped:
 		s.flip(tick)
+	default:
+		s.height++
 	}
 	s.latest[page] = s.now
 	s.flip(s.now)
 	s.now++
-	return depth, seen
+	return depth
+}
+
+func (s *lruStack) drop(page uint32) {
+	if tick := s.latest[page]; tick != dropped {
+		heap.Push(&s.holes, tick)
+		s.latest[page] = dropped
+	}
 }
 
 func (s *lruStack) marksBefore(tick uint32) uint32 {
@@ -68,10 +101,14 @@ func (s *lruStack) flip(tick uint32) {
 // renumber closes the gaps between marks and leaves at least as many ticks
 // free as there are pages, which spreads its cost over that many references.
 func (s *lruStack) renumber() {
-	for page, tick := range s.latest {
-		s.latest[page] = s.marksBefore(tick)
+	for _, ticks := range [][]uint32{s.latest, s.holes} {
+		for i, tick := range ticks {
+			if tick != dropped {
+				ticks[i] = s.marksBefore(tick)
+			}
+		}
 	}
-	s.now = uint32(len(s.latest))
+	s.now = s.height
 	words := 2*(len(s.latest)/wordBits) + spareWords
 	if words > len(s.marks) {
 		s.marks, s.tree = make([]uint64, words), make([]uint32, words+1)
@@ -87,4 +124,18 @@ func (s *lruStack) renumber() {
 			s.tree[parent] += s.tree[i]
 		}
 	}
+}
+
+// A tickHeap is a [heap.Interface] with the latest tick on top.
+type tickHeap []uint32
+
+func (h *tickHeap) Len() int           { return len(*h) }
+func (h *tickHeap) Less(i, j int) bool { return (*h)[i] > (*h)[j] }
+func (h *tickHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *tickHeap) Push(tick any)      { *h = append(*h, tick.(uint32)) }
+
+// Pop returns nothing, since the top is read beforehand.
+func (h *tickHeap) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
 }

@@ -1,0 +1,92 @@
+package replay
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/bufmap/bufmap/internal/lab/trace"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+const noPage = math.MaxUint32
+
+// A pool knows which frame holds which of a trace's pages. It starts empty.
+type pool struct {
+	trace    *Trace
+	frames   int
+	frameOf  []mapping.Slot // by page
+	pageIn   []uint32       // by frame; there are no more of these than pages
+	replacer replacer
+}
+
+func newPool(t *Trace, frames int, policy Policy) *pool {
+	p := &pool{
+		trace: t, frames: frames,
+		frameOf: slices.Repeat([]mapping.Slot{mapping.NoSlot}, len(t.Tags)),
+		pageIn:  slices.Repeat([]uint32{noPage}, min(frames, len(t.Tags))),
+	}
+	p.replacer = policy.new(p)
+	return p
+}
+
+// play plays the event at an index. It returns the page that left the pool, or
+// noPage, and whether the event was a miss.
+func (p *pool) play(at int, bank []mapping.Slot) (left uint32, missed bool) {
+	page, kind := p.trace.Refs[at], p.trace.Kind(at)
+	frame := p.frameOf[page]
+	switch {
+	case kind == trace.Drop && frame != mapping.NoSlot:
+		p.replacer.drop(at, frame)
+		p.frameOf[page], p.pageIn[frame] = mapping.NoSlot, noPage
+		return page, false
+	case kind == trace.Drop:
+		return noPage, false
+	case frame != mapping.NoSlot:
+		p.replacer.hit(at, frame)
+		return noPage, false
+	}
+	frame = p.replacer.miss(at, bank)
+	if left = p.pageIn[frame]; left != noPage {
+		p.frameOf[left] = mapping.NoSlot
+	}
+	p.frameOf[page], p.pageIn[frame] = frame, page
+	return left, kind.CanMiss()
+}
+
+// stride is the events that are played between looks at the context.
+const stride = 1 << 16
+
+// A Count asks for the misses of one pool with no banks.
+type Count struct {
+	Policy Policy
+	Frames int
+	// From is the index of the first event that counts.
+	From int
+	// Missed, if it is set, is told the page of each miss that counts.
+	Missed func(page uint32)
+	// Played, if it is set, is told now and then how many more events are done.
+	Played func(events int)
+}
+
+// Misses plays the whole trace.
+func (c Count) Misses(ctx context.Context, t *Trace) (misses int64, err error) {
+	p := newPool(t, c.Frames, c.Policy)
+	for start := 0; start < len(t.Refs); start += stride {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		end := min(start+stride, len(t.Refs))
+		for at := start; at < end; at++ {
+			if _, missed := p.play(at, nil); missed && at >= c.From {
+				if misses++; c.Missed != nil {
+					c.Missed(t.Refs[at])
+				}
+			}
+		}
+		if c.Played != nil {
+			c.Played(end - start)
+		}
+	}
+	return misses, nil
+}

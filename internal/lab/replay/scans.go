@@ -1,0 +1,176 @@
+package replay
+
+import "github.com/bufmap/bufmap/internal/lab/trace"
+
+// scans are the sequential scans of a trace. A trace does not mark them, and may
+// not say which client made a reference, so they are told by their shape.
+//
+// A streak is references to consecutive blocks of a fork, each soon after the last.
+// Random references make short ones by luck. A streak that gets long is a run, which
+// waits at its front block for as long as its client pauses. It may skip a few blocks,
+// since parallel workers overtake one another and a trace of system calls lacks the
+// hits. It goes on from the fork's end to its start, as the server's synchronised
+// scans do, and ends after one lap.
+//
+// A run is a scan if it comes to either end of its fork. One that does not is a range
+// that was found through an index, and has no ring.
+type scans struct {
+	of   []uint32 // by event: an index of runs
+	runs []run    // the first stands for none
+}
+
+type run struct {
+	length   int64  // in blocks
+	anchored bool   // at an end of its fork
+	last     uint32 // its latest event
+	front    uint32 // a place
+	seen     uint32 // its fork's clock at the latest event
+	client   uint32
+	beneath  uint32 // the run that came to its front before it, and waits there too
+}
+
+const (
+	// runLength is the length of a streak that is no luck.
+	runLength = 16
+	// firmLength is the length of a streak that is likelier a new scan than one that
+	// has resumed, and so does not take over a run that it comes to.
+	firmLength = 3
+	// moment is how many references to a fork others may make within a streak's step.
+	moment = 64
+	// A run may skip leastSlack blocks, or in a large fork one in slackShare: a
+	// parallel worker takes up to a thousandth of the fork at a time.
+	leastSlack, slackShare = 4, 256
+)
+
+// A stop is what has happened lately at a place.
+type stop struct {
+	// streak is the length of one that has come this far, with its event and its time.
+	streak, event, seen uint32
+	waiting             uint32 // the latest run to wait here
+	skippedBy           uint32 // a run that may yet come back for this block
+}
+
+type scanFinder struct {
+	scans
+	layout
+	trace    *trace.Trace
+	stops    []stop   // by place
+	previous []uint32 // by event: the one before it in its streak
+	// By fork: its references so far, and its run that moved last.
+	clocks, latest []uint32
+}
+
+func findScans(t *trace.Trace) scans {
+	f := scanFinder{
+		scans: scans{make([]uint32, len(t.Refs)), make([]run, 1)}, layout: newLayout(t.Tags),
+		trace: t, stops: make([]stop, len(t.Tags)), previous: make([]uint32, len(t.Refs)),
+	}
+	f.clocks, f.latest = make([]uint32, len(f.forks)), make([]uint32, len(f.forks))
+	for at, page := range t.Refs {
+		if t.Kind(at).CanMiss() {
+			f.note(uint32(at), f.placeOf[page])
+		}
+	}
+	return f.scans
+}
+
+func (f *scanFinder) client(event uint32) uint32 {
+	if f.trace.Clients == nil {
+		return 0
+	}
+	return f.trace.Clients[event]
+}
+
+// note gives a reference to the place i to the run or streak with the best claim.
+func (f *scanFinder) note(event, i uint32) {
+	fork, j := f.places[i].fork, f.before(i)
+	f.clocks[fork]++
+	now, here, below := f.clocks[fork], &f.stops[i], &f.stops[j]
+
+	var streak, waiting uint32
+	if f.climb(j, i) == 1 {
+		if waiting = f.waitingAt(j, f.client(event)); now-below.seen <= moment {
+			streak = below.streak
+		}
+	}
+	latest, skipper := &f.runs[f.latest[fork]], &f.runs[here.skippedBy]
+	switch {
+	case waiting != 0 && (streak < firmLength || f.runs[waiting].seen > below.seen):
+		f.advance(waiting, event, i)
+	case streak >= firmLength:
+		f.lengthen(event, i, j, streak)
+	case here.skippedBy != 0 && (!f.ended(skipper) || now-skipper.seen <= moment):
+		f.join(here.skippedBy, event)
+		here.skippedBy = 0
+	case f.latest[fork] != 0 && now-latest.seen <= moment && f.maySkipTo(latest, i):
+		f.advance(f.latest[fork], event, i)
+	default:
+		f.lengthen(event, i, j, streak)
+	}
+}
+
+// waitingAt returns the client's own run at a place, or else the latest to come, or 0.
+func (f *scanFinder) waitingAt(i, client uint32) uint32 {
+	const most = 16 // Runs that were given up wait for ever, and must not slow the rest.
+	for n, tried := f.stops[i].waiting, 0; n != 0 && tried < most; n, tried = f.runs[n].beneath, tried+1 {
+		if f.runs[n].client == client {
+			return n
+		}
+	}
+	return f.stops[i].waiting
+}
+
+func (f *scanFinder) ended(r *run) bool { return r.length >= f.size(r.front) }
+
+func (f *scanFinder) maySkipTo(r *run, i uint32) bool {
+	blocks := f.climb(r.front, i)
+	return !f.ended(r) && blocks > 0 && blocks <= max(leastSlack, int64(f.extentOf(i).last-f.extentOf(i).first)/slackShare)
+}
+
+// lengthen takes the streak, which may be empty, from the place j on to i.
+func (f *scanFinder) lengthen(event, i, j, streak uint32) {
+	if streak > 0 {
+		f.previous[event], f.stops[j].streak = f.stops[j].event, 0
+	}
+	if here := &f.stops[i]; streak+1 < runLength {
+		here.streak, here.event, here.seen = streak+1, event, f.clocks[f.places[i].fork]
+		return
+	}
+	n := uint32(len(f.runs))
+	f.runs = append(f.runs, run{length: runLength, anchored: i-f.extentOf(i).first < runLength+leastSlack})
+	for e, k := event, 1; k < runLength; k++ {
+		e = f.previous[e]
+		f.of[e] = n
+	}
+	f.arrive(n, event, i)
+}
+
+// advance moves a run that is waiting on to the place i.
+func (f *scanFinder) advance(n, event, i uint32) {
+	r := &f.runs[n]
+	link := &f.stops[r.front].waiting
+	for *link != n {
+		link = &f.runs[*link].beneath
+	}
+	*link = r.beneath
+	for j := f.before(i); j != r.front; j = f.before(j) {
+		f.stops[j].skippedBy = n
+	}
+	r.length += f.climb(r.front, i)
+	r.anchored = r.anchored || i < r.front
+	f.arrive(n, event, i)
+}
+
+func (f *scanFinder) arrive(n, event, i uint32) {
+	r := &f.runs[n]
+	r.front, r.client, r.anchored = i, f.client(event), r.anchored || i == f.extentOf(i).last
+	if f.latest[f.places[i].fork] = n; !f.ended(r) {
+		r.beneath, f.stops[i].waiting = f.stops[i].waiting, n
+	}
+	f.join(n, event)
+}
+
+func (f *scanFinder) join(n, event uint32) {
+	r := &f.runs[n]
+	f.of[event], r.last, r.seen = n, event, f.clocks[f.places[r.front].fork]
+}
