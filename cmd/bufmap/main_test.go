@@ -264,7 +264,7 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 func TestFlags(t *testing.T) {
 	const (
 		output = " help html output"
-		input  = " columns first format max-line max-pages max-references page-size"
+		input  = " columns first format max-line max-pages max-references page-size sector-size"
 		replay = " frames hash key policy rounds seed strategy" + input + output
 	)
 	for command, want := range map[string]string{
@@ -297,7 +297,7 @@ func TestNames(t *testing.T) {
 		"hashes":     "default pg xxhash trivial trivial-db rel-db rotate-xor mul-rotate combine",
 		"workloads":  "hit miss zipf hot scan churn mixed grow recovery databases",
 		"policies":   "lru clock postgres s3fifo adaptive optimal",
-		"formats":    "pg_waldump pg_get_wal_block_info pg_buffercache ids oracleGeneral arc msr csv",
+		"formats":    "pg_waldump pg_get_wal_block_info pg_buffercache ids oracleGeneral arc msr csv strace recording pg_get_wal_records_info tags autoprewarm",
 		"findings": "simplehash-vs-dynahash hash-functions trivial-hash fill-factor bank-size bank-locks " +
 			"slru-size common-pool freelist shared-lock lookup-cache wal-reservation",
 	} {

@@ -18,12 +18,12 @@ var otherArchives = []struct {
 }{
 	{"a tar archive", 257, "ustar"},
 	{"a zip archive or a workbook", 0, "PK\x03\x04"},
-	{"an xz archive", 0, "\xfd7zXZ\x00"},
-	{"a bzip2 archive", 4, "1AY&SY"},
 	{"an lz4 archive", 0, "\x04\x22\x4d\x18"},
 	{"a 7z archive", 0, "7z\xbc\xaf\x27\x1c"},
 	{"a gzip archive inside another", 0, gzipMagic},
 	{"a zstd archive inside another", 0, zstdMagic},
+	{"an xz archive inside another", 0, xzMagic},
+	{"a bzip2 archive inside another", 4, "1AY&SY"},
 }
 
 // checkBinary returns nil if the input is to be read as oracleGeneral, and
@@ -44,7 +44,7 @@ func checkBinary(in *input, allowed []format) error {
 		return nil
 	}
 	if what := otherArchive(start); what != "" {
-		return fmt.Errorf("this is %s; unpack the trace first, or save it as CSV (only gzip and zstd are read directly)", what)
+		return fmt.Errorf("this is %s; unpack the trace first, or save it as CSV (only gzip, zstd, xz and bzip2 are read directly)", what)
 	}
 	switch {
 	case len(allowed) == 1:

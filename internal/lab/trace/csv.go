@@ -1,10 +1,9 @@
 package trace
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -17,10 +16,10 @@ func claimCSV(line []byte, o Options) claim {
 		return claim{}
 	}
 	names := spec.names()
-	for separator, fields := range splits(line) {
+	for d, fields := range splits(line) {
 		at, ok := spec.locate(fields)
-		rows := csvRows{at: at, labels: labels{}}
-		if !ok || len(names) == 0 && !rows.fits(fields) {
+		rows := csvRows{at: at, labels: new(labels)}
+		if !ok || len(names) == 0 && (!rows.fits(fields) || isCommentedHeader(line, fields)) {
 			continue
 		}
 		for _, name := range names {
@@ -28,9 +27,9 @@ func claimCSV(line []byte, o Options) claim {
 				return refuse(err)
 			}
 		}
-		t := newTable(separator, fields, len(names) > 0)
+		t := newTable(d, fields, len(names) > 0)
 		t.least = max(t.least, slices.Max(at[:])+1)
-		c := t.claim(rows.add)
+		c := t.claim(rows.add).after(rows.explain)
 		if !c.header && !slices.ContainsFunc(fields, isInteger) {
 			return c.warning("read as a row; if it is a header, give --columns a name from it")
 		}
@@ -39,10 +38,16 @@ func claimCSV(line []byte, o Options) claim {
 	return claim{}
 }
 
+// isCommentedHeader is true of "# time, key" and of "#time,key", but not of a
+// row whose first field is a name such as "#go".
+func isCommentedHeader(line []byte, fields [][]byte) bool {
+	return isComment(line) || hasPrefix(line, "#") && len(fields) > 1 && !slices.ContainsFunc(fields, isInteger)
+}
+
 // csvRows reads rows by the roles of their fields.
 type csvRows struct {
 	at     [roles]int // each role's field, or -1
-	labels labels
+	labels *labels
 }
 
 // fits reports whether a line has numbers where a row must.
@@ -52,8 +57,32 @@ func (r csvRows) fits(fields [][]byte) bool {
 	})
 }
 
+// explain gives the tally its legend.
+func (r csvRows) explain(_ *input, out *tally) {
+	if slices.Max(r.at[:tagBlock]) < 0 {
+		out.useIDs()
+		return
+	}
+	out.legend.name = func(file mapping.RelFile) string {
+		var parts []string
+		for role, n := range []uint32{tagTablespace: file.Tablespace, tagDatabase: file.Database, tagRelation: file.Relation} {
+			if r.at[role] >= 0 {
+				parts = append(parts, r.labels.text(n))
+			}
+		}
+		return strings.Join(parts, "/")
+	}
+}
+
+// allNull reports whether a row names no page. A key may be any text, even NULL.
+func (r csvRows) allNull(fields [][]byte) bool {
+	return !slices.ContainsFunc(r.at[:], func(i int) bool {
+		return i >= 0 && len(fields[i]) > 0 && (r.at[roleKey] >= 0 || !isNull(fields[i]))
+	})
+}
+
 func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
-	if !slices.ContainsFunc(r.at[:], func(i int) bool { return i >= 0 && len(fields[i]) > 0 }) {
+	if r.allNull(fields) {
 		in.warn("skipped a row in which every chosen column is empty")
 		return nil
 	}
@@ -87,30 +116,4 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 		return err
 	}
 	return out.add(tag)
-}
-
-// labels numbers the names of hosts, files and keys.
-type labels map[string]uint32
-
-// firstLabel divides the numbers that stand for themselves, so that real OIDs
-// hash as they would in PostgreSQL, from those given out to any other text.
-const firstLabel = 1 << 31
-
-// number returns a different number for each different text.
-func (l labels) number(what string, text []byte) (uint32, error) {
-	if len(text) == 0 {
-		return 0, fmt.Errorf("the %s is empty", what)
-	}
-	// "007" is not the name "7".
-	if digitsAt(text) == len(text) && (text[0] != '0' || len(text) == 1) {
-		if n, err := strconv.ParseUint(string(text), 10, 31); err == nil {
-			return uint32(n), nil
-		}
-	}
-	n, seen := l[string(text)]
-	if !seen {
-		n = firstLabel + uint32(len(l))
-		l[string(text)] = n
-	}
-	return n, nil
 }

@@ -2,9 +2,11 @@ package trace
 
 import (
 	"bufio"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -20,7 +22,14 @@ const (
 	zstdMagic = "\x28\xb5\x2f\xfd"
 	// zstdSkippable opens the files that pzstd writes.
 	zstdSkippable = "\x50\x2a\x4d\x18"
+	magicSize     = 10 // bzip2's is the longest
+
+	// zstdMostWindow is memory that a header of six bytes can make us allocate.
+	zstdMostWindow = 512 << 20
 )
+
+// bzip2Magic is a block size, and then the mark of a block or of the end.
+var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, bufferSize) }
 
@@ -31,27 +40,34 @@ func head(r *bufio.Reader) []byte {
 	return b
 }
 
-// decompress undoes gzip or zstd, if r is either. The caller calls release
-// when it has done reading.
+// decompress undoes gzip, zstd, xz or bzip2, if r is one of them. The caller
+// calls release when it has done reading.
 func decompress(r *bufio.Reader) (plain *bufio.Reader, release func(), err error) {
-	magic, err := r.Peek(len(zstdMagic))
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	magic, err := r.Peek(magicSize)
+	if len(magic) == 0 && !errors.Is(err, io.EOF) {
 		return nil, nil, err
-	case hasPrefix(magic, gzipMagic):
-		z, err := gzip.NewReader(r)
-		if err != nil {
-			return nil, nil, archiveError("gzip", err)
-		}
-		return buffered(&archive{kind: "gzip", r: z}), func() {}, nil
-	case hasPrefix(magic, zstdMagic), hasPrefix(magic, zstdSkippable):
-		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, nil, archiveError("zstd", err)
-		}
-		return buffered(&archive{kind: "zstd", r: z}), z.Close, nil
 	}
-	return r, func() {}, nil
+	a, release := new(archive), func() {}
+	switch {
+	case hasPrefix(magic, gzipMagic):
+		a.kind = "gzip"
+		a.r, err = gzip.NewReader(r)
+	case hasPrefix(magic, zstdMagic), hasPrefix(magic, zstdSkippable):
+		var z *zstd.Decoder
+		z, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdMostWindow))
+		a.kind, a.r, release = "zstd", z, z.Close
+	case hasPrefix(magic, xzMagic):
+		a.kind = "xz"
+		a.r, err = newXZReader(r)
+	case bzip2Magic.Match(magic):
+		a.kind, a.r, err = "bzip2", bzip2.NewReader(r), nil
+	default:
+		return r, release, nil
+	}
+	if err != nil {
+		return nil, nil, archiveError(a.kind, err)
+	}
+	return buffered(a), release, nil
 }
 
 // An archive puts a decompressor's errors in a user's words.
@@ -75,6 +91,9 @@ func archiveError(kind string, err error) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s archive is cut off", kind)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("the zstd archive needs a window past the limit of %d MiB; "+
+			"unpack it on the way in, as in zstd -dc --long=31 FILE | bufmap inspect -", zstdMostWindow>>20)
 	}
 	return fmt.Errorf("the %s archive is damaged: %w", kind, err)
 }

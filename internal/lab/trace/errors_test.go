@@ -48,6 +48,22 @@ var badTraces = []struct {
 	{Options{}, "relfilenode,relblocknumber,relfilenode\n1,2,3\n", "line 1: columns 1 and 3 are both named relfilenode; choose by number, as in --columns"},
 	{Options{}, "-[ RECORD 1 ]--+--\nbufferid | 1\n", `line 1: this is psql's expanded display; run the query again after \x off`},
 
+	{Options{}, bufferHeader + bufferRows + "ERROR:  canceling statement\n", "line 6: the table has 9 fields"},
+	{Options{}, bufferHeader + "1,x,y,x,x,x,,,\n", `line 2: reltablespace "y" is not a whole number`},
+
+	{Options{}, tagHeader + "1663,5,16384,0,7\n1663,5,16\n", "line 3: the table has 5 fields"},
+	{Options{}, tagHeader + "#N/A,5,7,0,7\n", `line 2: tablespace "#N/A" is not a whole number`},
+	{Options{}, tagHeader + "1663,5,orders,0,7\n", `line 2: relation "orders" is not a whole number`},
+	{Options{}, "<<2>>\n5,1663,16384,0,7\n", "line 2: the file promises 2 blocks and has 1"},
+	{Options{}, "<<1>>\n5,1663,16384,0\n", "line 2: a line of autoprewarm.blocks has 5 fields"},
+	{Options{}, recordsHeader + "0/1,0/2,0/0,7,Heap\n", "line 2: the table has 11 fields"},
+	{Options{}, "block_ref\nblkref #0: rel 1/2/3 blk 4\noops\n", `line 3: "oops" is not a block_ref`},
+	{Options{}, `pread64(3</t.db>, "", 4096, x) = 4096`, `line 1: offset "x" is not a whole number`},
+	{Options{}, `pread64(4096, 0) = 4096`, "line 1: the call of pread64 does not start with a descriptor"},
+	{Options{}, `pread64(3</d/base/5/7.99999>, "", 8192, 0) = 8192`, "line 1: the read ends at block 13107068928, past the last"},
+	{Options{}, `read(3</t.db>, "", 4096) = 4096`, "line 1: this strace trace has no pread64 or preadv"},
+	{Options{}, "% time     seconds  usecs/call     calls    errors syscall\n", "line 1: these are strace's statistics"},
+
 	{Options{}, "1\n\n2x\n", `line 3: id "2x" is not a whole number`},
 	{Options{}, "2x\n1\n", `line 1: "2x" is neither a title nor a line of the ids trace`},
 	{Options{}, "-1\n", `line 1: id "-1" is out of range`},
@@ -57,6 +73,9 @@ var badTraces = []struct {
 	{Options{}, "18446744073709551615 2 0 0\n", "line 1: 2 blocks from block 18446744073709551615 run past"},
 	{Options{}, "1,2,3,4\n", "line 1: \"1,2,3,4\" could be an ARC line or a row of another table; say --format arc"},
 	{Options{}, "time\tid\tsize\top\n1\t2\t3\t4\n", "line 2: \"1\\t2\\t3\\t4\" could be an ARC line"},
+	{Options{}, "1 1 120 0\n2 2 64 1\n", "line 1: \"1 1 120 0\" could be an ARC line"},
+	{Options{}, "1 7 0 512\n2 9 0 64\n3 7 0 512\n", "line 1: \"1 7 0 512\" could be an ARC line"},
+	{Options{Columns: "offset=1", SectorSize: 512}, "18014398509481984\n", `line 1: offset "18014398509481984" is out of range`},
 	{Options{}, msrRows + "1,hm,0,Trim,0,1,1\n", `line 4: type "Trim" is not Read or Write`},
 	{Options{}, "1,hm,0,Read,-8,1,1\n", `line 1: offset "-8" is out of range`},
 	{Options{}, "1,,0,Read,0,1,1\n", "line 1: the host is empty"},
@@ -72,8 +91,7 @@ var badTraces = []struct {
 	{Options{Format: "oracleGeneral"}, strings.Repeat("1\n", 12), "this is text, and oracleGeneral is binary"},
 	{Options{}, strings.Repeat("\x00", 48), "this is binary data of no known format"},
 	{Options{}, strings.Repeat("\x01\x02\x03", 16), "this is binary data of no known format"},
-	{Options{}, "\xfd7zXZ\x00", "this is an xz archive; unpack"},
-	{Options{}, "BZh91AY&SY", "this is a bzip2 archive"},
+	{Options{}, "\x04\x22\x4d\x18\x00", "this is an lz4 archive; unpack"},
 
 	{Options{}, "0 4000000000 0 0\n", "line 1: a run of 4000000000 pages: the trace passes the limit of 100000000 distinct pages; " +
 		"raise it with --max-pages, or read a prefix with --first N"},
@@ -95,11 +113,11 @@ func TestBadTracesAreRefusedWithPlaceAndCause(t *testing.T) {
 
 func TestAnArchiveCutAnywhereIsRefused(t *testing.T) {
 	for _, text := range []string{"10\n20\n30\n", oracle(1, 2)} {
-		for _, whole := range []string{gzipped(t, text), zstded(t, text)} {
+		for _, whole := range []string{gzipped(t, text), zstded(t, text), xzed(t, text), bzipped102030} {
 			for n := range len(whole) {
 				_, err := Load(t.Context(), stdin(whole[:n]), Options{})
 				require.Error(t, err, n)
-				if n >= len(zstdMagic) {
+				if n >= magicSize {
 					require.ErrorContains(t, err, "archive is cut off", n)
 				}
 			}
@@ -182,7 +200,7 @@ func TestTracesAtALimitAreRead(t *testing.T) {
 
 func TestWrongCalls(t *testing.T) {
 	for args, want := range map[string]string{
-		"--format pg_waldmp":               `did you mean "pg_waldump"? Choose from pg_waldump, pg_get_wal_block_info, pg_buffercache, ids`,
+		"--format pg_waldmp":               `did you mean "pg_waldump"? Choose from strace, recording, `,
 		"--format csv":                     "--format csv needs --columns",
 		"--format arc --columns 1":         "--columns goes with --format csv",
 		"--columns blok=1":                 `did you mean "block"?`,

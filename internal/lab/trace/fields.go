@@ -16,45 +16,66 @@ const blanks = ' '
 // separators has those least likely to occur inside a field first.
 var separators = []rune{'\t', '│', '|', ';', ',', blanks}
 
-// A splitter cuts a table's lines into fields, without the space round them.
-type splitter struct {
+// A dialect is the way in which a table's lines are cut.
+type dialect struct {
 	separator rune
-	fields    [][]byte
-	text      []byte // backs the fields of a quoted row
-	feed      rowFeed
-	quoted    *csv.Reader
+	framed    bool // a line also starts with the separator, as under \pset border 2
 }
 
-// splits yields each separator that cuts a line into fields, with the fields.
-// A line without a comma comes last as a table of one column.
-func splits(line []byte) iter.Seq2[rune, [][]byte] {
-	return func(yield func(rune, [][]byte) bool) {
+// A splitter cuts a table's lines into fields, without the space round them.
+type splitter struct {
+	dialect
+	cut    []byte // the separator
+	fields [][]byte
+	text   []byte // backs the fields of a quoted row
+	feed   rowFeed
+	quoted *csv.Reader
+}
+
+// splits yields each dialect that cuts a line into fields, with the fields. A
+// line without a comma comes last as a table of one column.
+func splits(line []byte) iter.Seq2[dialect, [][]byte] {
+	return func(yield func(dialect, [][]byte) bool) {
 		for _, separator := range separators {
-			fields, err := newSplitter(separator, nil).split(line)
-			if err == nil && len(fields) > 1 && !yield(separator, fields) {
+			d := dialect{separator: separator}
+			fields, err := newSplitter(d, nil).split(line)
+			if err != nil || len(fields) < 2 {
+				continue
+			}
+			if !yield(d, fields) {
+				return
+			}
+			if isBorder(separator) && len(fields[0]) == 0 && !yield(dialect{separator, true}, fields[1:]) {
 				return
 			}
 		}
-		if fields, err := newSplitter(',', nil).split(line); err == nil && len(fields) == 1 {
-			yield(',', fields)
+		d := dialect{separator: ','}
+		if fields, err := newSplitter(d, nil).split(line); err == nil && len(fields) == 1 {
+			yield(d, fields)
 		}
 	}
 }
 
 // newSplitter takes from in, which may be nil, the later lines of a row that
 // has a line break inside quotes.
-func newSplitter(separator rune, in *input) *splitter {
-	return &splitter{separator: separator, feed: rowFeed{in: in}}
+func newSplitter(d dialect, in *input) *splitter {
+	return &splitter{dialect: d, cut: []byte(string(d.separator)), feed: rowFeed{in: in}}
 }
 
 // split returns fields that are valid until the next call.
 func (s *splitter) split(line []byte) ([][]byte, error) {
 	s.fields = s.fields[:0]
+	if s.separator == '│' { // psql can mix single and double strokes.
+		line = bytes.ReplaceAll(line, []byte("║"), s.cut)
+	}
+	if s.framed {
+		line = bytes.TrimPrefix(bytes.TrimSpace(line), s.cut)
+	}
 	if s.separator == blanks {
 		s.fields = slices.AppendSeq(s.fields, bytes.FieldsSeq(line))
 		return s.fields, nil
 	}
-	for field := range bytes.SplitSeq(line, []byte(string(s.separator))) {
+	for field := range bytes.SplitSeq(line, s.cut) {
 		field = bytes.TrimSpace(field)
 		// psql quotes nothing, so a quote matters only where it opens a field.
 		if hasPrefix(field, `"`) {

@@ -22,12 +22,17 @@ type claim struct {
 	header bool // the line names columns, so whatever is above it is no data
 }
 
-// warning returns the claim with a warning about the claimed line.
-func (c claim) warning(text string) claim {
+// after returns the claim with something to do before it parses.
+func (c claim) after(prepare func(in *input, out *tally)) claim {
 	return claim{header: c.header, parse: func(in *input, out *tally) error {
-		in.warn(text)
+		prepare(in, out)
 		return c.parse(in, out)
 	}}
+}
+
+// warning returns the claim with a warning about the claimed line.
+func (c claim) warning(text string) claim {
+	return c.after(func(in *input, _ *tally) { in.warn(text) })
 }
 
 type format struct {
@@ -37,53 +42,77 @@ type format struct {
 	claim func(line []byte, o Options) claim
 	// starts describes the line that claim takes.
 	starts string
+	// caveat, if any, is the warning that every trace of the format earns.
+	caveat string
 }
 
 // Formats that the code names.
 const (
-	formatOracle = "oracleGeneral"
-	formatARC    = "arc"
-	formatCSV    = "csv"
+	formatBufferCache = "pg_buffercache"
+	formatTags        = "tags"
+	formatOracle      = "oracleGeneral"
+	formatARC         = "arc"
+	formatCSV         = "csv"
 )
 
 // formats is in order of precedence.
 var formats = []format{
 	{
-		Format{"pg_waldump", "pg_waldump's text, with or without --bkp-details"},
-		claimWaldump, `a record, which starts with "rmgr:"`,
-	},
-	{
-		Format{"pg_get_wal_block_info", "rows of pg_walinspect's function, as CSV or as psql prints them"},
-		claimBlockInfo, postgresStarts,
-	},
-	{
-		Format{"pg_buffercache", "rows of the view, as CSV or as psql prints them"},
-		claimBufferCache, postgresStarts,
-	},
-	{
-		Format{"ids", "one decimal page id a line, as in the LIRS traces"},
-		claimIDs, "one decimal id",
-	},
-	{
-		Format{formatOracle, "libCacheSim's binary records of 24 bytes"},
-		nil, "",
-	},
-	{
-		Format{formatARC, "the ARC paper's .lis files: first block, count and two more fields"},
-		claimARC, "a first block, a count and two more fields",
-	},
-	{
-		Format{"msr", "MSR Cambridge CSV: byte ranges on the disks of several hosts"},
-		claimMSR, "time, host, disk, Read or Write, offset, size and response time",
+		Format{"strace", "strace's lines for pread64 and preadv"},
+		claimStrace, "a system call, such as pread64(3</srv/t.db>, ...", "",
 	},
 	{
 		Format{"recording", "what a bufpool.Pool's Record wrote"},
-		claimRecording, `a header, whose first word is "` + reflog.Magic + `"`,
+		claimRecording, `a header, whose first word is "` + reflog.Magic + `"`, "",
+	},
+	{
+		Format{"pg_get_wal_records_info", "rows of pg_walinspect's function, or only their block_ref"},
+		claimRecordsInfo, "a header that has block_ref, or a row of SELECT *", caveatWAL,
+	},
+	{
+		Format{"pg_waldump", "pg_waldump's text, with or without --bkp-details"},
+		claimWaldump, `a record, which starts with "rmgr:"`, caveatWAL,
+	},
+	{
+		Format{"pg_get_wal_block_info", "rows of pg_walinspect's function, as CSV or as psql prints them"},
+		claimBlockInfo, postgresStarts, caveatWAL,
+	},
+	{
+		Format{formatTags, "rows of tablespace, database, relation, fork and block, as from PostgreSQL's probe"},
+		claimTags, "a header that has tablespace, database, relation, fork and block, or a row of those", "",
+	},
+	{
+		Format{formatBufferCache, "rows of the view, as CSV or as psql prints them"},
+		claimBufferCache, postgresStarts, formatBufferCache + caveatSnapshot,
+	},
+	{
+		Format{"autoprewarm", "pg_prewarm's file autoprewarm.blocks"},
+		claimPrewarm, "a count of blocks, such as <<128>>", "autoprewarm.blocks" + caveatSnapshot,
+	},
+	{
+		Format{"ids", "one decimal page id a line, as in the LIRS traces"},
+		claimIDs, "one decimal id", "",
+	},
+	{
+		Format{formatOracle, "libCacheSim's binary records of 24 bytes"},
+		nil, "", "",
+	},
+	{
+		Format{formatARC, "the ARC paper's .lis files: first block, count and two more fields"},
+		claimARC, "a first block, a count and two more fields", "",
+	},
+	{
+		Format{"msr", "MSR Cambridge CSV: byte ranges on the disks of several hosts"},
+		claimMSR, "time, host, disk, Read or Write, offset, size and response time", "",
 	},
 	{
 		Format{formatCSV, "any other table, with --columns to say which fields name a page"},
-		claimCSV, "a header or a row that has the columns given to --columns",
+		claimCSV, "a header or a row that has the columns given to --columns", "",
 	},
+}
+
+func formatNamed(name string) format {
+	return formats[slices.IndexFunc(formats, func(f format) bool { return f.Name == name })]
 }
 
 // Formats lists the formats that can be read.

@@ -16,6 +16,11 @@ func FuzzIDs(f *testing.F)         { fuzzFormat(f, "ids") }
 func FuzzOracle(f *testing.F)      { fuzzFormat(f, "oracleGeneral") }
 func FuzzARC(f *testing.F)         { fuzzFormat(f, "arc") }
 func FuzzMSR(f *testing.F)         { fuzzFormat(f, "msr") }
+func FuzzStrace(f *testing.F)      { fuzzFormat(f, "strace") }
+func FuzzRecording(f *testing.F)   { fuzzFormat(f, "recording") }
+func FuzzRecords(f *testing.F)     { fuzzFormat(f, "pg_get_wal_records_info") }
+func FuzzTags(f *testing.F)        { fuzzFormat(f, "tags") }
+func FuzzPrewarm(f *testing.F)     { fuzzFormat(f, "autoprewarm") }
 func FuzzRecognize(f *testing.F)   { fuzzFormat(f, "") }
 
 func fuzzFormat(f *testing.F, format string) {
@@ -56,13 +61,14 @@ func checkAnyInput(t *testing.T, text string, o Options) {
 		require.True(t, strings.HasPrefix(err.Error(), "standard input: "), err)
 		return
 	}
-	require.Len(t, trace.Refs, int(trace.References))
+	require.Len(t, trace.Uses(), int(trace.References))
 	require.Len(t, trace.Tags, int(trace.Pages))
 	require.LessOrEqual(t, trace.References, o.MaxReferences)
 	require.LessOrEqual(t, trace.Pages, o.MaxPages)
 	distinct := map[mapping.Tag]bool{}
 	for _, page := range trace.Refs {
 		distinct[trace.Tags[page]] = true
+		require.NotEmpty(t, trace.RelationName(trace.Tags[page].RelFile))
 	}
 	require.Len(t, distinct, len(trace.Tags))
 	require.Positive(t, trace.Relations)
@@ -72,5 +78,7 @@ func checkAnyInput(t *testing.T, text string, o Options) {
 	p, err := Inspect(t.Context(), stdin(text), o)
 	require.NoError(t, err)
 	require.Equal(t, trace.References, p.References)
-	require.Equal(t, simulateLRU(trace.Refs, 2), p.Misses(2))
+	if trace.Kinds == nil {
+		require.Equal(t, simulateLRU(trace.Refs, 2), p.Misses(2))
+	}
 }

@@ -10,8 +10,10 @@ import (
 // idsMarker stands alone on a line of some LIRS traces, and is no reference.
 const idsMarker = "*"
 
+func surroundsID(c rune) bool { return isFiller(c) || isBorder(c) }
+
 func claimIDs(line []byte, _ Options) claim {
-	if id := bytes.TrimFunc(line, isFiller); isInteger(id) || string(id) == idsMarker {
+	if id := bytes.TrimFunc(line, surroundsID); isInteger(id) || string(id) == idsMarker {
 		return claim{parse: parseIDs}
 	}
 	return claim{}
@@ -20,14 +22,17 @@ func claimIDs(line []byte, _ Options) claim {
 func parseIDs(in *input, out *tally) error {
 	out.useIDs()
 	return in.each(func(line []byte) error {
-		text := bytes.TrimFunc(line, isFiller)
+		text := bytes.TrimFunc(line, surroundsID)
 		if string(text) == idsMarker || isRowCount(text) {
 			return nil
 		}
 		id, err := parseNumber("id", text, math.MaxUint64)
-		if err != nil {
-			return err
+		switch {
+		case err == nil:
+			return out.add(wideTag(mapping.RelFile{}, id))
+		case isRule(line), skipsAside(in):
+			return nil
 		}
-		return out.add(wideTag(mapping.RelFile{}, id))
+		return err
 	})
 }

@@ -128,6 +128,17 @@ func (in *input) each(parse func(line []byte) error) error {
 	return in.err
 }
 
+// ahead returns some of the whole lines after the current one, and stays put.
+func (in *input) ahead() [][]byte {
+	in.line = bytes.Clone(in.line) // Peek may move the buffer that it lies in.
+	next := head(in.r)
+	lines := bytes.Split(next, []byte{in.newline})
+	if len(next) == headSize {
+		return lines[:len(lines)-1]
+	}
+	return lines
+}
+
 func (in *input) position() string {
 	switch {
 	case in.number == 0:
@@ -140,14 +151,17 @@ func (in *input) position() string {
 
 // warn notes something about the current line. Lines that earn the same text
 // share one warning.
-func (in *input) warn(text string) {
+func (in *input) warn(text string) { in.warnAt(in.number, text, excerpt(in.line)) }
+
+// warnAt is warn for any line, with the example to show for it.
+func (in *input) warnAt(line int64, text, example string) {
 	for i := range in.notes {
 		if in.notes[i].text == text {
 			in.notes[i].count++
 			return
 		}
 	}
-	in.notes = append(in.notes, note{text: text, example: excerpt(in.line), first: in.number, count: 1})
+	in.notes = append(in.notes, note{text: text, example: example, first: line, count: 1})
 }
 
 func (in *input) warnings() []string {
@@ -178,8 +192,9 @@ func isFiller(c rune) bool {
 }
 
 // excerpt quotes the start of some input, safely for a terminal.
-func excerpt(text []byte) string {
-	const most = 60
+func excerpt(text []byte) string { return quote(text, 60) }
+
+func quote(text []byte, most int) string {
 	if text = bytes.TrimSpace(text); len(text) > most {
 		return strconv.Quote(string(text[:most])) + "..."
 	}

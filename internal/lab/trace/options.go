@@ -13,6 +13,7 @@ type Options struct {
 	Format        string // the name of one of Formats; by default the content decides
 	Columns       string // ROLE=COLUMN pairs, which select the csv format
 	PageSize      int64  // bytes; by default the trace tells, or it is PostgreSQL's
+	SectorSize    int64  // bytes in the unit of a table's offsets; by default 1
 	First         int64  // stop after this many references
 	MaxLine       int64  // bytes
 	MaxReferences int64
@@ -24,6 +25,7 @@ const defaultPageSize = 8192
 
 // Flags that messages point to.
 const (
+	flagSectorSize    = "sector-size"
 	flagFirst         = "first"
 	flagMaxLine       = "max-line"
 	flagMaxReferences = "max-references"
@@ -41,6 +43,7 @@ type setting struct {
 func (o *Options) settings() []setting {
 	return []setting{
 		{&o.PageSize, "page-size", 0, 1 << 30, "`bytes` in a page (default: what the trace shows, else 8192)"},
+		{&o.SectorSize, flagSectorSize, 0, 1 << 30, "`bytes` in the unit of a table's offsets, such as 512 (default 1)"},
 		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `n` references"},
 		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line of more than `n` bytes"},
 		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `n` references"},

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"math"
 	"regexp"
 	"slices"
@@ -20,6 +21,9 @@ const (
 	tagBlock
 	tagParts
 )
+
+// plainTagNames are the parts as the command calls them.
+var plainTagNames = [tagParts]string(roleNames[:tagParts])
 
 // tagNames are the same in pg_buffercache and in pg_get_wal_block_info.
 var tagNames = [tagParts]string{"reltablespace", "reldatabase", "relfilenode", "relforknumber", "relblocknumber"}
@@ -42,17 +46,17 @@ var (
 )
 
 func claimBufferCache(line []byte, _ Options) claim {
-	for separator, fields := range splits(line) {
-		if columns, ok := findTagColumns(fields); ok {
-			t := newTable(separator, fields, true)
+	for d, fields := range splits(line) {
+		if columns, ok := findTagColumns(fields, tagNames); ok {
+			t := newTable(d, fields, true)
 			id := findColumn(fields, "bufferid")
 			// Between blanks, an unused buffer's nulls leave no trace.
-			t.loneIDs = separator == blanks && id == 0
+			t.loneIDs = d.separator == blanks && id == 0
 			return claimTagHeader(t, columns, bufferParser(id, columns))
 		}
 		if isBufferCacheRow(fields) {
-			t := newTable(separator, fields, false)
-			t.least = bufferCacheWidth
+			t := newTable(d, fields, false)
+			t.least, t.loneIDs = bufferCacheWidth, d.separator == blanks
 			return t.claim(bufferParser(0, bufferCacheColumns))
 		}
 	}
@@ -69,11 +73,11 @@ func isBufferCacheRow(fields [][]byte) bool {
 }
 
 func claimBlockInfo(line []byte, o Options) claim {
-	for separator, fields := range splits(line) {
+	for d, fields := range splits(line) {
 		has := func(name string) bool { return findColumn(fields, name) >= 0 }
-		columns, ok := findTagColumns(fields)
+		columns, ok := findTagColumns(fields, tagNames)
 		if ok && (o.Format != "" || has("start_lsn") || has("end_lsn") || has("block_id") || has("record_type")) {
-			t := newTable(separator, fields, true)
+			t := newTable(d, fields, true)
 			before := fields[:slices.Max(columns[:])]
 			if has("description") && findColumn(before, "description") < 0 && findColumn(before, "block_fpi_info") < 0 {
 				t.allowUnquotedText()
@@ -81,7 +85,7 @@ func claimBlockInfo(line []byte, o Options) claim {
 			return claimTagHeader(t, columns, columns.add)
 		}
 		if len(fields) >= blockInfoWidth && lsn.Match(fields[0]) && lsn.Match(fields[1]) {
-			t := newTable(separator, fields, false)
+			t := newTable(d, fields, false)
 			t.least = blockInfoWidth
 			t.allowUnquotedText()
 			return t.claim(blockInfoColumns.add)
@@ -95,8 +99,8 @@ func claimBlockInfo(line []byte, o Options) claim {
 func (t *table) allowUnquotedText() { t.most = math.MaxInt }
 
 // findTagColumns reports whether a header has enough columns to name a page.
-func findTagColumns(header [][]byte) (c tagColumns, ok bool) {
-	for part, name := range tagNames {
+func findTagColumns(header [][]byte, names [tagParts]string) (c tagColumns, ok bool) {
+	for part, name := range names {
 		c[part] = findColumn(header, name)
 	}
 	return c, c[tagRelation] >= 0 && c[tagBlock] >= 0
@@ -118,8 +122,14 @@ func claimTagHeader(t *table, columns tagColumns, parse rowParser) claim {
 	return c
 }
 
+// allNull is true if the tag's fields are nulls. \pset null can make that any
+// text, so one that has no digit and fills them all will do.
 func (c tagColumns) allNull(fields [][]byte) bool {
-	return !slices.ContainsFunc(c[:], func(i int) bool { return i >= 0 && !isNull(fields[i]) })
+	marker := fields[c[tagBlock]]
+	if bytes.ContainsAny(marker, "0123456789") {
+		return false
+	}
+	return !slices.ContainsFunc(c[:], func(i int) bool { return i >= 0 && !isNull(fields[i]) && !bytes.Equal(fields[i], marker) })
 }
 
 // bufferParser passes over the row of a buffer that holds no page. It checks
@@ -138,19 +148,29 @@ func bufferParser(id int, c tagColumns) rowParser {
 	}
 }
 
-func (c tagColumns) add(fields [][]byte, _ *input, out *tally) (err error) {
-	var tag mapping.Tag
-	for part, value := range [tagParts]*uint32{&tag.Tablespace, &tag.Database, &tag.Relation, &tag.Fork, &tag.Block} {
-		switch {
-		case c[part] < 0:
-		case part == tagFork:
-			*value, err = parseFork(fields[c[part]])
-		default:
-			*value, err = parseUint32(tagNames[part], fields[c[part]])
-		}
-		if err != nil {
-			return err
-		}
+func (c tagColumns) add(fields [][]byte, _ *input, out *tally) error {
+	tag, err := c.parse(fields, &tagNames)
+	if err != nil {
+		return err
 	}
 	return out.add(tag)
+}
+
+// parse calls the fields by the given names in an error.
+func (c tagColumns) parse(fields [][]byte, names *[tagParts]string) (_ mapping.Tag, err error) {
+	var v [tagParts]uint32
+	for part, i := range c {
+		switch {
+		case i < 0:
+		case part == tagFork:
+			v[part], err = parseFork(fields[i])
+		default:
+			v[part], err = parseUint32(names[part], fields[i])
+		}
+		if err != nil {
+			return mapping.Tag{}, err
+		}
+	}
+	file := mapping.RelFile{Tablespace: v[tagTablespace], Database: v[tagDatabase], Relation: v[tagRelation]}
+	return mapping.Tag{RelFile: file, Fork: v[tagFork], Block: v[tagBlock]}, nil
 }

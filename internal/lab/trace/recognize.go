@@ -32,7 +32,7 @@ func recognize(in *input, o Options) (name string, parse parser, err error) {
 				in.number = suspect.number
 				err = fmt.Errorf("%s is neither a title nor a line of the %s trace below it", excerpt(suspect.text), f.Name)
 			case f.Name == formatARC && o.Format == "":
-				err = checkSurelyARC(in.line, above.text)
+				err = checkSurelyARC(in, above.text)
 			}
 			return f.Name, c.parse, err
 		}
@@ -42,6 +42,9 @@ func recognize(in *input, o Options) (name string, parse parser, err error) {
 		above = passedLine{bytes.Clone(in.line), in.number}
 		if top.number == 0 {
 			top = above
+		}
+		if isFromGDB(in.line) {
+			continue
 		}
 		if suspect.number == 0 && resemblesData(in.line) {
 			suspect = above
@@ -94,6 +97,8 @@ func checkReadable(line []byte) error {
 	switch {
 	case bytes.Contains(line, []byte("[ RECORD 1 ]")):
 		return errors.New(`this is psql's expanded display; run the query again after \x off, or with psql --csv`)
+	case hasPrefix(line, "% time") && bytes.Contains(line, []byte("syscall")):
+		return errors.New("these are strace's statistics, which name no pages; run it again without -c")
 	case hasPrefix(line, "Type ") && bytes.Contains(line, []byte("FPI size")):
 		return errors.New("these are pg_waldump's statistics, which name no pages; run it again without --stats")
 	}

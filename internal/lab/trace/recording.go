@@ -24,7 +24,7 @@ func claimRecording(line []byte, _ Options) claim {
 	if err != nil {
 		return refuse(err)
 	}
-	r := &recording{Header: header, files: map[string]mapping.RelFile{}}
+	r := &recording{Header: header, files: map[key.Words]mapping.RelFile{}}
 	return claim{header: true, parse: r.parse}
 }
 
@@ -32,15 +32,14 @@ func claimRecording(line []byte, _ Options) claim {
 // block, its last number, in the relation that the numbers before it name.
 type recording struct {
 	reflog.Header
-	files   map[string]mapping.RelFile // by name
-	leading [][]uint64                 // the numbers that name each file, by its Relation
-	name    []byte
+	files   map[key.Words]mapping.RelFile // by the numbers before the last
+	leading [][]uint64                    // those numbers, by Relation
 }
 
 func (r *recording) parse(in *input, out *tally) error {
 	out.pageSize.learn(int64(r.PageSize))
 	if !r.IsTag {
-		out.legend.words = r.words
+		out.legend = legend{name: r.relationName, words: r.words}
 	}
 	var values []uint64
 	return in.each(func(line []byte) (err error) {
@@ -51,7 +50,7 @@ func (r *recording) parse(in *input, out *tally) error {
 		if op, values, err = r.ParseLine(values[:0], line); err != nil {
 			return err
 		}
-		return out.addAs(recordedKinds[op], r.tag(values, out))
+		return out.addAs(recordedKinds[op], r.tag(values))
 	})
 }
 
@@ -64,27 +63,30 @@ func (r *recording) checkHeader(line []byte) error {
 	return err
 }
 
-func (r *recording) tag(v []uint64, out *tally) mapping.Tag {
+func (r *recording) tag(v []uint64) mapping.Tag {
 	if r.IsTag {
 		file := mapping.RelFile{Tablespace: uint32(v[tagTablespace]), Database: uint32(v[tagDatabase]), Relation: uint32(v[tagRelation])}
 		return mapping.Tag{RelFile: file, Fork: uint32(v[tagFork]), Block: uint32(v[tagBlock])}
 	}
 	last := len(v) - 1
-	r.name = r.name[:0]
-	for i, value := range v[:last] {
-		r.name = reflog.AppendValue(append(r.name, '/'), r.Numbers[i], value)
-	}
-	file, seen := r.files[string(r.name)]
+	words := key.Assemble(r.Numbers[:last], v)
+	file, seen := r.files[words]
 	if !seen {
 		file = mapping.RelFile{Relation: uint32(len(r.leading))}
-		name := string(r.name)
-		r.files[name], r.leading = file, append(r.leading, slices.Clone(v[:last]))
-		out.legend.names[file] = onlyRelation
-		if last > 0 {
-			out.legend.names[file] = name[1:]
-		}
+		r.files[words], r.leading = file, append(r.leading, slices.Clone(v[:last]))
 	}
 	return wideTag(file, v[last])
+}
+
+func (r *recording) relationName(file mapping.RelFile) string {
+	var name []byte
+	for i, value := range r.leading[file.Relation] {
+		name = reflog.AppendValue(append(name, '/'), r.Numbers[i], value)
+	}
+	if name == nil {
+		return onlyRelation
+	}
+	return string(name[1:])
 }
 
 // words is the inverse of tag.

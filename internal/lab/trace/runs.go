@@ -17,6 +17,7 @@ type run struct {
 	file         mapping.RelFile
 	start, count uint64
 	line         int64
+	client       uint32
 }
 
 func (r run) last() uint64 { return r.start + (r.count - 1) }
@@ -44,7 +45,7 @@ func (t *tally) addRun(file mapping.RelFile, start, count uint64) error {
 	case count > uint64(t.limits.MaxReferences-before):
 		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyReferences())
 	}
-	t.queue = append(t.queue, run{file, start, count, t.in.number})
+	t.queue = append(t.queue, run{file, start, count, t.in.number, t.client})
 	t.queuedReferences += int64(count)
 	if len(t.queue) == mostQueued || before+int64(count) == t.limits.First {
 		return t.expandRuns()
@@ -62,6 +63,7 @@ func (t *tally) expandRuns() error {
 		return t.tooManyPages()
 	}
 	for _, r := range t.queue {
+		t.client = r.client
 		for i := range r.count {
 			if err := t.add(wideTag(r.file, r.start+i)); err != nil {
 				t.in.number = r.line

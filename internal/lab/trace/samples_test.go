@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
+	"github.com/ulikunitz/xz"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -39,6 +41,19 @@ const (
 		`0/34CB010,0/34CD018,0/34CA2A0,0,1664,0,1262,2,4294967295,9,Heap,INSERT,79,3,30,0,,"off: 144, flags: 0x00",,` + "\n" +
 		`0/34CD018,0/34CDBE0,0/34CB010,2,1663,5,16384,3,0,0,XLOG,FPI,8241,0,0,8192,{APPLY},,,` + "\n"
 
+	recordsHeader = "start_lsn,end_lsn,prev_lsn,xid,resource_manager,record_type,record_length,main_data_length,fpi_length,description,block_ref\n"
+	recordsRows   = `0/1,0/2,0/0,7,Heap,UPDATE,80,14,0,"off: 2, flags: 0x00","blkref #0: rel 1663/5/16384 fork main blk 7 (FPW); ` +
+		`hole: offset: 220, length: 6404 blkref #1: rel 1664/0/1262 fork vm blk 4294967295"` + "\n" +
+		"0/2,0/3,0/1,0,XLOG,RESTORE_POINT,98,72,0,blkref #0: rel 1/1/1 blk 1,\n" +
+		"0/3,0/4,0/2,7,XLOG,FPI,64,2,0,,blkref #0: rel 1663/5/16384 fork init blk 0\n"
+
+	tagHeader = "tablespace,database,relation,fork,block\n"
+	tagLines  = "1663,5,16384,0,7\n1664,0,1262,2,9\n1663,5,16384,0,7\n"
+
+	// bzipped102030 is "10\n20\n30\n", since Go does not write bzip2.
+	bzipped102030 = "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xa6\x42\x78\xdc\x00\x00\x03\x48\x00\x00\x10\x78\x00\x20\x00\x21" +
+		"\x83\x41\x9a\x08\xcc\x0f\x8b\xb9\x22\x9c\x28\x48\x53\x21\x3c\x6e\x00"
+
 	msrRows = "128166372003061629,hm,0,Read,8191,2,1331\n128166372003061630,web,0,Write,0,8192,20\n128166372003061631,hm,1,Read,8192,1,9\n"
 )
 
@@ -47,6 +62,7 @@ var (
 	msrTags      = []mapping.Tag{
 		tag(0, firstLabel, 0, 0, 0), tag(0, firstLabel, 0, 0, 1), tag(0, firstLabel+1, 0, 0, 0), tag(0, firstLabel, 1, 0, 1),
 	}
+	readTags = []mapping.Tag{tag(1663, 5, 16384, 0, 7), tag(1664, 0, 1262, 2, 9), tag(1663, 5, 16384, 0, 7)}
 	fileTags = []mapping.Tag{tag(0, 0, firstLabel, 0, 7), tag(0, 0, 16384, 1, 7), tag(0, 0, firstLabel, 0, 7)}
 )
 
@@ -62,6 +78,20 @@ var samples = []sample{
 	{name: "buffers without header", format: "pg_buffercache", want: postgresTags, text: "9,,,,,,,,\n" + bufferRows},
 	{name: "block info", format: "pg_get_wal_block_info", want: postgresTags, text: blockInfoHeader + blockInfoRows},
 	{name: "block info without header", format: "pg_get_wal_block_info", want: postgresTags, text: blockInfoRows},
+	{name: "records", format: "pg_get_wal_records_info", want: postgresTags, text: recordsHeader + recordsRows},
+	{name: "records without header", format: "pg_get_wal_records_info", want: postgresTags, text: recordsRows},
+	{name: "tags", format: "tags", want: readTags, text: tagHeader + tagLines},
+	{name: "tags without header", format: "tags", want: readTags, text: tagLines},
+	{name: "probe", format: "tags", want: readTags, text: "reltablespace,reldatabase,relfilenode,relforknumber,relblocknumber\n" + tagLines},
+	{name: "autoprewarm", format: "autoprewarm", want: postgresTags, text: "<<3>>\n5,1663,16384,0,7\n0,1664,1262,2,4294967295\n5,1663,16384,3,0\n"},
+	{name: "recording", format: "recording", want: readTags, text: "bufmap-references 1 page-size=8192 key=tag\n" +
+		"get 1663 5 16384 0 7\ncreate 1664 0 1262 2 9\nring-get 1663 5 16384 0 7\n"},
+	{name: "strace", format: "strace", want: readTags, text: `7 pread64(4</d/global/1262_vm>,  <unfinished ...>
+8 pread64(3</d/base/5/16384>, ""..., 8192, 57344) = 8192
+7 <... pread64 resumed>""..., 8192, 73728) = 8192
+8 preadv(3</d/base/5/16384>, [...], 1, 57344) = 8192
+8 +++ exited with 0 +++
+`},
 	{name: "ids", format: "ids", want: blocks(7, 0, 1<<32+7, 1<<64-1, 7), text: "7\n0\n*\n4294967303\n18446744073709551615\n7\n"},
 	{name: "arc", format: "arc", want: blocks(10, 11, 12, 1<<32-1, 1<<32, 11), text: "10 3 0 0\n4294967295 2 0 1\n11 1 0 2\n"},
 	{name: "msr", format: "msr", want: msrTags, text: msrRows},
@@ -123,6 +153,21 @@ func zstded(t testing.TB, text string) string {
 	w, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<16))
 	require.NoError(t, err)
 	return string(w.EncodeAll([]byte(text), nil))
+}
+
+func xzed(t testing.TB, text string) string {
+	var b bytes.Buffer
+	w, err := xz.WriterConfig{DictCap: 1 << 12}.NewWriter(&b)
+	require.NoError(t, err)
+	_, err = io.WriteString(w, text)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return b.String()
+}
+
+// lineWarnings leaves out the warning that every trace of the format gets.
+func lineWarnings(s Summary) []string {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return w == s.Name+": "+formatNamed(s.Format).caveat })
 }
 
 func gunzipped(t testing.TB, path string) string {

@@ -40,6 +40,7 @@ func TestEveryTextReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"UTF-16 with no mark": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"gzip":                func(s string) string { return gzipped(t, s) },
 		"zstd":                func(s string) string { return zstded(t, s) },
+		"xz":                  func(s string) string { return xzed(t, s) },
 		"pzstd":               func(s string) string { return zstdSkippable + "\x01\x00\x00\x00x" + zstded(t, s) },
 		"gzip of UTF-16":      func(s string) string { return gzipped(t, powerShell(s)) },
 	} {
@@ -66,7 +67,7 @@ func render(rows [][]string, format, separator string) string {
 
 func TestEveryTableReadsTheSameInEveryDialect(t *testing.T) {
 	for _, s := range samples {
-		if slices.Contains([]string{"pg_waldump", "ids", "arc"}, s.format) {
+		if slices.Contains([]string{"pg_waldump", "ids", "arc", "strace", "recording", "autoprewarm"}, s.format) {
 			continue
 		}
 		rows, err := csv.NewReader(strings.NewReader(s.text)).ReadAll()
@@ -80,6 +81,9 @@ func TestEveryTableReadsTheSameInEveryDialect(t *testing.T) {
 			"quotes and spaces":  render(rows, "%q", "; "),
 			"trailing separator": strings.ReplaceAll(render(rows, "%s", ";"), "\n", ";\n"),
 			"unaligned":          render(rows, "%s", "|") + "(3 rows)\n",
+			"framed":             strings.ReplaceAll(render(rows, "| %s ", ""), "\n", "|\n") + "+---+---+\n",
+			"fenced":             "```\n" + s.text + "```\n",
+			"timed":              s.text + "Time: 1234.567 ms (00:01.235)\n",
 			"aligned":            aligned(rows) + "(3 Zeilen)\n\n",
 		}
 		if !slices.ContainsFunc(rows[0], func(field string) bool { return isInteger([]byte(field)) }) {
@@ -97,6 +101,9 @@ func TestEveryTableReadsTheSameInEveryDialect(t *testing.T) {
 			dialects["boxed"] = "┌──┬──┐\n" + render(header, "│%s", "") + "├──┼──┤\n" + render(body, "│%s", "") + "└──┴──┘\n"
 			dialects["two results"] = aligned(header) + "--+--\n" + aligned(body[:1]) + "(1 row)\n\n" +
 				aligned(header) + "--+--\n" + aligned(body[1:]) + "(2 rows)\n"
+		}
+		if s.name == "probe" { // Under that header, results in which no page repeats are snapshots.
+			delete(dialects, "two results")
 		}
 		for name, text := range dialects {
 			t.Run(name+"/"+s.name, func(t *testing.T) {
@@ -117,6 +124,8 @@ func TestOtherPostgresOutput(t *testing.T) {
 		"a logical message":      "rmgr: LogicalMessage len, desc: MESSAGE prefix \"blkref #\"\n" + walInsert,
 		"a line of megabytes":    walStart + strings.Repeat("catcache 7 ", 1<<18) + ", blkref #0: rel 1663/5/16384 blk 7\n",
 	} {
-		t.Run(name, func(t *testing.T) { assert.Empty(t, requireReads(t, text, Options{}, postgresTags[:1]).Warnings) })
+		t.Run(name, func(t *testing.T) {
+			assert.Empty(t, lineWarnings(requireReads(t, text, Options{}, postgresTags[:1]).Summary))
+		})
 	}
 }

@@ -3,7 +3,6 @@ package trace
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,21 +10,25 @@ import (
 // A table is CSV in any dialect, or the output of psql. It knows the shape of
 // its rows, and leaves their meaning to a format.
 type table struct {
-	separator rune
-	header    [][]byte // nil if the first line is a row
+	dialect
+	header [][]byte // nil if the first line is a row
 	// A row has from least to most fields, and any number of empty ones after
 	// them. The two differ by the empty fields that end the first line.
 	least, most int
 	// loneIDs says that a number alone on a line is a row of nulls.
 	loneIDs bool
+	// passes, if not nil, is true of a line that the format knows to be no row.
+	passes func(in *input, out *tally) bool
+
+	results int // how many have ended: a file may hold several, as \watch writes them
 }
 
 // A rowParser reads the fields of one row.
 type rowParser func(fields [][]byte, in *input, out *tally) error
 
 // newTable takes its shape from the fields of its first line.
-func newTable(separator rune, first [][]byte, isHeader bool) *table {
-	t := &table{separator: separator, least: len(trimEmpty(first)), most: len(first)}
+func newTable(d dialect, first [][]byte, isHeader bool) *table {
+	t := &table{dialect: d, least: len(trimEmpty(first)), most: len(first)}
 	if isHeader {
 		for _, name := range first {
 			t.header = append(t.header, bytes.Clone(name))
@@ -45,15 +48,18 @@ func (t *table) claim(parse rowParser) claim {
 }
 
 func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
-	splitter := newSplitter(t.separator, in)
-	// A file may hold several results, as \watch writes them.
+	splitter := newSplitter(t.dialect, in)
 	underHeader, afterCount := t.header != nil, false
 	return in.each(func(line []byte) error {
-		if isRowCount(line) {
+		switch {
+		case isRowCount(line):
+			t.results++
 			afterCount = true
 			return nil
-		}
-		if underHeader && isRule(line) {
+		case underHeader && isRule(line), t.passes != nil && t.passes(in, out):
+			return nil
+		case isComment(line):
+			in.warn(skippedComment)
 			return nil
 		}
 		fields, err := splitter.split(line)
@@ -61,18 +67,27 @@ func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
 		case err != nil:
 			return err
 		case len(fields) > 1 && slices.EqualFunc(fields, t.header, bytes.EqualFold):
+			t.results++
 			underHeader, afterCount = true, false
 			return nil
 		case len(fields) >= t.least && len(trimEmpty(fields)) <= t.most:
-			underHeader, afterCount = false, false
-			return parse(fields, in, out)
-		case isRule(in.line), t.loneIDs && len(fields) == 1 && isInteger(fields[0]):
+			before := out.events
+			if err = parse(fields, in, out); err == nil || out.events > before {
+				underHeader, afterCount = false, false
+				return err
+			}
+		case t.loneIDs && len(fields) == 1 && isInteger(fields[0]):
 			return nil
-		case afterCount && !resemblesData(in.line):
-			in.warn("skipped outside the table")
+		case afterCount && !resemblesData(in.line) && !isRule(in.line):
+			in.warn(skippedOutside)
+			return nil
+		default:
+			err = fmt.Errorf("the table has %d fields, and %s has %d", t.least, excerpt(in.line), len(fields))
+		}
+		if isRule(in.line) || skipsAside(in) {
 			return nil
 		}
-		return fmt.Errorf("the table has %d fields, and %s has %d", t.least, excerpt(in.line), len(fields))
+		return err
 	})
 }
 
@@ -84,13 +99,16 @@ func trimEmpty(fields [][]byte) [][]byte {
 	return fields
 }
 
-// findColumn returns the index of the named field, or -1. Case and the way
-// words are joined do not count.
+// findColumn returns the index of the named field, or -1. Case, the way words
+// are joined and a "#" that opens the header do not count.
 func findColumn(header [][]byte, name string) int {
 	name = wordJoints.Replace(name)
-	return slices.IndexFunc(header, func(field []byte) bool {
-		return strings.EqualFold(wordJoints.Replace(string(field)), name)
-	})
+	matches := func(field []byte) bool { return strings.EqualFold(wordJoints.Replace(string(field)), name) }
+	i := slices.IndexFunc(header, matches)
+	if i < 0 && len(header) > 0 && matches(bytes.TrimPrefix(header[0], []byte("#"))) {
+		return 0
+	}
+	return i
 }
 
 var wordJoints = strings.NewReplacer(" ", "", "_", "", "-", "")
@@ -108,28 +126,4 @@ func checkUnique(header [][]byte, name string) error {
 // refuse claims a header in order to say what is wrong with it.
 func refuse(err error) claim {
 	return claim{header: true, parse: func(*input, *tally) error { return err }}
-}
-
-// isRule is true of the lines that psql draws round a header.
-func isRule(line []byte) bool {
-	const strokes = "-+|=: ─┼═╪├┤┌┬┐└┴┘"
-	return len(line) > 2 && digitsAt(line) == 0 &&
-		len(bytes.TrimLeft(line, strokes)) == 0 && bytes.ContainsAny(line, "-=─═")
-}
-
-// rowCount matches psql's footer in the languages that it is translated into.
-var rowCount = regexp.MustCompile(`^\(\d+ ?[^\d()]+\)[\s",;|]*$`)
-
-func isRowCount(line []byte) bool {
-	line = bytes.TrimLeftFunc(line, isFiller)
-	return hasPrefix(line, "(") && rowCount.Match(line)
-}
-
-// isNull is true of the usual spellings of a missing value.
-func isNull(field []byte) bool {
-	switch string(field) {
-	case "", `\N`, "NULL", "null", "(null)", "[NULL]", "[null]", "∅", "¤":
-		return true
-	}
-	return false
 }

@@ -23,28 +23,20 @@ type event struct {
 	kind   Kind
 }
 
-// A pageSize is the size of a trace's pages, as far as it is known.
-type pageSize struct {
-	bytes   int64
-	assumed bool
-}
-
-// learn takes the size that a trace tells, unless one is known already.
-func (p *pageSize) learn(bytes int64) {
-	if p.assumed {
-		*p = pageSize{bytes: bytes}
-	}
-}
-
 // A tally numbers pages and holds a trace to its limits. It uses the built-in
 // map, so that counts owe nothing to the strategies that they are a check on.
 type tally struct {
-	in       *input
-	limits   Options
-	visit    func(event)
+	in     *input
+	limits Options
+	visit  func(event)
+
+	// A parser sets these as it learns them.
+	format   string
 	pageSize pageSize
 	legend   legend
+	offsets  offsets
 	client   uint32 // of the events to come
+	clients  map[uint64]uint32
 
 	references int64
 	events     int64 // the references, prefetches and drops
@@ -61,7 +53,7 @@ func newTally(in *input, limits Options, visit func(event)) *tally {
 		limits:    limits,
 		visit:     visit,
 		pageSize:  pageSize{cmp.Or(limits.PageSize, defaultPageSize), limits.PageSize == 0},
-		legend:    legend{names: map[mapping.RelFile]string{}},
+		clients:   map[uint64]uint32{},
 		pages:     map[mapping.Tag]uint32{},
 		relations: map[mapping.RelFile]struct{}{},
 	}
@@ -87,20 +79,31 @@ func (t *tally) addAs(kind Kind, tag mapping.Tag) error {
 		t.relations[tag.RelFile] = struct{}{}
 	}
 	t.visit(event{tag, page, t.client, kind})
+	t.events++
 	if kind.IsReference() {
 		if t.references++; t.references == t.limits.First {
 			return errPrefixRead
 		}
 	}
-	if t.events++; t.events%pollEvery == 0 {
+	if t.events%pollEvery == 0 {
 		return t.in.poll()
 	}
 	return nil
 }
 
+// setProcess says whose the next events are.
+func (t *tally) setProcess(pid uint64) {
+	client, seen := t.clients[pid]
+	if !seen {
+		client = uint32(len(t.clients))
+		t.clients[pid] = client
+	}
+	t.client = client
+}
+
 // useIDs says that the pages are plain numbers, which wideTag will take apart.
 func (t *tally) useIDs() {
-	t.legend.names[mapping.RelFile{}] = onlyRelation
+	t.legend.name = func(mapping.RelFile) string { return onlyRelation }
 	t.legend.words = func(tag mapping.Tag) key.Words { return key.Load(wideBlock(tag)) }
 }
 

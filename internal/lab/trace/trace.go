@@ -60,8 +60,8 @@ type Trace struct {
 
 // A legend leads from the tags that a parser made up back to the trace's terms.
 type legend struct {
-	names map[mapping.RelFile]string  // for files that have no numbers of their own
-	words func(mapping.Tag) key.Words // nil if the tag itself is the key
+	name  func(mapping.RelFile) string // nil, or returns "", if the numbers are the trace's own
+	words func(mapping.Tag) key.Words  // nil if the tag itself is the key
 }
 
 // Kind returns the kind of Refs[i].
@@ -98,8 +98,10 @@ func (t *Trace) Words(page uint32) key.Words {
 // RelationName returns what the trace calls a relation: a path or another name
 // if it has one, and otherwise tablespace/database/relation.
 func (t *Trace) RelationName(file mapping.RelFile) string {
-	if name, ok := t.legend.names[file]; ok {
-		return name
+	if t.legend.name != nil {
+		if name := t.legend.name(file); name != "" {
+			return name
+		}
 	}
 	return fmt.Sprintf("%d/%d/%d", file.Tablespace, file.Database, file.Relation)
 }
@@ -148,8 +150,8 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 
 	in := newInput(ctx, name, content, o.MaxLine)
 	out := newTally(in, o, visit)
-	format, parse, err := recognize(in, o)
-	if err == nil {
+	var parse parser
+	if out.format, parse, err = recognize(in, o); err == nil {
 		err = parse(in, out)
 	}
 	if err == nil {
@@ -161,16 +163,16 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 	case err != nil && !errors.Is(err, errPrefixRead):
 		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
 	case out.references == 0:
-		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference", in.position(), format)
+		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference", in.position(), out.format)
 	}
 	return Summary{
 		Name:            name,
-		Format:          format,
+		Format:          out.format,
 		References:      out.references,
 		Pages:           int64(len(out.pages)),
 		Relations:       int64(len(out.relations)),
 		PageSize:        out.pageSize.bytes,
 		PageSizeAssumed: out.pageSize.assumed,
-		Warnings:        in.warnings(),
+		Warnings:        append(out.caveats(), in.warnings()...),
 	}, out.legend, nil
 }

@@ -36,7 +36,7 @@ func TestRealTracesGiveTheirExpectedCounts(t *testing.T) {
 			p, err := Inspect(t.Context(), source, Options{})
 			require.NoError(t, err)
 			assert.Equal(t, want, fmt.Sprintf("%d\t%d\t%d\t%d\t%d", p.References, p.Pages, p.Relations, p.Misses(128), p.Misses(1024)))
-			assert.Empty(t, p.Warnings)
+			assert.Empty(t, lineWarnings(p.Summary))
 
 			trace, err := Load(t.Context(), source, Options{Format: p.Format})
 			require.NoError(t, err)
@@ -50,7 +50,7 @@ func TestSamples(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			trace := requireReads(t, s.text, s.options(), s.want)
 			assert.Equal(t, s.format, trace.Format)
-			assert.Empty(t, trace.Warnings)
+			assert.Empty(t, lineWarnings(trace.Summary))
 			requireReads(t, s.text, Options{Format: strings.ToUpper(s.format), Columns: s.columns}, s.want)
 		})
 	}
@@ -88,6 +88,10 @@ func TestColumns(t *testing.T) {
 		{Options{Columns: "block=b"}, "note,b\n\"two\n\nlines, \"\"quoted\"\"\",7\nx,8\n", blocks(7, 8)},
 		{Options{Columns: "key=k"}, "k\nb\n007\n7\nk\nb\n", blocks(firstLabel, firstLabel+1, 7, firstLabel+2, firstLabel)},
 		{Options{Columns: "key=k"}, "k\nb\n2147483648\n", blocks(firstLabel, firstLabel+1)},
+		{Options{Columns: "key=1"}, "#go,1\nNULL,2\n#go,3\n", blocks(firstLabel, firstLabel+1, firstLabel)},
+		{Options{Columns: "lbn"}, "# lbn,op\n7,R\n", blocks(7)},
+		{Options{Columns: "1"}, "| 7 | R |\n+---+---+\n", blocks(7)},
+		{Options{Columns: "offset=1,size=2", SectorSize: 512}, "15,1024\n", blocks(0, 1)},
 		{Options{Columns: "offset=1"}, "8191\n8192\n", blocks(0, 1)},
 		{Options{Columns: "offset=1,size=2", PageSize: 512}, "1023,514\n", blocks(1, 2, 3)},
 		{
@@ -108,12 +112,19 @@ func TestWarnings(t *testing.T) {
 		{bufferHeader + bufferRows + "(4 rows)\nTime: 0.6 ms\n", "", "line 7: skipped outside the table"},
 		{walInsert + walEnd + walInsert, "", "line 3: a second dump starts"},
 		{"a,b\nx,\ny,7\n", "b", "line 2: skipped a row in which every chosen column is empty"},
+		{"7\nZeit: 1,5 ms\n8\n", "", "line 2: skipped outside the table"},
+		{"a,b\n1,7\nCOPY 1\nNOTICE:  done\n", "b", "line 3 and 1 more: skipped outside the table"},
+		{"1,a\n# 2,b\n", "key=2", "line 2: skipped a comment"},
+		{"7 1 0 0\n# half way\n", "", "line 2: skipped a comment"},
+		{"#time,key\n1,a\n", "key=2", "line 1: skipped above the data"},
+		{"a,b\nx,NULL\ny,7\n", "b", "line 2: skipped a row in which every chosen column is empty"},
 		{"key,op\nk,get\n", "key=1", "line 1: read as a row; if it is a header"},
 	} {
 		trace, err := Load(t.Context(), stdin(c.text), Options{Columns: c.columns})
 		require.NoError(t, err, c.text)
-		require.Len(t, trace.Warnings, 1, c.text)
-		assert.Contains(t, trace.Warnings[0], "standard input: "+c.want)
+		warnings := lineWarnings(trace.Summary)
+		require.Len(t, warnings, 1, c.text)
+		assert.Contains(t, warnings[0], "standard input: "+c.want)
 	}
 }
 

@@ -3,6 +3,8 @@ package trace
 import (
 	"bytes"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -32,28 +34,55 @@ func isWaldumpRemark(line []byte) bool {
 	return hasPrefix(line, "pg_waldump: ") || hasPrefix(line, "pg_xlogdump: ") || hasPrefix(line, "first record is after ")
 }
 
+// waldumpRoutine matches the remarks that mean no loss: where the dump began,
+// and the ways in which it meets space that was never written, or is being reused.
+var waldumpRoutine = regexp.MustCompile(strings.Join([]string{
+	`first record is after`,
+	`: \D*24\D+0\D*$`, // "wanted 24, got 0", in any version and language
+	`record with zero length`,
+	`invalid magic number 0000 `,
+	`unexpected pageaddr`,
+}, "|"))
+
+// checkRemark warns if pg_waldump gave up before the end of the WAL.
+func checkRemark(in *input, line []byte) {
+	const longest = 300
+	switch {
+	case waldumpRoutine.Match(line):
+	case bytes.Contains(line, []byte("No such file")):
+		in.warnAt(in.number, "pg_waldump ran out of segments, so any later WAL is missing", quote(line, longest))
+	default:
+		in.warnAt(in.number, "pg_waldump stopped on damage or another error, so the WAL after it is missing", quote(line, longest))
+	}
+}
+
 func parseWaldump(in *input, out *tally) error {
 	interrupted := false // the line before was a remark, and records came before that
+	inName := false      // the last record ended in a user's text, which may have line breaks
 	return in.each(func(line []byte) error {
 		line = bytes.TrimSpace(line)
+		_, description, whole := bytes.Cut(line, []byte(walDescription))
 		switch {
-		case hasPrefix(line, walRecord):
+		case hasPrefix(line, walRecord) && whole:
 			if interrupted {
 				interrupted = false
 				in.warn("a second dump starts, so there may be a gap or an overlap")
 			}
-			_, description, whole := bytes.Cut(line, []byte(walDescription))
-			if !whole {
-				return fmt.Errorf("the record is cut off before its description: %s", excerpt(line))
-			}
-			if quotesUser(line, description) {
+			if inName = quotesUser(line[len(walRecord):], description); inName {
 				return nil
 			}
 			return addBlockRefs(description, out)
+		case isWaldumpRemark(line):
+			interrupted, inName = out.references > 0, false
+			checkRemark(in, line)
+			return nil
+		case inName:
+			return nil
+		case hasPrefix(line, walRecord):
+			return fmt.Errorf("the record is cut off before its description: %s", excerpt(line))
 		case hasPrefix(line, walReference):
 			return addBlockRefs(line, out)
-		case isWaldumpRemark(line):
-			interrupted = out.references > 0
+		case isRowCount(line), isRule(line), skipsAside(in): // psql's block_ref column reads as pg_waldump's lines do.
 			return nil
 		}
 		return fmt.Errorf("%s is not a pg_waldump line, which starts with %q or %q", excerpt(line), walRecord, walReference)
@@ -62,9 +91,10 @@ func parseWaldump(in *input, out *tally) error {
 
 // quotesUser is true of the kinds of record that print a name chosen by a
 // user, which could be anything. None of them refers to a block.
-func quotesUser(record, description []byte) bool {
-	return hasPrefix(record, walRecord+"Transaction") || hasPrefix(record, walRecord+"LogicalMessage") ||
-		hasPrefix(description, " RESTORE_POINT")
+func quotesUser(manager, description []byte) bool {
+	return hasPrefix(manager, "LogicalMessage") || hasPrefix(description, " RESTORE_POINT") ||
+		hasPrefix(manager, "Transaction") && bytes.Contains(description, []byte(" gid ")) ||
+		hasPrefix(manager, "Tablespace") && hasPrefix(description, " CREATE")
 }
 
 func addBlockRefs(text []byte, out *tally) error {
@@ -97,7 +127,7 @@ func parseBlockRef(text []byte) (tag mapping.Tag, rest []byte, err error) {
 		c.rest = c.rest[len(name):]
 	}
 	tag.Block = c.number(" blk ", "block")
-	if len(c.rest) > 0 && !c.skip(",") && !c.skip(" FPW") && !c.skip(" (FPW") {
+	if len(c.rest) > 0 && !c.skip(",") && !c.skip(" FPW") && !c.skip(" (FPW") && !hasPrefix(c.rest, " "+walReference) {
 		c.fail()
 	}
 	return tag, c.rest, c.err
