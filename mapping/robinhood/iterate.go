@@ -33,7 +33,7 @@ func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 				first, copies = entriesOf(home, buckets, copies[:0])
 				for n, b := range copies {
 					if m.buckets[(first+uint32(n))&mask] != b { // The loop has moved or deleted it.
-						_, b.tenant = m.find(b.key, b.hash)
+						_, b.tenant = m.find(b.key, b.hash, 0)
 					}
 					if b.tenant != 0 && !yield(b.key, b.tenant-1) {
 						return

@@ -33,11 +33,17 @@ const (
 	minEarlyFill = 0.1
 )
 
+// maxPeekBytes is the size of the largest table that is taken to stay in cache.
+const maxPeekBytes = 4 << 20
+
 // A Map is a [mapping.Mapper] that grows.
 type Map[K comparable] struct {
 	hasher  key.Hasher[K]
 	buckets []bucket[K]
-	entries int
+	// peekBelow bounds the homes at which Lookup reads several buckets at once. It
+	// is zero in a large table, where each further cache line would be a miss.
+	peekBelow uint
+	entries   int
 	// threshold is the number of entries at which the next insert doubles.
 	threshold int
 	fill      float64
@@ -85,6 +91,10 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 
 func (m *Map[K]) allocate(size int) {
 	m.buckets = hugepage.Make[bucket[K]](size)
+	m.peekBelow = 0
+	if common.Bytes(m.buckets) <= maxPeekBytes {
+		m.peekBelow = uint(max(0, size-3))
+	}
 	m.threshold = int(float64(size) * m.fill) // Below size, since the fill is below 1.
 }
 
@@ -93,11 +103,12 @@ func (m *Map[K]) mask() uint32 { return uint32(len(m.buckets) - 1) }
 // distance returns how far from its home the entry in bucket i lies.
 func (m *Map[K]) distance(i uint32) uint32 { return (i - m.buckets[i].hash) & m.mask() }
 
-// find returns the key's bucket and its tenant, or else a tenant of zero. Entries
-// lie in the order of their homes, so it stops at one whose home is later.
-func (m *Map[K]) find(k K, hash uint32) (uint32, mapping.Slot) {
+// find returns the key's bucket and its tenant, or else a tenant of zero. It skips
+// the given number of buckets, which are known not to hold the key. Entries lie in
+// the order of their homes, so it stops at one whose home is later.
+func (m *Map[K]) find(k K, hash, skip uint32) (uint32, mapping.Slot) {
 	mask := uint32(len(m.buckets) - 1)
-	for i := hash & mask; ; i = (i + 1) & mask {
+	for i := (hash + skip) & mask; ; i = (i + 1) & mask {
 		b := &m.buckets[i]
 		if b.hash == hash && b.key == k {
 			return i, b.tenant
@@ -119,13 +130,17 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	// At half load a third of the keys lie past their home, and a CPU that guesses
 	// wrong about that loses more time than the probe takes. Nearly all lie within
 	// two steps, so the stored hashes pick among those buckets with no branch.
-	if home := uint(hash) & uint(len(m.buckets)-1); home+3 < uint(len(m.buckets)) {
+	skip := uint32(0)
+	if home := uint(hash) & uint(len(m.buckets)-1); home < m.peekBelow {
 		near := (*[4]bucket[K])(m.buckets[home : home+4])
-		if b := &near[near[1].has(hash)+2*near[2].has(hash)]; b.hash == hash && b.key == k && b.tenant != 0 {
+		pick := near[1].has(hash) + 2*near[2].has(hash) // 3 if both have it, which only costs time
+		if b := &near[pick]; b.hash != hash && pick == 0 {
+			skip = 3
+		} else if b.key == k && b.tenant != 0 {
 			return b.tenant - 1, true
 		}
 	}
-	_, tenant := m.find(k, hash)
+	_, tenant := m.find(k, hash, skip)
 	return tenant - 1, tenant != 0
 }
 
@@ -215,7 +230,7 @@ func (m *Map[K]) grow() {
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
-	i, tenant := m.find(k, uint32(m.hasher.Hash(k)))
+	i, tenant := m.find(k, uint32(m.hasher.Hash(k)), 0)
 	if tenant == 0 {
 		return mapping.NoSlot, false
 	}

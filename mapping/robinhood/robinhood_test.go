@@ -97,7 +97,7 @@ func TestAMissStopsAtOnceInALongRun(t *testing.T) {
 	assert.False(t, found)
 	_, found = m.Delete(absent)
 	assert.False(t, found)
-	stop, _ := m.find(absent, absent)
+	stop, _ := m.find(absent, absent, 0)
 	assert.EqualValues(t, 1, stop)
 }
 
