@@ -11,9 +11,9 @@ import "unsafe"
 // compiler would merge the loads of two that were ored.
 type Words struct{ A, B, C, D uint64 }
 
-// A frame is a key and then a lane of zeros, so that its last word is whole.
-type frame[K comparable] struct {
-	key  K
+// A Frame is a key and then a lane of zeros, so that its last word is whole.
+type Frame[K comparable] struct {
+	Key  K
 	zero uint32
 }
 
@@ -31,7 +31,7 @@ type lanes struct{ a0, a1, b0, b1, c0, c1, d0, d1 uint32 }
 //
 //go:nocheckptr
 func Load[K comparable](k K) (w Words) {
-	l := (*lanes)(unsafe.Pointer(&frame[K]{k, 0}))
+	l := (*lanes)(unsafe.Pointer(&Frame[K]{k, 0}))
 	w.A = uint64(l.a0) + uint64(l.a1)<<32
 	if unsafe.Sizeof(k) > 8 {
 		w.B = uint64(l.b0) + uint64(l.b1)<<32
@@ -45,6 +45,27 @@ func Load[K comparable](k K) (w Words) {
 		w.D = uint64(l.d0) + uint64(l.d1)<<32
 	}
 	return // Naming w would put the function over the limit for inlining.
+}
+
+// Words is [Load] for a caller that needs the key again, which can take it from the
+// frame and save no second copy. Load cannot call it and still inline.
+//
+//go:nocheckptr
+func (f *Frame[K]) Words() (w Words) {
+	l := (*lanes)(unsafe.Pointer(f))
+	w.A = uint64(l.a0) + uint64(l.a1)<<32
+	if unsafe.Sizeof(f.Key) > 8 {
+		w.B = uint64(l.b0) + uint64(l.b1)<<32
+	} else if unsafe.Alignof(f.Key) == 8 {
+		w.A = *(*uint64)(unsafe.Pointer(l))
+	}
+	if unsafe.Sizeof(f.Key) > 16 {
+		w.C = uint64(l.c0) + uint64(l.c1)<<32
+	}
+	if unsafe.Sizeof(f.Key) > 24 {
+		w.D = uint64(l.d0) + uint64(l.d1)<<32
+	}
+	return
 }
 
 // From is the inverse of [Load].

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/mapping/internal/common"
 )
 
 // A directory numbers the files that have entries. Numbers are given from one up,
@@ -18,8 +19,8 @@ type directory[K comparable] struct {
 	// a number in its low bits, and above it the count of D6.
 	index []uint32
 	shift uint8 // takes a hash to its cell
-	// records has a record for each number.
-	records []uint64
+	// records leads to a record for each number.
+	records *record[K]
 	// pins are apart from the records, so that writers leave readers' caches alone.
 	pins []atomic.Int32
 	*ledger
@@ -56,10 +57,14 @@ func (d *directory[K]) withRoom(numbers int) directory[K] {
 		hasher:  d.hasher,
 		index:   make([]uint32, cellsPerFile*numbers),
 		shift:   uint8(bits.LeadingZeros64(uint64(cellsPerFile*numbers - 1))),
-		records: make([]uint64, numbers*recordWords[K]()+len(record[K]{})),
+		records: newRecords[K](numbers),
 		pins:    make([]atomic.Int32, numbers),
 		ledger:  new(ledger),
 	}
+}
+
+func (d *directory[K]) bytes() int64 {
+	return common.Bytes(d.index) + common.Bytes(d.pins) + 8*int64(len(d.pins)*recordWords[K]())
 }
 
 // first returns the cell at which a file's path through the index begins. Its hash
@@ -67,7 +72,7 @@ func (d *directory[K]) withRoom(numbers int) directory[K] {
 // better than chance would. Some strides defeat it, so the path goes on from a hash
 // that none does.
 func (d *directory[K]) first(file key.Words) uintptr {
-	// Each half of a factor is the fraction of an irrational root, for one lane.
+	// Each half of a factor is the fraction of an irrational number, for one lane.
 	const a, b, c, e = 0x6a09e667_bb67ae85, 0x9e3779b9_a54ff53b, 0x510e527f_9b05688d, 0x5be0cd19_cbbb9d5d
 	return uintptr((file.A*a + file.B*b + file.C*c + file.D*e) >> (d.shift % 64))
 }
@@ -138,7 +143,7 @@ func (d *directory[K]) open(file key.Words) (number uint32) {
 	}
 	r := d.record(number)
 	r.setFile(file)
-	d.reindex(file, noFile, number, onePass)
+	d.reindex(file, noFile, number, 1)
 	d.pins[number].Store(1)
 	pause[K](beforeOpening)
 	r.advance() // D5, D6
@@ -159,21 +164,21 @@ func (d *directory[K]) unpin(number uint32) {
 		return
 	}
 	r.advance() // D5, D6
-	d.reindex(r.file(), number, noFile, 1<<32-onePass)
+	d.reindex(r.file(), number, noFile, -1)
 	r.setFile(key.Words{A: uint64(d.free)})
 	d.free = number
 }
 
-// reindex replaces the first old number on a file's path, and adds to the count
-// of each cell before it (D6).
-func (d *directory[K]) reindex(file key.Words, old, number, passes uint32) {
+// reindex replaces the first old number on a file's path, and changes the count of
+// each cell before it (D6).
+func (d *directory[K]) reindex(file key.Words, old, number uint32, change int) {
 	for i, steps := d.first(file), 1; ; i, steps = d.later(file, steps), steps+1 {
 		switch cell := d.cell(i); {
 		case cell&numberMask == old:
 			atomic.StoreUint32(&d.index[i], cell&^numberMask|number)
 			return
 		case cell < maxPasses:
-			atomic.StoreUint32(&d.index[i], cell+passes)
+			atomic.StoreUint32(&d.index[i], cell+uint32(change)*onePass)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package direct
 import (
 	"math/bits"
 
-	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -99,13 +98,12 @@ func (m *Map[K]) replace(t *table[K], s size) {
 // add puts an absent key in a table that is not yet published. Its directory is no
 // smaller than the last one, so it has a number for each file.
 func (t *table[K]) add(k K, slot mapping.Slot) {
-	var s spot
-	if n, scalar := key.Scalar(k); scalar && n < t.small {
-		s.home, s.tag = t.ofSmall(n)
-	} else if t.words == nil {
+	if t.words == nil {
 		t.overflow.Insert(k, slot)
 		return
-	} else if s = t.claim(k); s.file == noFile {
+	}
+	s, ok := t.claim(k)
+	if !ok {
 		panic("direct: a new directory has no room for the files of the old")
 	}
 	t.put(k, s, slot)

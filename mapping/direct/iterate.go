@@ -69,8 +69,7 @@ func (m *Map[K]) Stats() (mapping.Stats, bool) {
 	}
 	s.TotalCollisions, s.MaxCollisions = 0, 0
 	s.Size += int64(len(t.words))
-	s.Bytes += common.Bytes(t.words) + common.Bytes(t.stripes) +
-		common.Bytes(t.files.index) + common.Bytes(t.files.records) + common.Bytes(t.files.pins)
+	s.Bytes += common.Bytes(t.words) + common.Bytes(t.stripes) + t.files.bytes()
 	for i := range uintptr(len(t.words)) {
 		w := t.load(i)
 		if w.place() != nowhere {

@@ -7,7 +7,8 @@ import (
 
 // Lookup returns the key's slot, or NoSlot and false.
 func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
-	// These are the first steps of inFile and find, which settle a key at home.
+	// This repeats inFile and find as far as they go without a call. The fewer its
+	// instructions, the more lookups' cache misses the CPU overlaps.
 	t := m.current.Load()
 	if n, scalar := key.Scalar(k); scalar && n < t.small {
 		home, tag := t.ofSmall(n)
@@ -15,45 +16,42 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 		if w.holds(tag, atHome) {
 			return w.slot(), true
 		}
-		if w.strays() == 0 {
+		if w.strays() == 0 { // D3
 			return mapping.NoSlot, false
 		}
-		slot, p := t.findStray(k, home, tag)
-		return slot, p != nowhere
+		if w, p := t.stray(home, tag); p != inOverflow {
+			return w.slot(), true
+		}
+		return t.overflow.Lookup(k)
 	}
 	if t.words == nil {
 		return t.overflow.Lookup(k)
 	}
-	d := &t.files
-	file, page := d.split.Cut(key.Load(k))
+	d, frame := &t.files, key.Frame[K]{Key: k}
+	file, page := d.split.Cut(frame.Words())
 	number := d.cell(d.first(file)) & numberMask
-	home, tag := t.ofPage(number, page)
 	r := d.record(number)
 	version := r.version()
 	pause[K](afterVersion)
 	if r.differs(file) != 0 {
-		return t.search(k)
+		return t.search(frame.Key)
 	}
 	pause[K](afterRecord)
-	w := t.load(home)
-	if w.holds(tag, atHome) {
-		pause[K](afterEntry)
-		// No entry has a number that is given back, so this version is odd.
-		if r.version() == version { // D5
-			return w.slot(), true
+	home, tag := t.ofPage(number, page)
+	w, p := t.load(home), atHome
+	if !w.holds(tag, atHome) {
+		if w.strays() == 0 && version%2 == 1 && r.version() == version { // D3, D5
+			return mapping.NoSlot, false
+		}
+		if w, p = t.stray(home, tag); p == inOverflow {
+			return t.search(frame.Key)
 		}
 	}
-	if version%2 == 0 || r.version() != version { // The record may not have been the file's.
-		return t.search(k)
+	pause[K](afterEntry)
+	if r.version() != version { // D5. It is odd, since an entry had the number.
+		return t.search(frame.Key)
 	}
-	if w.strays() == 0 {
-		return mapping.NoSlot, false
-	}
-	slot, p := t.findStray(k, home, tag)
-	if pause[K](afterEntry); p == nowhere || r.version() != version { // D5
-		return mapping.NoSlot, false
-	}
-	return slot, true
+	return w.slot(), true
 }
 
 func (t *table[K]) search(k K) (mapping.Slot, bool) {
@@ -63,17 +61,6 @@ func (t *table[K]) search(k K) (mapping.Slot, bool) {
 	}
 	slot, p := t.find(k, s)
 	return slot, p != nowhere
-}
-
-// LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss. It
-// panics if slots is shorter than keys.
-func (m *Map[K]) LookupBatch(keys []K, slots []mapping.Slot) {
-	if len(slots) < len(keys) {
-		panic("direct: LookupBatch was given fewer slots than keys")
-	}
-	for i, k := range keys {
-		slots[i], _ = m.Lookup(k)
-	}
 }
 
 // AppendConflicts returns dst: the table grows, and never refuses a key.

@@ -107,47 +107,53 @@ func (t *table[K]) inFile(k K) (s spot) {
 	return s
 }
 
-// claim is inFile with a pin on the file (D4), which gets a number unless the
-// directory is full.
-func (t *table[K]) claim(k K) spot {
-	if s := t.inFile(k); s.file != noFile && t.files.tryPin(s.file, s.version) {
-		return s
+// claim returns the spot of any key, with a pin on its file if it has one (D4). It
+// fails if the file needs a number and the directory is full.
+func (t *table[K]) claim(k K) (s spot, ok bool) {
+	if n, scalar := key.Scalar(k); scalar && n < t.small {
+		s.home, s.tag = t.ofSmall(n)
+		return s, true
+	}
+	if s = t.inFile(k); s.file != noFile && t.files.tryPin(s.file, s.version) {
+		return s, true
 	}
 	if file, _ := t.files.split.Cut(key.Load(k)); t.files.open(file) == noFile {
-		return spot{}
+		return spot{}, false
 	}
-	return t.inFile(k)
+	return t.inFile(k), true
 }
 
 // find returns the key's slot and place, or NoSlot and nowhere. [Map.Lookup] repeats
-// its first step.
-func (t *table[K]) find(k K, s spot) (slot mapping.Slot, p place) {
-	w := t.load(s.home)
-	slot, p = w.slot(), atHome
+// most of it.
+func (t *table[K]) find(k K, s spot) (mapping.Slot, place) {
+	w, p := t.load(s.home), atHome
 	if !w.holds(s.tag, atHome) {
 		if w.strays() == 0 { // D3
 			return mapping.NoSlot, nowhere
 		}
-		slot, p = t.findStray(k, s.home, s.tag)
+		w, p = t.stray(s.home, s.tag)
+	}
+	slot := w.slot()
+	if p == inOverflow {
+		slot, _ = t.overflow.Lookup(k)
 	}
 	pause[K](afterEntry)
-	if s.file != noFile && t.files.record(s.file).version() != s.version { // D5
+	if slot == mapping.NoSlot || s.file != noFile && t.files.record(s.file).version() != s.version { // D5
 		return mapping.NoSlot, nowhere
 	}
 	return slot, p
 }
 
-func (t *table[K]) findStray(k K, home uintptr, tag uint32) (mapping.Slot, place) {
-	for p := atHome + 1; p < inOverflow; p++ {
+// stray looks in a key's other words, and returns the one with its entry. Failing
+// that, the place is inOverflow.
+func (t *table[K]) stray(home uintptr, tag uint32) (w word[K], p place) {
+	for p = atHome + 1; p < inOverflow; p++ {
 		pause[K](betweenPlaces)
-		if w := t.load(home ^ t.offsets[p]); w.holds(tag, p) {
-			return w.slot(), p
+		if w = t.load(home ^ t.offsets[p]); w.holds(tag, p) {
+			break
 		}
 	}
-	if slot, ok := t.overflow.Lookup(k); ok {
-		return slot, inOverflow
-	}
-	return mapping.NoSlot, nowhere
+	return w, p
 }
 
 func (t *table[K]) len() int {

@@ -57,8 +57,7 @@ func (w word[K]) with(tag uint32, p place, slot mapping.Slot) word[K] {
 func (w word[K]) emptied() word[K] { return w & (maxStrays << strayShift) }
 
 // at is &s[i] without the bounds check, for an index that a mask or a shift has
-// bounded. The fewer a lookup's instructions, the more lookups' cache misses the
-// CPU overlaps.
+// bounded.
 func at[T any](s []T, i uintptr) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), i*unsafe.Sizeof(s[0])))
 }

@@ -12,12 +12,11 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 	common.CheckSlot(slot)
 	for {
 		t := m.current.Load()
-		var s spot
-		if n, scalar := key.Scalar(k); scalar && n < t.small {
-			s.home, s.tag = t.ofSmall(n)
-		} else if t.words == nil {
+		if t.words == nil {
 			return t.overflow.Insert(k, slot)
-		} else if s = t.claim(k); s.file == noFile {
+		}
+		s, ok := t.claim(k)
+		if !ok {
 			m.replace(t, t.size().withMoreFiles())
 			continue
 		}
