@@ -16,9 +16,11 @@ const (
 	shieldPercent = 60
 
 	// Lessons start this many misses apart, and grow rarer until they are a
-	// small part of a miss's cost.
-	firstLesson   = 32
-	slowestLesson = 2048
+	// small part of a miss's cost, or of a large pool's turnover.
+	firstLesson        = 32
+	slowestLesson      = 2048
+	lessonsPerTurnover = 32
+	lessonSlowdown     = 16 // each gap is longer by one part in so many
 )
 
 // A hand goes round the pool in sweeps. Sweep i of a lap passes every run whose
@@ -57,7 +59,7 @@ func (a *adaptive) sweep() {
 	if a.sinceLesson >= a.lessonGap {
 		a.model.learn(float64(a.sinceLesson) / float64(a.frames))
 		a.sinceLesson = 0
-		a.lessonGap = min(a.lessonGap+a.lessonGap/16, max(slowestLesson, a.frames/32))
+		a.lessonGap = min(a.lessonGap+a.lessonGap/lessonSlowdown, max(slowestLesson, a.frames/lessonsPerTurnover))
 	}
 	if a.hand.sweep++; a.hand.sweep == a.hand.sweeps {
 		a.hand.sweep = 0

@@ -34,7 +34,7 @@ const (
 	proven = newcomer + maxHits + 1
 )
 
-// Ages are counted in laps. A lap takes as many misses as one frame in passesPerMiss.
+// Ages are counted in laps. A lap takes one miss for every passesPerMiss frames.
 const (
 	// turnover is the laps in which there are as many misses as frames.
 	turnover = passesPerMiss
@@ -62,7 +62,8 @@ var bandOf = func() (of [horizon + 1]uint8) {
 // A cell is a class and a band, as an index into the model's tables.
 type cell uint16
 
-// cells is rounded up to a power of two, which spares the hand a bounds check.
+// cells is classes times bands, rounded up to a power of two to spare the hand a
+// bounds check.
 const cells = 1024
 
 func cellOf(c class, band uint8) cell { return (cell(c)*bands + cell(band)) % cells }

@@ -15,6 +15,8 @@ const (
 	rowWeight = 4
 	// memory is the half-life of what is learned, in misses for each frame.
 	memory = 64
+	// negligible is a count or a chance that is taken for zero.
+	negligible = 1e-3
 )
 
 // A model learns how soon the pages of each class and age are used again, and
@@ -97,11 +99,14 @@ func (m *model) learn(elapsed float64) {
 
 // priorLaps is the laps that the credited reuses are taken to have needed: the
 // older a page, the longer the wait.
-func priorLaps(band int) float32 { return 1.6 * float32(bandStarts[band]+turnover/4) }
+func priorLaps(band int) float32 {
+	const lapsPerAge, leastAge = 1.6, turnover / 4
+	return lapsPerAge * float32(leastAge+bandStarts[band])
+}
 
 // fade stops short of denormal numbers, which are slow.
 func fade(n, keep float32) float32 {
-	if n < 1e-3 {
+	if n < negligible {
 		return 0
 	}
 	return n * keep
@@ -123,7 +128,7 @@ func (m *model) rankClass(c class, row *[bands]tally, priorReuses float32) {
 	for from := range bands {
 		var hits, laps, worth float32
 		waiting := float32(1)
-		for band := from; band < bands && waiting > 1e-3; band++ {
+		for band := from; band < bands && waiting > negligible; band++ {
 			hits += waiting * hit[band]
 			laps += waiting * stay[band]
 			waiting *= 1 - hit[band]
