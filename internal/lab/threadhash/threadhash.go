@@ -14,52 +14,77 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// parts returns the four numbers that the thread's hashes take. For a page the
-// fourth, which is a relation's backend, has the block and the fork.
-func parts[K comparable](k K) (space, db, rel, last uint32, page bool) {
-	switch k := any(&k).(type) {
+// numbers are what the thread's hashes take. For a page the last, which is a
+// relation's backend, has the block and the fork.
+type numbers struct{ space, db, rel, last uint32 }
+
+// ofKnown reads a relation or a page. It must inline, as a call would cost as
+// much as the cheaper hashes do, and so leaves other keys to [ofOther].
+func ofKnown[K comparable](k *K) (n numbers, ok bool) {
+	switch k := any(k).(type) {
 	case *mapping.RelFileBackend:
-		return k.Tablespace, k.Database, k.Relation, uint32(k.Backend), false
+		return numbers{k.Tablespace, k.Database, k.Relation, uint32(k.Backend)}, true
 	case *mapping.Tag:
-		return k.Tablespace, k.Database, k.Relation, k.Block ^ k.Fork<<30, true
+		return numbers{k.Tablespace, k.Database, k.Relation, k.Block ^ k.Fork<<30}, true
 	}
+	return n, false
+}
+
+func ofOther[K comparable](k K) numbers {
 	n := hashfn.Trivial(k)
-	return 0, uint32(n >> 32), uint32(n), 0, false
+	return numbers{db: uint32(n >> 32), rel: uint32(n)}
+}
+
+func isPage[K comparable](k *K) bool {
+	_, ok := any(k).(*mapping.Tag)
+	return ok
 }
 
 // RotateXor is the patch's own hash: each number through murmur, joined by a
 // rotation and an exclusive or.
 func RotateXor[K comparable](k K) uint64 {
-	space, db, rel, last, _ := parts(k)
-	h := hashfn.Murmur32(space)
-	h = bits.RotateLeft32(h, 1) ^ hashfn.Murmur32(db)
-	h = bits.RotateLeft32(h, 1) ^ hashfn.Murmur32(rel)
-	return uint64(bits.RotateLeft32(h, 1) ^ hashfn.Murmur32(last))
+	n, ok := ofKnown(&k)
+	if !ok {
+		n = ofOther(k)
+	}
+	return uint64(RotateIn(RotateIn(RotateIn(hashfn.Murmur32(n.space), n.db), n.rel), n.last))
 }
+
+// RotateIn is one step of [RotateXor].
+func RotateIn(h, number uint32) uint32 { return bits.RotateLeft32(h, 1) ^ hashfn.Murmur32(number) }
 
 // Combine is [RotateXor] with hash_combine as the joint.
 func Combine[K comparable](k K) uint64 {
-	space, db, rel, last, _ := parts(k)
-	h := hashfn.Combine(hashfn.Murmur32(space), hashfn.Murmur32(db))
-	h = hashfn.Combine(h, hashfn.Murmur32(rel))
-	return uint64(hashfn.Combine(h, hashfn.Murmur32(last)))
+	n, ok := ofKnown(&k)
+	if !ok {
+		n = ofOther(k)
+	}
+	h := hashfn.Combine(hashfn.Murmur32(n.space), hashfn.Murmur32(n.db))
+	h = hashfn.Combine(h, hashfn.Murmur32(n.rel))
+	return uint64(hashfn.Combine(h, hashfn.Murmur32(n.last)))
 }
 
 // MulRotate takes in each number by a multiplication and a rotation, and calls
 // murmur once at the end.
 func MulRotate[K comparable](k K) uint64 {
-	space, db, rel, last, _ := parts(k)
-	return uint64(hashfn.Murmur32(step(step(step(step(0, rel), space), db), last)))
+	n, ok := ofKnown(&k)
+	if !ok {
+		n = ofOther(k)
+	}
+	return uint64(hashfn.Murmur32(step(step(step(step(0, n.rel), n.space), n.db), n.last)))
 }
 
 func step(h, number uint32) uint32 { return 9 * bits.RotateLeft32(h^number*0x85ebca6b, -11) }
 
 // RelDB puts only the relation and the database through murmur.
 func RelDB[K comparable](k K) uint64 {
-	_, db, rel, last, page := parts(k)
-	h := hashfn.Murmur32(bits.RotateLeft32(rel, 16) ^ db)
-	if page {
-		h = hashfn.Murmur32(h ^ last)
+	n, ok := ofKnown(&k)
+	if !ok {
+		n = ofOther(k)
+	}
+	h := hashfn.Murmur32(bits.RotateLeft32(n.rel, 16) ^ n.db)
+	if isPage(&k) {
+		h = hashfn.Murmur32(h ^ n.last)
 	}
 	return uint64(h)
 }
@@ -67,9 +92,11 @@ func RelDB[K comparable](k K) uint64 {
 // TrivialDB is the cure that the thread offers for the trivial hash: the same
 // unmixed number, under a mask that differs for each database.
 func TrivialDB[K comparable](k K) uint64 {
-	_, db, number, _, page := parts(k)
-	if page {
-		number = uint32(hashfn.Trivial(k))
+	n, ok := ofKnown(&k)
+	if !ok {
+		n = ofOther(k)
+	} else if isPage(&k) {
+		n.rel = uint32(hashfn.Trivial(k))
 	}
-	return uint64(db*0xc2b2ae35 ^ number)
+	return uint64(n.db*0xc2b2ae35 ^ n.rel)
 }
