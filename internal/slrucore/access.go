@@ -31,6 +31,14 @@ func (b *bankState) hit(way int) *slot {
 	return s
 }
 
+// SlotOf returns the place of page in its bank, or -1 if it is not cached.
+func (c *Cache) SlotOf(page int64) int {
+	b := c.bankOf(page)
+	b.latch.RLock()
+	defer b.latch.RUnlock()
+	return c.find(b, page)
+}
+
 // Update calls change with the page's bytes, and marks the page dirty.
 func (c *Cache) Update(page int64, change func(page []byte)) error {
 	b := c.bankOf(page)

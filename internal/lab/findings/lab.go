@@ -26,6 +26,8 @@ type Claim struct {
 	Text string
 	// Rule says how the verdict follows from the rows.
 	Rule string
+	// Solo says that one goroutine does all the timed work.
+	Solo bool
 	// Run measures into the lab, then judges.
 	Run func(*Lab) (Judgement, error)
 }
@@ -45,21 +47,34 @@ type Options struct {
 // so far, under the verdict inconclusive.
 func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
 	if o.Timing.Rounds == 0 {
-		o.Timing = measure.Options{Rounds: 21, Turn: 10 * time.Millisecond}
-		if o.Quick {
-			o.Timing = measure.Options{Rounds: 9, Turn: 4 * time.Millisecond}
-		}
+		o.Timing = c.timing(o.Quick)
 	}
 	o.Timing.Seed = o.Seed
-	l := &Lab{Options: o, Ctx: ctx}
+	l := &Lab{Options: o, Ctx: ctx, Machine: Machine{Cores: o.Cores}}
 	j, err := c.Run(l)
 	if err != nil {
 		j = Judgement{report.Inconclusive, "The experiments did not finish."}
+	} else if l.Machine.Busy {
+		j.Reason += " Something else was using the cores, so the goroutines did not all run at once."
 	}
 	return report.Finding{
 		ID: c.ID, Claim: c.Text, Source: c.Source, Rule: c.Rule,
 		Verdict: j.Verdict, Reason: j.Reason, Rows: l.Rows, Charts: l.Charts,
 	}, err
+}
+
+// timing picks many short turns. Most end before the scheduler or a neighbour
+// can cut in, and the median ignores the rest. A crowd needs longer ones, in
+// which to outlast the waking of its threads.
+func (c Claim) timing(quick bool) measure.Options {
+	o := measure.Options{Rounds: 15, Turn: 2500 * time.Microsecond}
+	if c.Solo {
+		o = measure.Options{Rounds: 75, Turn: 400 * time.Microsecond}
+	}
+	if !quick {
+		o.Rounds *= 4
+	}
+	return o
 }
 
 // A Lab runs one claim's experiments and keeps their results.
@@ -68,6 +83,8 @@ type Lab struct {
 	Ctx    context.Context
 	Rows   []report.Evidence
 	Charts []report.Chart
+	// Machine is what the races with a goroutine on each core had to run on.
+	Machine Machine
 }
 
 // An Entrant is a contestant with what its row shows beside its time.
@@ -81,12 +98,17 @@ type Entrant struct {
 // Race times the entrants in the same rounds, and records a row for each under
 // the name of the case.
 func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
-	contestants := make([]measure.Contestant, len(entrants))
-	for i, e := range entrants {
-		contestants[i] = e.Contestant
+	return l.race(name, entrants)
+}
+
+// race is Race with controls, whose timings come last and get no rows.
+func (l *Lab) race(name string, entrants []Entrant, controls ...measure.Contestant) ([]measure.Timing, error) {
+	var contestants []measure.Contestant
+	for _, e := range entrants {
+		contestants = append(contestants, e.Contestant)
 	}
-	timings, err := measure.Interleave(l.Ctx, l.Timing, contestants...)
-	for i, t := range timings {
+	timings, err := measure.Interleave(l.Ctx, l.Timing, append(contestants, controls...)...)
+	for i, t := range timings[:min(len(timings), len(entrants))] {
 		row := report.Evidence{Case: name, Name: entrants[i].Name, Time: t, Published: entrants[i].Published}
 		if entrants[i].Counts != nil {
 			row.Counts = entrants[i].Counts()
@@ -101,19 +123,13 @@ func (l *Lab) Tally(caseName, name string, counts ...report.Count) {
 	l.Rows = append(l.Rows, report.Evidence{Case: caseName, Name: name, Counts: counts})
 }
 
-// Crowds returns the goroutine counts for a scaling curve: the powers of two
-// below the number of cores, that number, and four goroutines a core. A quick
-// run keeps one goroutine, one a core and four a core.
-func (l *Lab) Crowds() []int {
-	var counts []int
-	for n := 1; n < l.Cores && (n == 1 || !l.Quick); n *= 2 {
-		counts = append(counts, n)
+// Seconds returns a published time, or no figure for zero.
+func Seconds(s float64) report.Published {
+	if s == 0 {
+		return report.Published{}
 	}
-	return append(counts, l.Cores, 4*l.Cores)
+	return report.Published{Value: s, Unit: report.Seconds}
 }
-
-// Seconds returns a published time.
-func Seconds(s float64) report.Published { return report.Published{Value: s, Unit: report.Seconds} }
 
 // TPS returns a published rate.
 func TPS(rate float64) report.Published { return report.Published{Value: rate, Unit: report.TPS} }

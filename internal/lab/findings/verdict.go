@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"slices"
+
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -22,6 +24,14 @@ func Beats(winner, loser measure.Timing) report.Verdict {
 	return report.Inconclusive
 }
 
+// BeatsBy is [Beats] where any speed-up below the margin, either way, is a tie.
+func BeatsBy(margin float64, winner, loser measure.Timing) report.Verdict {
+	if gain := measure.Compare(loser, winner); gain.Low > margin || gain.High < 1/margin {
+		return Holds(gain.Low > margin)
+	}
+	return report.Inconclusive
+}
+
 // Holds judges a claim that has no noise in it.
 func Holds(fact bool) report.Verdict {
 	if fact {
@@ -30,29 +40,24 @@ func Holds(fact bool) report.Verdict {
 	return report.NotReproduced
 }
 
-// AllOf judges a claim of several parts. One part that fails refutes it, and
-// one part left open leaves it open.
+// AllOf judges a claim of several parts by its worst. So a part that needs more
+// cores hides neither a failure nor a tie of another.
 func AllOf(parts ...report.Verdict) report.Verdict {
-	verdict := report.Reproduced
-	for _, part := range parts {
-		if part == report.NotReproduced {
-			return part
-		}
-		if verdict == report.Reproduced {
-			verdict = part
+	for _, v := range []report.Verdict{report.NotReproduced, report.Inconclusive, report.NeedsMoreCores} {
+		if slices.Contains(parts, v) {
+			return v
 		}
 	}
-	return verdict
+	return report.Reproduced
 }
 
-// GivenCores judges a claim about contention that its thread saw only from some
-// number of cores up. A smaller machine can show the effect, but its failing to
-// says nothing.
-func GivenCores(have, need int, v report.Verdict) report.Verdict {
-	if have < need && v != report.Reproduced {
-		return report.NeedsMoreCores
+// GainsUnder judges the claim that the first timing is less than so many times
+// as fast as the second.
+func GainsUnder(limit float64, fast, slow measure.Timing) report.Verdict {
+	if gain := measure.Compare(slow, fast); gain.High < limit || gain.Low > limit {
+		return Holds(gain.High < limit)
 	}
-	return v
+	return report.Inconclusive
 }
 
 // Speedup returns how many times as fast the first timing is as the second.

@@ -1,10 +1,10 @@
 // Package measure times code on a machine that will not keep still.
 //
-// Contestants take turns. In each round every contestant runs once, for a few
-// milliseconds, in an order shuffled anew, so whatever disturbs the machine
-// disturbs them alike. A [Timing] is the median of the rounds with a 95%
-// interval. Two timings are compared round by round ([Compare]), never across
-// runs, and a difference inside the noise is a tie.
+// Contestants take turns. In each round every contestant runs once, briefly, in
+// an order shuffled anew, so whatever disturbs the machine disturbs them alike.
+// A [Timing] is the median of the rounds with a 95% interval. Two timings are
+// compared round by round ([Compare]), never across runs, and a difference
+// inside the noise is a tie.
 package measure
 
 import (

@@ -135,3 +135,9 @@ func TestParallelSharesTheWork(t *testing.T) {
 	assert.Equal(t, 12, done)
 	assert.Equal(t, int64(12), total.Load())
 }
+
+func TestSumAddsRoundByRound(t *testing.T) {
+	sum := Sum(NewTiming(1, 9, 2), NewTiming(30, 10, 20))
+	assert.Equal(t, []float64{31, 19, 22}, sum.Samples)
+	assert.InDelta(t, 22, sum.Median, 0)
+}

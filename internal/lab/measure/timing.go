@@ -34,6 +34,17 @@ func NewTiming(samples ...float64) Timing {
 	return Timing{Estimate: estimate(samples), Samples: samples, Ops: 1}
 }
 
+// Sum adds one or more timings, which have as many rounds, round by round.
+func Sum(timings ...Timing) Timing {
+	sums := make([]float64, len(timings[0].Samples))
+	for _, t := range timings {
+		for round, ns := range t.Samples {
+			sums[round] += ns
+		}
+	}
+	return NewTiming(sums...)
+}
+
 // A Ratio is one contestant's time over another's.
 type Ratio Estimate
 

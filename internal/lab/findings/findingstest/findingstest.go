@@ -11,7 +11,6 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/mapping"
 )
 
 // Steady makes up a timing of nine equal rounds.
@@ -42,12 +41,4 @@ func Smoke(t *testing.T, c findings.Claim) report.Finding {
 		assert.LessOrEqual(t, len(row.Counts), 3, row.Name)
 	}
 	return f
-}
-
-// MadeUp returns steady results, all with an average chain of 0.5.
-func MadeUp(ns ...float64) (results []findings.TableResult) {
-	for _, n := range ns {
-		results = append(results, findings.TableResult{Timing: Steady(n), Stats: mapping.Stats{Size: 200, Members: 100, TotalChain: 50}})
-	}
-	return results
 }

@@ -17,10 +17,12 @@ var lookupCache = findings.Claim{
 	ID:     "lookup-cache",
 	Source: thread,
 	Text: "Proposed, never measured: a private cache of each backend's last 4-5 buffer lookups spares the shared " +
-		"table. The simplehash thread adds that interleaved heap and index records defeat a cache of one.",
+		"table. The simplehash thread adds that interleaved heap and index records defeat a cache of one. " +
+		"Neither has a figure to reproduce, so the loads and the rule are ours.",
 	Rule: "On heap and index pages in turn, a cache of four must pass fewer than one lookup in ten to the table, " +
 		"and a cache of one more than nine in ten. With one goroutine a core on three hot pages, the cache of " +
-		"four must beat no cache in front of a partitioned table, which is PostgreSQL's kind.",
+		"four must beat no cache in front of a partitioned table, which is PostgreSQL's kind. No pool takes part: " +
+		"a pin is an atomic add on a mock frame.",
 	Run: testLookupCache,
 }
 
@@ -48,7 +50,7 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 		lap := lookupCacheLap(page)
 		one := newLookupCacheCrowd(locked, frames, 1, goroutines)
 		four := newLookupCacheCrowd(locked, frames, lookupCacheSize, goroutines)
-		t, err := l.Race(fmt.Sprintf("%s, goroutines: %d", name, goroutines),
+		t, err := l.RaceCrowd(fmt.Sprintf("%s, goroutines: %d", name, goroutines), goroutines,
 			newLookupCacheCrowd(locked, frames, 0, goroutines).entrant("partitioned", lap),
 			one.entrant("partitioned, cache of 1", lap),
 			four.entrant("partitioned, cache of 4", lap),
@@ -89,7 +91,7 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-	return judgeLookupCache(inTurn, hot, scattered), nil
+	return judgeLookupCache(l.Machine, inTurn, hot, scattered), nil
 }
 
 // lookupCacheInserts is the pages that single-row inserts visit: a heap page and
@@ -103,10 +105,12 @@ func lookupCacheInserts(step int) int {
 	return lookupCachePages/2 + row/rowsPerLeaf
 }
 
-func judgeLookupCache(inTurn, hot, scattered lookupCacheResults) findings.Judgement {
-	verdict := findings.AllOf(findings.Holds(inTurn.passedByFour < 0.1), findings.Holds(inTurn.passedByOne > 0.9), findings.Beats(hot.lockedFour, hot.locked))
+func judgeLookupCache(m findings.Machine, inTurn, hot, scattered lookupCacheResults) findings.Judgement {
+	verdict := findings.AllOf(findings.Holds(inTurn.passedByFour < 0.1), findings.Holds(inTurn.passedByOne > 0.9),
+		m.Contended(findings.AnyCores, findings.Beats(hot.lockedFour, hot.locked)))
 	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf(
-		"On heap and index pages in turn a cache of four passes %.1f%% of lookups to the table, and a cache of one "+
+		"Its authors never measured this, and these times are of a table and a mock frame, not of a pool. "+
+			"On heap and index pages in turn a cache of four passes %.1f%% of lookups to the table, and a cache of one "+
 			"%.1f%%. The cache of four makes a lookup and pin %.2fx as fast there in front of the partitioned table, "+
 			"%.2fx on hot pages that every core shares, and %.2fx on random pages; in front of the optimistic table "+
 			"%.2fx, %.2fx and %.2fx. It cannot spare the pin, for which the cores still contend.",

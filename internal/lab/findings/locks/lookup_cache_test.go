@@ -46,7 +46,9 @@ func TestLookupCacheVerdict(t *testing.T) {
 		locked: findingstest.Steady(30), lockedFour: findingstest.Steady(10), lockFree: findingstest.Steady(12), lockFreeFour: findingstest.Steady(10),
 		passedByOne: 1, passedByFour: 0.004,
 	}
-	judge := func(r lookupCacheResults) findings.Judgement { return judgeLookupCache(r, r, r) }
+	judge := func(r lookupCacheResults) findings.Judgement {
+		return judgeLookupCache(findings.Machine{Cores: 2}, r, r, r)
+	}
 	assert.Equal(t, report.Reproduced, judge(proposed).Verdict)
 	assert.Contains(t, judge(proposed).Reason, "3.00x as fast there in front of the partitioned")
 

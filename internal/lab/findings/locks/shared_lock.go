@@ -18,9 +18,9 @@ var sharedLock = findings.Claim{
 		"146,904 to 590,446 TPS on 32 cores. Padding each lock to a cache line makes partitions effective, " +
 		"more partitions do nothing for hot pages, and add against compare-and-swap may be a wash.",
 	Rule: "With one goroutine a core looking up pages under shared locks: on a hot page the add must beat the " +
-		"spinlock, even if that has 64 times the partitions; and padded locks must beat packed ones when each " +
-		"goroutine keeps to its own partition. Only the order is compared, since the published figures are " +
-		"a whole server's. Below 32 cores a failure says nothing.",
+		"spinlock, even if that has 64 times the partitions; and padded locks must beat packed ones both when " +
+		"each goroutine keeps to its own partition and when all roam, as a server's clients do. Only the order is " +
+		"compared, since the published figures are a whole server's. Below 32 cores a tie says nothing.",
 	Run: testSharedLock,
 }
 
@@ -60,7 +60,7 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 		if crowd == l.Cores {
 			entrants[0].Published, entrants[3].Published = findings.TPS(146_904), findings.TPS(590_446)
 		}
-		t, err := l.Race(fmt.Sprintf("hot page, goroutines: %d", crowd), entrants...)
+		t, err := l.RaceCrowd(fmt.Sprintf("hot page, goroutines: %d", crowd), crowd, entrants...)
 		if err != nil {
 			return findings.Judgement{}, err
 		}
@@ -79,11 +79,11 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 	if times.packedEven, times.paddedEven, err = sharedLockPadding(l, "all pages alike", table.allPages(l.Cores)); err != nil {
 		return findings.Judgement{}, err
 	}
-	return judgeSharedLock(l.Cores, times), nil
+	return judgeSharedLock(l.Machine, times), nil
 }
 
 func sharedLockPadding(l *findings.Lab, name string, load sharedLockLoad) (packed, padded measure.Timing, err error) {
-	t, err := l.Race(fmt.Sprintf("%s, goroutines: %d", name, l.Cores),
+	t, err := l.RaceCrowd(fmt.Sprintf("%s, goroutines: %d", name, l.Cores), l.Cores,
 		load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew)),
 		load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew)))
 	if err != nil {
@@ -98,13 +98,14 @@ type sharedLockStd struct {
 	_ [lwlock.CacheLine - unsafe.Sizeof(sync.RWMutex{})]byte
 }
 
-func judgeSharedLock(cores int, t sharedLockTimes) findings.Judgement {
-	verdict := findings.AllOf(findings.Beats(t.add, t.guarded), findings.Beats(t.add, t.guardedMany), findings.Beats(t.paddedOwn, t.packedOwn))
-	return findings.Judgement{Verdict: findings.GivenCores(cores, sharedLockCores, verdict), Reason: fmt.Sprintf(
+func judgeSharedLock(m findings.Machine, t sharedLockTimes) findings.Judgement {
+	verdict := findings.AllOf(findings.Beats(t.add, t.guarded), findings.Beats(t.add, t.guardedMany),
+		findings.Beats(t.paddedOwn, t.packedOwn), findings.Beats(t.paddedEven, t.packedEven))
+	return findings.Judgement{Verdict: m.Contended(sharedLockCores, verdict), Reason: fmt.Sprintf(
 		"On a hot page, with %d cores, the add is %.2fx as fast as the spinlock (published: 4.02x), %.2fx as fast as "+
 			"the spinlock with 1,024 partitions, and %.2fx as fast as compare-and-swap. Padding gives %.2fx when "+
 			"goroutines keep to their own partitions, and %.2fx when they roam. Releasing a spinlock takes an "+
 			"atomic instruction in Go and not in C, which counts against it here.",
-		cores, findings.Speedup(t.add, t.guarded), findings.Speedup(t.add, t.guardedMany), findings.Speedup(t.add, t.cas),
+		m.Cores, findings.Speedup(t.add, t.guarded), findings.Speedup(t.add, t.guardedMany), findings.Speedup(t.add, t.cas),
 		findings.Speedup(t.paddedOwn, t.packedOwn), findings.Speedup(t.paddedEven, t.packedEven))}
 }

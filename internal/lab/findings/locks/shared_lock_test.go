@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -30,22 +31,24 @@ func TestSharedLockLoads(t *testing.T) {
 func TestSharedLockVerdict(t *testing.T) {
 	published := sharedLockTimes{
 		guarded: findingstest.Steady(40), guardedMany: findingstest.Steady(39), cas: findingstest.Steady(10), add: findingstest.Steady(10),
-		packedOwn: findingstest.Steady(20), paddedOwn: findingstest.Steady(10), packedEven: findingstest.Steady(10), paddedEven: findingstest.Steady(10),
+		packedOwn: findingstest.Steady(20), paddedOwn: findingstest.Steady(10), packedEven: findingstest.Steady(11), paddedEven: findingstest.Steady(10),
 	}
-	j := judgeSharedLock(2, published)
+	j := judgeSharedLock(findings.Machine{Cores: 2}, published)
 	assert.Equal(t, report.Reproduced, j.Verdict)
 	assert.Contains(t, j.Reason, "4.00x as fast as the spinlock")
 
 	for name, spoil := range map[string]func(*sharedLockTimes){
 		"the spinlock wins":  func(t *sharedLockTimes) { t.guarded = findingstest.Steady(5) },
 		"partitions cure it": func(t *sharedLockTimes) { t.guardedMany = findingstest.Steady(5) },
+		"it harms roamers":   func(t *sharedLockTimes) { t.paddedEven = findingstest.Steady(30) },
 		"padding does harm":  func(t *sharedLockTimes) { t.paddedOwn = findingstest.Steady(30) },
 	} {
 		times := published
 		spoil(&times)
-		assert.Equal(t, report.NotReproduced, judgeSharedLock(32, times).Verdict, name)
-		assert.Equal(t, report.NeedsMoreCores, judgeSharedLock(2, times).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 32}, times).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 2}, times).Verdict, name)
 	}
 	published.add = findingstest.Noisy(38)
-	assert.Equal(t, report.Inconclusive, judgeSharedLock(32, published).Verdict)
+	assert.Equal(t, report.Inconclusive, judgeSharedLock(findings.Machine{Cores: 32}, published).Verdict)
+	assert.Equal(t, report.NeedsMoreCores, judgeSharedLock(findings.Machine{Cores: 2}, published).Verdict)
 }

@@ -17,7 +17,7 @@ var freelist = findings.Claim{
 		"and 25-35% from 32.",
 	Rule: "Two pools, warmed to usage count 3, serve reads of three times their size. With the writer, a lone " +
 		"goroutine must sweep fewer frames a miss, and four goroutines a core must run faster. Only the order " +
-		"is compared, since the published figures are a whole server's. Below 8 cores a failure says nothing.",
+		"is compared, since the published figures are a whole server's. Below 8 cores a tie in time says nothing.",
 	Run: testFreelist,
 }
 
@@ -61,7 +61,7 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		case freelistCrowding * l.Cores:
 			first.Published, second.Published = findings.TPS(19_390), findings.TPS(25_070)
 		}
-		t, err := l.Race(fmt.Sprintf("reads, goroutines: %d", crowd), first, second)
+		t, err := l.RaceCrowd(fmt.Sprintf("reads, goroutines: %d", crowd), crowd, first, second)
 		if err != nil {
 			return j, err
 		}
@@ -79,18 +79,18 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		return j, err
 	}
 	results.dirtying = freelistPair{off.result(t[0]), on.result(t[1])}
-	return judgeFreelist(l.Cores, results), nil
+	return judgeFreelist(l.Machine, results), nil
 }
 
-func judgeFreelist(cores int, r freelistResults) findings.Judgement {
+func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
 	gain := func(p freelistPair) float64 { return findings.Speedup(p.on.time, p.off.time) }
 	verdict := findings.AllOf(
 		findings.Holds(r.alone.on.sweptPerMiss < r.alone.off.sweptPerMiss),
-		findings.Beats(r.crowded.on.time, r.crowded.off.time))
-	return findings.Judgement{Verdict: findings.GivenCores(cores, freelistCores, verdict), Reason: fmt.Sprintf(
+		m.Contended(freelistCores, findings.Beats(r.crowded.on.time, r.crowded.off.time)))
+	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf(
 		"With the writer a lone goroutine sweeps %.2f frames a miss, not %.2f, and runs %.2fx as fast, or %.2fx "+
 			"when it changes pages too. Four goroutines a core, on %d cores, run %.2fx as fast (published: 1.29x). "+
 			"That server swept its clock under one lock, whereas this pool's hand moves by an atomic add, so there "+
 			"is less to spare; and this writer moves the hand itself, where the patch's only looked ahead of it.",
-		r.alone.on.sweptPerMiss, r.alone.off.sweptPerMiss, gain(r.alone), gain(r.dirtying), cores, gain(r.crowded))}
+		r.alone.on.sweptPerMiss, r.alone.off.sweptPerMiss, gain(r.alone), gain(r.dirtying), m.Cores, gain(r.crowded))}
 }

@@ -62,7 +62,7 @@ func newFreelistRig(l *findings.Lab, name string, writer bool) (r *freelistRig, 
 	}
 	r = &freelistRig{lab: l, name: name}
 	r.pool, err = bufpool.New(bufpool.Config[uint32]{
-		Frames: freelistFrames, PageSize: freelistPageSize, Store: disk, NoBackgroundWriter: !writer,
+		Frames: freelistFrames, PageSize: freelistPageSize, Store: disk, NoBackgroundWriter: !writer, Policy: bufpool.Clock,
 	})
 	for i := 0; i < freelistWarmth*freelistFrames && err == nil; i++ {
 		err = r.fetch(uint32(i%freelistFrames), false)

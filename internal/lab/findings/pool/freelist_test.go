@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -19,7 +20,7 @@ func TestFreelist(t *testing.T) {
 func TestFreelistVerdict(t *testing.T) {
 	gain := freelistPair{off: freelistResult{findingstest.Steady(129), 3}, on: freelistResult{findingstest.Steady(100), 0.1}}
 	published := freelistResults{alone: gain, crowded: gain, dirtying: gain}
-	j := judgeFreelist(2, published)
+	j := judgeFreelist(findings.Machine{Cores: 2}, published)
 	assert.Equal(t, report.Reproduced, j.Verdict)
 	assert.Contains(t, j.Reason, "on 2 cores, run 1.29x as fast")
 
@@ -29,9 +30,12 @@ func TestFreelistVerdict(t *testing.T) {
 	} {
 		results := published
 		spoil(&results)
-		assert.Equal(t, report.NotReproduced, judgeFreelist(8, results).Verdict, name)
-		assert.Equal(t, report.NeedsMoreCores, judgeFreelist(2, results).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 8}, results).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 2}, results).Verdict, name)
 	}
 	published.crowded.on.time = findingstest.Noisy(125)
-	assert.Equal(t, report.Inconclusive, judgeFreelist(8, published).Verdict)
+	assert.Equal(t, report.Inconclusive, judgeFreelist(findings.Machine{Cores: 8}, published).Verdict)
+	assert.Equal(t, report.NeedsMoreCores, judgeFreelist(findings.Machine{Cores: 2}, published).Verdict)
+	published.alone.on.sweptPerMiss = 3
+	assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 2}, published).Verdict, "a count needs no cores")
 }

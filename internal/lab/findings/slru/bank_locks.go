@@ -17,30 +17,31 @@ var bankLocks = findings.Claim{
 		"bank locks and bank counters. Up to 8 clients nothing changes.",
 	Rule: "Goroutines look up the parents of recent transactions, all of which are cached. With a goroutine on " +
 		"each core, bank locks with bank counters must beat both one lock with one scan and banks under one " +
-		"lock. The thread timed a whole server, so only the order is compared. A failure below 32 cores says nothing.",
+		"lock, and banks alone must gain under 10%, which is our reading of little. The thread timed a whole " +
+		"server, so only the order is compared. Below 32 cores a tie of the bank locks says nothing.",
 	Run: func(l *findings.Lab) (findings.Judgement, error) {
-		t, err := slruCurve(l, "Parent lookups under subtransaction overflow", "lookup", bankLocksDesigns, bankLocksLoad)
+		t, err := curve(l, "Parent lookups under subtransaction overflow", "lookup", bankLocksDesigns, bankLocksLoad)
 		if err != nil {
 			return findings.Judgement{}, err
 		}
-		return judgeBankLocks(l.Cores, t[0], t[1], t[2], t[3]), nil
+		return judgeBankLocks(l.Machine, t[0], t[1], t[2], t[3]), nil
 	},
 }
 
 // The first has the 32 buffers that PostgreSQL had. The others have eight banks,
 // as the thread's hash table did. All scans are the same, so that only locks and
 // counters differ.
-var bankLocksDesigns = []slruDesign{
+var bankLocksDesigns = []design{
 	{"one lock, one scan", slrucore.Config{Buffers: 32, BankSize: 32}, 15957},
 	{"banks, one lock", slrucore.Config{Buffers: 128, Locks: 1, OneClock: true}, 16272},
 	{"bank locks, one counter", slrucore.Config{Buffers: 128, OneClock: true}, 0},
 	{"bank locks and counters", slrucore.Config{Buffers: 128}, 31731},
-	{"partitioned hash table", slrucore.Config{Buffers: 1024, BankSize: 128, NewIndex: newSLRUPartition}, 0},
+	{"partitioned hash table", slrucore.Config{Buffers: 1024, BankSize: 128, NewIndex: newChainedIndex}, 0},
 }
 
-func bankLocksLoad(r *slruRig, d slruDesign) (slruLoad, error) {
+func bankLocksLoad(r *rig, d design) (workload, error) {
 	log, err := openSubtransLog(r, d.config)
-	return slruLoad{log.findTop, func() []report.Count {
+	return workload{log.findTop, func() []report.Count {
 		traffic, hits := log.Traffic(), float64(log.Stats().Hits)
 		return []report.Count{
 			{Key: "hottest_lock_share", Value: float64(traffic.HottestLock) / hits},
@@ -50,9 +51,14 @@ func bankLocksLoad(r *slruRig, d slruDesign) (slruLoad, error) {
 	}}, err
 }
 
-func judgeBankLocks(cores int, oneScan, oneLock, oneCounter, banked measure.Timing) findings.Judgement {
+func judgeBankLocks(m findings.Machine, oneScan, oneLock, oneCounter, banked measure.Timing) findings.Judgement {
 	reason := fmt.Sprintf("With one goroutine a core (%d), bank locks and counters run at %.2fx the speed of one "+
 		"lock and one scan (published: 1.99x). Banks alone run at %.2fx (1.02x), and bank locks with one counter at %.2fx.",
-		cores, findings.Speedup(banked, oneScan), findings.Speedup(oneLock, oneScan), findings.Speedup(oneCounter, oneScan))
-	return findings.Judgement{Verdict: findings.GivenCores(cores, slruCores, findings.AllOf(findings.Beats(banked, oneScan), findings.Beats(banked, oneLock))), Reason: reason}
+		m.Cores, findings.Speedup(banked, oneScan), findings.Speedup(oneLock, oneScan), findings.Speedup(oneCounter, oneScan))
+	const little = 1.1
+	return findings.Judgement{Reason: reason, Verdict: findings.AllOf(
+		m.Contended(gainCores, findings.Beats(banked, oneScan)),
+		m.Contended(gainCores, findings.Beats(banked, oneLock)),
+		m.Contended(findings.AnyCores, findings.GainsUnder(little, oneLock, oneScan)),
+	)}
 }

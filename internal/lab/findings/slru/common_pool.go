@@ -2,6 +2,8 @@ package slru
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/report"
@@ -11,7 +13,8 @@ var commonPool = findings.Claim{
 	ID:     "common-pool",
 	Source: thread,
 	Text: "Proposed, never measured: one pool for all logs, which follows the workload, misses less than the " +
-		"same memory split among them by fixed ratios.",
+		"same memory split among them by fixed ratios. The thread has no figure to reproduce, so the loads and the " +
+		"rule are ours.",
 	Rule: "The same page references go to one bufpool keyed by log and page, and to seven SLRUs sized by the " +
 		"ratios that the thread quotes, at three sizes. The common pool must miss less over all cases, and in " +
 		"no case miss over 5% more, unless by less than once in a thousand transactions. Nothing is timed.",
@@ -24,6 +27,7 @@ var commonPoolScales = []int{1, 2, 4}
 // A commonPoolCase is the misses in a thousand transactions, for one workload
 // and size.
 type commonPoolCase struct {
+	load          commonPoolLoad
 	name          string
 	split, common float64
 }
@@ -42,7 +46,7 @@ func testCommonPool(l *findings.Lab) (findings.Judgement, error) {
 	for _, load := range commonPoolLoads {
 		for _, scale := range commonPoolScales {
 			buffers := commonPoolBuffers(scale)
-			c := commonPoolCase{name: fmt.Sprintf("%s, %d buffers", load.name, buffers)}
+			c := commonPoolCase{load: load, name: fmt.Sprintf("%s, %d buffers", load.name, buffers)}
 			var err error
 			if c.split, c.common, err = load.run(l.Ctx, scale, transactions, l.Seed); err != nil {
 				return findings.Judgement{}, err
@@ -60,19 +64,33 @@ func testCommonPool(l *findings.Lab) (findings.Judgement, error) {
 	return judgeCommonPool(cases), nil
 }
 
-func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
-	var split, common float64
-	worst := "It is not clearly worse in any."
-	worstExcess := 0.0
+// meanMisses averages each side's misses over some cases.
+func meanMisses(cases []commonPoolCase) (split, common float64) {
 	for _, c := range cases {
 		split += c.split / float64(len(cases))
 		common += c.common / float64(len(cases))
+	}
+	return split, common
+}
+
+// judgeCommonPool takes the cases of one load after another.
+func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
+	worst, worstExcess := "It is not clearly worse in any case.", 0.0
+	for _, c := range cases {
 		if excess := c.common - max(c.split*1.05, c.split+1); excess > worstExcess {
 			worstExcess = excess
 			worst = fmt.Sprintf("It is worse for %s: %.1f against %.1f.", c.name, c.common, c.split)
 		}
 	}
-	reason := fmt.Sprintf("Over all cases the common pool misses %.1f times in 1,000 transactions, and fixed ratios %.1f. %s",
-		common, split, worst)
-	return findings.Judgement{Verdict: findings.Holds(common < split && worstExcess == 0), Reason: reason}
+	var loads []string
+	for sizes := range slices.Chunk(cases, len(commonPoolScales)) {
+		split, common := meanMisses(sizes)
+		loads = append(loads, fmt.Sprintf("%.0f against %.0f for %s, with %d of the seven logs idle",
+			common, split, sizes[0].load.name, sizes[0].load.idle))
+	}
+	split, common := meanMisses(cases)
+	return findings.Judgement{Verdict: findings.Holds(common < split && worstExcess == 0), Reason: fmt.Sprintf(
+		"Its authors never measured this. In 1,000 transactions the common pool's misses against those of fixed "+
+			"ratios are %s. %s It can gain only where a busy log outgrows its share while others leave theirs unused.",
+		strings.Join(loads, "; "), worst)}
 }

@@ -47,27 +47,29 @@ type commonPoolKey struct {
 // A commonPoolLoad lists the pages that transaction n reads. The last page of
 // each log is written too, but no policy would evict it, so that is left out.
 type commonPoolLoad struct {
-	name  string
+	name string
+	// idle is the number of logs that it never reads.
+	idle  int
 	pages func(dst []commonPoolKey, n int64, rng *rand.Rand) []commonPoolKey
 }
 
 var commonPoolLoads = []commonPoolLoad{
-	{"subtransactions", func(dst []commonPoolKey, n int64, rng *rand.Rand) []commonPoolKey {
+	{"subtransactions", 5, func(dst []commonPoolKey, n int64, rng *rand.Rand) []commonPoolKey {
 		xid := n - rng.Int64N(subtransWindow)
 		return append(dst,
-			commonPoolKey{commonPoolSubtrans, xid / slruWordsPerPage},
+			commonPoolKey{commonPoolSubtrans, xid / wordsPerPage},
 			commonPoolKey{commonPoolXact, clog.XID(xid).Page()})
 	}},
-	{"multixacts", func(dst []commonPoolKey, n int64, rng *rand.Rand) []commonPoolKey {
+	{"multixacts", 4, func(dst []commonPoolKey, n int64, rng *rand.Rand) []commonPoolKey {
 		multi := n - rng.Int64N(multixactWindow)
 		return append(dst,
-			commonPoolKey{commonPoolOffsets, multi / slruWordsPerPage},
-			commonPoolKey{commonPoolMembers, multi * multixactMembers / slruMembersPerPage},
+			commonPoolKey{commonPoolOffsets, multi / wordsPerPage},
+			commonPoolKey{commonPoolMembers, multi * multixactMembers / membersPerPage},
 			commonPoolKey{commonPoolXact, clog.XID(multi * multixactMembers).Page()})
 	}},
 	// The best case for fixed ratios: each log's pages, and the references to
 	// them, are in proportion to its share.
-	{"matching the ratios", func(dst []commonPoolKey, _ int64, rng *rand.Rand) []commonPoolKey {
+	{"matching the ratios", 0, func(dst []commonPoolKey, _ int64, rng *rand.Rand) []commonPoolKey {
 		const scale = 3
 		page, log := rng.IntN(commonPoolBuffers(scale)), commonPoolXact
 		for ; page >= scale*commonPoolShares[log]; log++ {
@@ -81,12 +83,12 @@ var commonPoolLoads = []commonPoolLoad{
 // transactions again to warm up.
 func (w commonPoolLoad) run(ctx context.Context, scale, transactions int, seed uint64) (split, common float64, err error) {
 	pool, err := bufpool.New(bufpool.Config[commonPoolKey]{
-		Frames: commonPoolBuffers(scale), Store: commonPoolStore{}, NoBackgroundWriter: true,
+		Frames: commonPoolBuffers(scale), Store: commonPoolStore{}, NoBackgroundWriter: true, Policy: bufpool.Clock,
 	})
 	if err != nil {
 		return 0, 0, err
 	}
-	err = withSLRURig(func(r *slruRig) error {
+	err = withRig(func(r *rig) error {
 		sides := commonPoolSides{pool: pool}
 		if err := sides.openLogs(r, scale); err != nil {
 			return err
@@ -118,7 +120,7 @@ type commonPoolSides struct {
 
 // openLogs opens logs without files, whose pages all read as zeros. Only the
 // number of reads matters here.
-func (s *commonPoolSides) openLogs(r *slruRig, scale int) (err error) {
+func (s *commonPoolSides) openLogs(r *rig, scale int) (err error) {
 	for log, share := range commonPoolShares {
 		config := slrucore.Config{Dir: r.dir, Buffers: scale * share, ReadOnly: true, Recovery: true}
 		if s.logs[log], err = r.open(config); err != nil {
@@ -138,7 +140,7 @@ func (s *commonPoolSides) read(ctx context.Context, keys []commonPoolKey) error 
 			return err
 		}
 		page.RLock()
-		got := commonPoolKey{commonPoolLog(slruWord(page.Bytes(), 0)), int64(slruWord(page.Bytes(), 1))}
+		got := commonPoolKey{commonPoolLog(wordAt(page.Bytes(), 0)), int64(wordAt(page.Bytes(), 1))}
 		page.RUnlock()
 		page.Release()
 		if got != key {
@@ -159,8 +161,8 @@ func (s *commonPoolSides) misses() (split, common float64) {
 type commonPoolStore struct{}
 
 func (commonPoolStore) ReadPage(_ context.Context, key commonPoolKey, page []byte) error {
-	setSLRUWord(page, 0, uint32(key.log))
-	setSLRUWord(page, 1, uint32(key.page))
+	setWord(page, 0, uint32(key.log))
+	setWord(page, 1, uint32(key.page))
 	return nil
 }
 

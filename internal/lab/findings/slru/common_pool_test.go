@@ -1,6 +1,7 @@
 package slru
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,10 +23,22 @@ func TestCommonPool(t *testing.T) {
 
 func TestCommonPoolRule(t *testing.T) {
 	verdict := func(cases ...commonPoolCase) report.Verdict { return judgeCommonPool(cases).Verdict }
-	gain := commonPoolCase{"a", 1000, 100}
-	assert.Equal(t, report.Reproduced, verdict(gain, commonPoolCase{"b", 100, 104}, commonPoolCase{"c", 0, 0.5}))
-	assert.Equal(t, report.NotReproduced, verdict(commonPoolCase{"b", 100, 100}))
-	j := judgeCommonPool([]commonPoolCase{gain, {"b", 100, 120}})
+	gain := commonPoolCase{name: "a", split: 1000, common: 100}
+	assert.Equal(t, report.Reproduced, verdict(gain, commonPoolCase{name: "b", split: 100, common: 104}, commonPoolCase{name: "c", split: 0, common: 0.5}))
+	assert.Equal(t, report.NotReproduced, verdict(commonPoolCase{name: "b", split: 100, common: 100}))
+	j := judgeCommonPool([]commonPoolCase{gain, {name: "b", split: 100, common: 120}})
 	assert.Equal(t, report.NotReproduced, j.Verdict)
 	assert.Contains(t, j.Reason, "worse for b")
+}
+
+func TestCommonPoolLoadsCountTheirIdleLogs(t *testing.T) {
+	for _, load := range commonPoolLoads {
+		rng, busy := rand.New(rand.NewPCG(1, 0)), map[commonPoolLog]bool{}
+		for n := range int64(1000) {
+			for _, key := range load.pages(nil, multixactWindow+n, rng) {
+				busy[key.log] = true
+			}
+		}
+		assert.Len(t, busy, int(commonPoolLogs)-load.idle, load.name)
+	}
 }

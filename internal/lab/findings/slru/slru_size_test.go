@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -18,7 +19,7 @@ func TestSLRUSize(t *testing.T) {
 
 func TestSLRUSizeRule(t *testing.T) {
 	verdict := func(cores int, larger, locked, banks float64) report.Verdict {
-		return judgeSLRUSize(cores, slruSizeTimes{findingstest.Steady(100), findingstest.Steady(larger), findingstest.Steady(locked), findingstest.Steady(100), findingstest.Steady(banks)}).Verdict
+		return judgeSLRUSize(findings.Machine{Cores: cores}, slruSizeTimes{findingstest.Steady(100), findingstest.Steady(larger), findingstest.Steady(locked), findingstest.Steady(100), findingstest.Steady(banks)}).Verdict
 	}
 	assert.Equal(t, report.Reproduced, verdict(2, 50, 40, 60))
 	assert.Equal(t, report.NeedsMoreCores, verdict(2, 50, 50, 60))
@@ -28,7 +29,7 @@ func TestSLRUSizeRule(t *testing.T) {
 }
 
 func TestSLRULoadsNoticeWrongPages(t *testing.T) {
-	require.NoError(t, withSLRURig(func(r *slruRig) error {
+	require.NoError(t, withRig(func(r *rig) error {
 		subtrans, err := openSubtransLog(r, slruSizeDesigns[0].config)
 		require.NoError(t, err)
 		require.NoError(t, subtrans.findTop(1+subtransSavepoints))
@@ -37,7 +38,7 @@ func TestSLRULoadsNoticeWrongPages(t *testing.T) {
 
 		multis, err := openMultixactLog(r, slruSizeDesigns[0].config)
 		require.NoError(t, err)
-		for i := range uint64(2 * slruWordsPerPage) {
+		for i := range uint64(2 * wordsPerPage) {
 			require.NoError(t, multis.transact(i))
 		}
 		require.NoError(t, multis.members.Zero(0))

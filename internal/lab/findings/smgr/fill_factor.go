@@ -6,68 +6,96 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/lab/findings"
-	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/threadhash"
-	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/robinhood"
 )
 
 var fillFactor = findings.Claim{
 	ID:     "fill-factor",
 	Source: thread,
-	Text: "A fill factor of 0.75 beats 0.9 where it gives a larger table. Summed over 100 to 1,000 partitions the " +
-		"gain was 0.6%, but half of those pairs of tables were the same size; at 900 partitions, with loads of " +
-		"0.447 and 0.894, it was 3.3%. Inserts and deletes are said to suffer more, and early growth often stops " +
-		"a table short of 0.9.",
-	Rule: "Reproduced if at 900 partitions 0.75 beats 0.9 for reads and for churn, and a table with a fill factor " +
-		"of 0.9 makes at least a third of its doublings early.",
-	Run: testFillFactor,
+	Text: "A fill factor of 0.75 beats 0.9, if only just. Summed over 100 to 1,000 partitions the gain was 0.6%, which " +
+		"its author took for possible noise, and kept 0.9: at 900 partitions, with loads of 0.447 and 0.894, it " +
+		"was 3.3%, but half of the pairs of tables were the same size, and those differed by up to 4.2%. Inserts " +
+		"and deletes are said to suffer more, and early growth can stop a table short of 0.9.",
+	Rule: "Summed over the thread's ten sizes, 0.75 must beat 0.9 for reads, and by more than any pair of equal size " +
+		"differs. At 900 partitions it must win for churn. Some doubling of a table with a fill factor of 0.9 must " +
+		"come early; the thread gives no rate.",
+	Solo: true,
+	Run:  testFillFactor,
 }
 
-func testFillFactor(l *findings.Lab) (findings.Judgement, error) {
-	// Early growth is off, so that the table reaches the load that the thread's did.
-	filled := func(fill float64, s *relationScript, published float64) relationTable {
-		t := smgrTable(fmt.Sprint("fill ", fill), "robinhood", "rotate-xor", s, published)
-		t.Params.Fill, t.Params.FillOnly = fill, true
-		return t
-	}
-	s := relations(l, "recovery", relationsFor(900))
-	reads, err := findings.RaceTables(l, "900 partitions, reads", filled(0.9, s, 28.186), filled(0.75, s, 27.284))
-	if err != nil {
-		return findings.Judgement{}, err
-	}
-	s = relations(l, "churn", relationsFor(900))
-	churn, err := findings.RaceTables(l, "900 partitions, churn", filled(0.9, s, 0), filled(0.75, s, 0))
-	if err != nil {
-		return findings.Judgement{}, err
-	}
+// fillCases has the thread's seconds under each fill factor.
+var fillCases = []struct {
+	partitions   int
+	tight, loose float64
+}{
+	{100, 22.226, 21.898}, {200, 25.493, 23.105}, {300, 24.251, 25.274}, {400, 25.611, 25.139}, {500, 25.454, 25.738},
+	{600, 26.82, 26.656}, {700, 27.102, 27.577}, {800, 27.546, 27.608}, {900, 28.186, 27.284}, {1000, 28.153, 29},
+}
 
-	chart := report.Chart{
-		Title: "Time against load, in 4,096 buckets",
-		X:     report.Axis{Label: "load (entries per bucket)"}, Y: report.Axis{Label: "time (ns per operation)"},
-	}
-	for _, workload := range []string{"hit", "miss", "churn"} {
-		var tables []relationTable
-		for _, fill := range []float64{0.25, 0.5, 0.75, 0.9} {
-			tables = append(tables, filled(fill, relations(l, workload, int(4096*fill)), 0))
-		}
-		results, err := findings.RaceTables(l, "load pinned, "+workload, tables...)
-		if err != nil {
-			return findings.Judgement{}, err
-		}
-		for _, r := range results {
-			chart.Add(workload, report.At(r.Load(), r.Timing))
-		}
-	}
-	l.Charts = append(l.Charts, chart)
+// filled has early growth off, so as to reach the loads that the thread's did.
+func filled(fill float64) design {
+	return strategy(fmt.Sprint("fill ", fill), "robinhood", "rotate-xor", fill)
+}
 
+// A fillPair is one race, of a fill factor of 0.9 and one of 0.75.
+type fillPair struct{ tight, loose result }
+
+func raceFills(l *findings.Lab, name string, s *Script, tight, loose float64) (fillPair, error) {
+	results, err := race(l, name, s, filled(0.9).published(tight), filled(0.75).published(loose))
+	if err != nil {
+		return fillPair{}, err
+	}
+	return fillPair{results[0], results[1]}, nil
+}
+
+func testFillFactor(l *findings.Lab) (j findings.Judgement, err error) {
+	reads := make([]fillPair, len(fillCases))
+	for i, c := range fillCases {
+		s := relations(l, "recovery", relationsFor(c.partitions))
+		if reads[i], err = raceFills(l, report.Whole(c.partitions)+" partitions, reads", s, c.tight, c.loose); err != nil {
+			return j, err
+		}
+	}
+	churn, err := raceFills(l, "900 partitions, churn", relations(l, "churn", relationsFor(900)), 0, 0)
+	if err != nil {
+		return j, err
+	}
+	if err := chartLoads(l); err != nil {
+		return j, err
+	}
 	growth, err := countGrowth(l)
 	return judgeFillFactor(reads, churn, growth), err
 }
 
+func chartLoads(l *findings.Lab) error {
+	chart := report.Chart{
+		Title: "Time against load, in 4,096 buckets",
+		X:     report.Axis{Label: "load (entries per bucket)"}, Y: report.Axis{Label: "time (ns per operation)"},
+	}
+	fills := []float64{0.25, 0.5, 0.75, 0.9}
+	var designs []design
+	for _, fill := range fills {
+		designs = append(designs, filled(fill))
+	}
+	for _, workload := range []string{"hit", "miss", "churn"} {
+		script := func(i int) *Script { return relations(l, workload, int(4096*fills[i])) }
+		results, err := raceEach(l, "load pinned, "+workload, script, designs)
+		if err != nil {
+			return err
+		}
+		for _, r := range results {
+			chart.Add(workload, report.At(r.load(), r.Timing))
+		}
+	}
+	l.Charts = append(l.Charts, chart)
+	return nil
+}
+
 // A growthCount is what tables did as they grew, with early growth on.
-type growthCount struct{ doublings, early, sameSize int }
+type growthCount struct{ doublings, early int }
 
 func countGrowth(l *findings.Lab) (c growthCount, err error) {
 	keys := relations(l, "recovery", 1<<16).Preload
@@ -75,8 +103,8 @@ func countGrowth(l *findings.Lab) (c growthCount, err error) {
 	for buckets := 512; buckets <= len(keys); buckets *= 2 {
 		thresholds = append(thresholds, int(0.9*float64(buckets)))
 	}
-	for n := 100; n <= 1000; n += 100 {
-		partitions = append(partitions, relationsFor(n))
+	for _, f := range fillCases {
+		partitions = append(partitions, relationsFor(f.partitions))
 	}
 	grown, grownErr := sizesAfter(keys, thresholds, 0.9, hashfn.PG)
 	loose, looseErr := sizesAfter(keys, partitions, 0.75, threadhash.RotateXor)
@@ -91,21 +119,22 @@ func countGrowth(l *findings.Lab) (c growthCount, err error) {
 			c.early++
 		}
 	}
+	sameSize := 0
 	for i, size := range tight {
 		if size == loose[i] {
-			c.sameSize++
+			sameSize++
 		}
 	}
 	l.Tally("growth", "fill 0.9, to 65,536 buckets",
 		report.Count{Key: "doublings", Value: float64(c.doublings)}, report.Count{Key: "early", Value: float64(c.early)})
 	l.Tally("100 to 1,000 partitions", "fills 0.75 and 0.9",
-		report.Count{Key: "pairs", Value: float64(len(partitions))}, report.Count{Key: "same_size", Value: float64(c.sameSize)})
+		report.Count{Key: "pairs", Value: float64(len(partitions))}, report.Count{Key: "same_size", Value: float64(sameSize)})
 	return c, nil
 }
 
 // sizesAfter returns a growing table's size after each number of inserts.
-func sizesAfter(keys []matrix.Op[mapping.RelFileBackend], counts []int, fill float64, hash func(mapping.RelFileBackend) uint64) (sizes []int64, err error) {
-	m, err := robinhood.New(robinhood.Config[mapping.RelFileBackend]{Capacity: recoveryCapacity, FillFactor: fill, Hash: hash})
+func sizesAfter(keys []op, counts []int, fill float64, hash func(key) uint64) (sizes []int64, err error) {
+	m, err := robinhood.New(robinhood.Config[key]{Capacity: Capacity, FillFactor: fill, Hash: hash})
 	if err != nil {
 		return nil, err
 	}
@@ -119,18 +148,27 @@ func sizesAfter(keys []matrix.Op[mapping.RelFileBackend], counts []int, fill flo
 	return sizes, nil
 }
 
-func judgeFillFactor(reads, churn []findings.TableResult, growth growthCount) findings.Judgement {
-	const tight, loose = 0, 1
+func judgeFillFactor(reads []fillPair, churn fillPair, growth growthCount) findings.Judgement {
+	var tight, loose []measure.Timing
+	best, noise := 0.0, 1.0
+	for _, p := range reads {
+		tight, loose = append(tight, p.tight.Timing), append(loose, p.loose.Timing)
+		gain := speedup(p.loose, p.tight)
+		if best = max(best, gain); p.tight.Size == p.loose.Size {
+			noise = max(noise, gain, 1/gain)
+		}
+	}
+	allTight, allLoose := measure.Sum(tight...), measure.Sum(loose...)
+	summed, gain := findings.Beats(allLoose, allTight), findings.Speedup(allLoose, allTight)
+	if summed == report.Reproduced && gain <= noise {
+		summed = report.Inconclusive
+	}
 	return findings.Judgement{
-		Verdict: findings.AllOf(
-			findings.Beats(reads[loose].Timing, reads[tight].Timing),
-			findings.Beats(churn[loose].Timing, churn[tight].Timing),
-			findings.Holds(3*growth.early >= growth.doublings),
-		),
-		Reason: fmt.Sprintf("At 900 partitions 0.75 is %.2f times as fast for reads and %.2f times for churn, with average chains of "+
-			"%.2f against %.2f (published: 0.40 against 3.48). %d of %d doublings came early, and %d of the ten pairs "+
-			"of tables were the same size.",
-			findings.Speedup(reads[loose].Timing, reads[tight].Timing), findings.Speedup(churn[loose].Timing, churn[tight].Timing),
-			reads[loose].AverageChain(), reads[tight].AverageChain(), growth.early, growth.doublings, growth.sameSize),
+		Verdict: findings.AllOf(summed, beats(churn.loose, churn.tight), findings.Holds(growth.early > 0)),
+		Reason: fmt.Sprintf("Summed over the ten sizes, 0.75 is %.2f times as fast for reads (published: 1.006), and at best "+
+			"%.2f times (1.10). Tables of equal size differ by up to %.2f times (1.04). At 900 partitions 0.75 is %.2f "+
+			"times as fast for churn. %d of %d doublings came early. These are times of the table alone, which was a "+
+			"small part of the thread's.",
+			gain, best, noise, speedup(churn.loose, churn.tight), growth.early, growth.doublings),
 	}
 }

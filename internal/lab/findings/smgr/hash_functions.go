@@ -12,17 +12,17 @@ var hashFunctions = findings.Claim{
 	Source: thread,
 	Text: "Chains hardly differ between sound hashes, so the cheaper hash wins. With 2,032 keys in 4,096 buckets " +
 		"the average chain was 0.44 to 0.51 for all five; recovery took 112.685 s with the cheapest, 113.375 s " +
-		"with rotate-xor, and 117.685 s with hash_bytes.",
-	Rule: "Reproduced if the five average chains lie within 0.2 of each other, and each of the three hashes that " +
-		"the thread found faster than hash_bytes beats it.",
+		"with rotate-xor, 117.685 s with hash_bytes, and 119.355 s with hash_combine.",
+	Rule: "Reproduced if the five average chains lie within 0.2 of each other, the three hashes that the thread " +
+		"found faster than hash_bytes beat it, and combine, which it found slower, loses to it.",
+	Solo: true,
 	Run: func(l *findings.Lab) (findings.Judgement, error) {
-		s := relations(l, "recovery", relationsFor(1000))
-		results, err := findings.RaceTables(l, "robinhood, 1,000 partitions",
-			smgrTable("hash_bytes", "robinhood", "pg", s, 117.685),
-			smgrTable("rel-db", "robinhood", "rel-db", s, 112.685),
-			smgrTable("rotate-xor", "robinhood", "rotate-xor", s, 113.375),
-			smgrTable("mul-rotate", "robinhood", "mul-rotate", s, 113.795),
-			smgrTable("combine", "robinhood", "combine", s, 119.355))
+		results, err := race(l, "robinhood, 1,000 partitions", relations(l, "recovery", relationsFor(1000)),
+			strategy("hash_bytes", "robinhood", "pg", 0).published(117.685),
+			hashed("rel-db").published(112.685),
+			hashed("rotate-xor").published(113.375),
+			hashed("mul-rotate").published(113.795),
+			hashed("combine").published(119.355))
 		if err != nil {
 			return findings.Judgement{}, err
 		}
@@ -30,16 +30,18 @@ var hashFunctions = findings.Claim{
 	},
 }
 
-func judgeHashFunctions(results []findings.TableResult) findings.Judgement {
+func judgeHashFunctions(results []result) findings.Judgement {
+	const hashBytes, relDB, rotateXor, mulRotate, combine = 0, 1, 2, 3, 4
 	var chains, gains []float64
 	for _, r := range results {
-		chains, gains = append(chains, r.AverageChain()), append(gains, findings.Speedup(r.Timing, results[0].Timing))
+		chains, gains = append(chains, r.averageChain()), append(gains, speedup(r, results[hashBytes]))
 	}
-	verdict := findings.Holds(slices.Max(chains)-slices.Min(chains) <= 0.2)
-	for _, cheaper := range results[1:4] {
-		verdict = findings.AllOf(verdict, findings.Beats(cheaper.Timing, results[0].Timing))
+	verdict := findings.AllOf(findings.Holds(slices.Max(chains)-slices.Min(chains) <= 0.2), beats(results[hashBytes], results[combine]))
+	for _, cheaper := range results[relDB:combine] {
+		verdict = findings.AllOf(verdict, beats(cheaper, results[hashBytes]))
 	}
-	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf("Average chains run from %.2f to %.2f. Against hash_bytes, rel-db is %.2f times "+
-		"as fast, rotate-xor %.2f, mul-rotate %.2f, and combine, which the thread found slowest, %.2f.",
-		slices.Min(chains), slices.Max(chains), gains[1], gains[2], gains[3], gains[4])}
+	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf("Average chains run from %.2f to %.2f. Against hash_bytes, "+
+		"rel-db is %.2f times as fast (published: 1.04), rotate-xor %.2f (1.04), mul-rotate %.2f (1.03), and combine, "+
+		"which the thread found slowest, %.2f (0.99).",
+		slices.Min(chains), slices.Max(chains), gains[relDB], gains[rotateXor], gains[mulRotate], gains[combine])}
 }

@@ -36,26 +36,23 @@ const (
 	recoveryInserts   = 1 << 15
 	recoveryPageSize  = 8192
 	recoveryTupleSize = 32
-	// recoveryCapacity is the size that PostgreSQL creates this table with.
-	recoveryCapacity = 400
 	// The table is a small part of a record's cost, so telling the contestants
 	// apart takes this many times the usual rounds.
 	recoveryMoreRounds = 4
 )
 
-type recoveryTable = mapping.Mapper[mapping.RelFileBackend]
+type recoveryTable = mapping.Mapper[key]
 
 // recoveryCase races three tables of open relations inside a replay of that log
-// through smgr and the pool. It returns the time for each record with dynahash,
-// simplehash, and simplehash with the patch's cheaper hash, in that order.
+// through smgr and the pool. It returns the time for each record with chained,
+// robinhood, and robinhood with the patch's cheaper hash, in that order.
 //
 // The contestants share one pool, so that they differ in nothing but the table.
 // As in the thread, the pool holds every page and no checkpoint is timed.
 func recoveryCase(l *findings.Lab) (timings []measure.Timing, err error) {
-	type key = mapping.RelFileBackend
-	dynahash, err1 := chained.New(chained.Config[key]{Capacity: recoveryCapacity, Hash: hashfn.PG[key]})
-	simplehash, err2 := robinhood.New(robinhood.Config[key]{Capacity: recoveryCapacity, Hash: hashfn.PG[key]})
-	patched, err3 := robinhood.New(robinhood.Config[key]{Capacity: recoveryCapacity, Hash: threadhash.RotateXor[key]})
+	chains, err1 := chained.New(chained.Config[key]{Capacity: Capacity, Hash: hashfn.PG[key]})
+	open, err2 := robinhood.New(robinhood.Config[key]{Capacity: Capacity, Hash: hashfn.PG[key]})
+	patched, err3 := robinhood.New(robinhood.Config[key]{Capacity: Capacity, Hash: threadhash.RotateXor[key]})
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
@@ -65,8 +62,8 @@ func recoveryCase(l *findings.Lab) (timings []measure.Timing, err error) {
 	if err := r.open(); err != nil {
 		return nil, err
 	}
-	first, err1 := r.entrant("chained, hash_bytes", dynahash, 124.49)
-	second, err2 := r.entrant("robinhood, hash_bytes", simplehash, 117.685)
+	first, err1 := r.entrant("chained, hash_bytes", chains, 124.49)
+	second, err2 := r.entrant("robinhood, hash_bytes", open, 117.685)
 	third, err3 := r.entrant("robinhood, rotate-xor", patched, 113.375)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err

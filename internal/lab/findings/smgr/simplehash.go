@@ -1,78 +1,127 @@
 package smgr
 
 import (
+	"context"
 	"fmt"
 
+	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/pgtables"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/threadhash"
 )
 
 var simplehashVsDynahash = findings.Claim{
 	ID:     "simplehash-vs-dynahash",
 	Source: thread,
 	Text: "Open addressing beats chaining for 2,032 relation keys. Recovery took 124.49 s with dynahash, " +
-		"117.685 s with simplehash, and 113.375 s with a cheaper hash too. The trivial hash helps either " +
-		"table, and simplehash with it is fastest of all. Neither table takes a lock.",
-	Rule: "Reproduced if, with the tables alone, robinhood beats chained under hash_bytes and the cheaper hash " +
-		"beats both, and in every two-by-two table robinhood with the trivial hash beats the other three. " +
-		"The replay through smgr and the pool shows how much of that a whole system sees.",
-	Run: testSimplehash,
+		"117.685 s with simplehash, and 113.375 s with the patch's cheaper hash, rotate-xor, too. At 1,500, 3,200 " +
+		"and 3,500 partitions simplehash won with a complex hash and with the trivial one, and the trivial hash " +
+		"helped both tables. Neither table takes a lock.",
+	Rule: "The rows named dynahash and simplehash are tables laid out and called as PostgreSQL's are. At 1,000 " +
+		"partitions simplehash must beat dynahash under hash_bytes, and rotate-xor must beat hash_bytes. At each " +
+		"other size simplehash must beat dynahash with either complex hash and with the trivial one, and the " +
+		"trivial hash must help both. The rows of chained and robinhood, which are the same algorithms in " +
+		"plain Go, and the replay through smgr and the pool, do not count.",
+	Solo: true,
+	Run:  testSimplehash,
 }
 
-// simplehashSquares is the thread's two-by-two table: the seconds of dynahash and
-// of simplehash, each with hash_bytes and with the trivial hash.
-var simplehashSquares = []struct {
+// The contestants, as indexes of what [Contestants] returns.
+const (
+	DynahashBytes = iota
+	DynahashTrivial
+	SimplehashBytes
+	SimplehashRotateXor
+	SimplehashTrivial
+	ChainedBytes
+	ChainedTrivial
+	RobinhoodBytes
+	RobinhoodRotateXor
+	RobinhoodTrivial
+	contestants
+)
+
+var simplehashDesigns = [contestants]design{
+	DynahashBytes:       dynahash("dynahash, hash_bytes", pgtables.Blobs[key]()),
+	DynahashTrivial:     dynahash("dynahash, trivial", pgtables.RelNode()),
+	SimplehashBytes:     simplehash("simplehash, hash_bytes", hashfn.PG[key], hashBytesHits),
+	SimplehashRotateXor: simplehash("simplehash, rotate-xor", threadhash.RotateXor[key], rotateXorHits),
+	SimplehashTrivial:   simplehash("simplehash, trivial", hashfn.RelNode, trivialHits),
+	ChainedBytes:        strategy("chained, hash_bytes", "chained", "pg", 0),
+	ChainedTrivial:      strategy("chained, trivial", "chained", "trivial", 0),
+	RobinhoodBytes:      strategy("robinhood, hash_bytes", "robinhood", "pg", 0),
+	RobinhoodRotateXor:  strategy("robinhood, rotate-xor", "robinhood", "rotate-xor", 0),
+	RobinhoodTrivial:    strategy("robinhood, trivial", "robinhood", "trivial", 0),
+}
+
+// Contestants returns the tables of simplehash-vs-dynahash, on a script of hits.
+func Contestants(ctx context.Context, s *Script) (field []measure.Contestant, _ error) {
+	for _, d := range simplehashDesigns {
+		t, err := d.build(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		field = append(field, t.Contestant)
+	}
+	return field, nil
+}
+
+// simplehashCases has the thread's seconds: those of the patch's author, then
+// the reviewer's two-by-two tables. Those name no complex hash, but they tested
+// the patch, so simplehash had rotate-xor.
+var simplehashCases = []struct {
 	partitions int
-	seconds    [4]float64
+	seconds    [contestants]float64
 }{
-	{1500, [4]float64{3.18, 2.97, 3.03, 2.79}},
-	{3200, [4]float64{3.64, 3.46, 3.47, 3.25}},
-	{3500, [4]float64{3.73, 3.54, 3.58, 3.34}},
+	{1000, [contestants]float64{DynahashBytes: 124.49, SimplehashBytes: 117.685, SimplehashRotateXor: 113.375}},
+	{1500, [contestants]float64{DynahashBytes: 3.18, DynahashTrivial: 2.97, SimplehashRotateXor: 3.03, SimplehashTrivial: 2.79}},
+	{3200, [contestants]float64{DynahashBytes: 3.64, DynahashTrivial: 3.46, SimplehashRotateXor: 3.47, SimplehashTrivial: 3.25}},
+	{3500, [contestants]float64{DynahashBytes: 3.73, DynahashTrivial: 3.54, SimplehashRotateXor: 3.58, SimplehashTrivial: 3.34}},
 }
 
 func testSimplehash(l *findings.Lab) (findings.Judgement, error) {
-	s := relations(l, "recovery", relationsFor(1000))
-	alone, err := findings.RaceTables(l, "1,000 partitions, the table alone",
-		smgrTable("chained, hash_bytes", "chained", "pg", s, 124.49),
-		smgrTable("robinhood, hash_bytes", "robinhood", "pg", s, 117.685),
-		smgrTable("robinhood, rotate-xor", "robinhood", "rotate-xor", s, 113.375))
-	if err != nil {
-		return findings.Judgement{}, err
-	}
-	var squares [][]findings.TableResult
-	for _, q := range simplehashSquares {
-		s := relations(l, "recovery", relationsFor(q.partitions))
-		square, err := findings.RaceTables(l, report.Whole(q.partitions)+" partitions, the table alone",
-			smgrTable("chained, hash_bytes", "chained", "pg", s, q.seconds[0]),
-			smgrTable("chained, trivial", "chained", "trivial", s, q.seconds[1]),
-			smgrTable("robinhood, hash_bytes", "robinhood", "pg", s, q.seconds[2]),
-			smgrTable("robinhood, trivial", "robinhood", "trivial", s, q.seconds[3]))
+	var races [][]result
+	for _, c := range simplehashCases {
+		designs := simplehashDesigns
+		for i := range designs {
+			designs[i].seconds = c.seconds[i]
+		}
+		s := relations(l, "recovery", relationsFor(c.partitions))
+		results, err := race(l, report.Whole(c.partitions)+" partitions, the table alone", s, designs[:]...)
 		if err != nil {
 			return findings.Judgement{}, err
 		}
-		squares = append(squares, square)
+		races = append(races, results)
 	}
 	system, err := recoveryCase(l)
 	if err != nil {
 		return findings.Judgement{}, err
 	}
-	return judgeSimplehash(alone, squares, system), nil
+	return judgeSimplehash(races[0], races[1:], system), nil
 }
 
-func judgeSimplehash(alone []findings.TableResult, squares [][]findings.TableResult, system []measure.Timing) findings.Judgement {
-	chained, robinhood, cheaper := alone[0].Timing, alone[1].Timing, alone[2].Timing
-	verdict := findings.AllOf(findings.Beats(robinhood, chained), findings.Beats(cheaper, robinhood))
-	var overChained []float64
-	for _, q := range squares {
-		for _, other := range q[:3] {
-			verdict = findings.AllOf(verdict, findings.Beats(q[3].Timing, other.Timing))
+func judgeSimplehash(first []result, squares [][]result, system []measure.Timing) findings.Judgement {
+	verdict := findings.AllOf(beats(first[SimplehashBytes], first[DynahashBytes]), beats(first[SimplehashRotateXor], first[SimplehashBytes]))
+	// inSquares adds a comparison to the rule, and returns its mean speed-up.
+	inSquares := func(winner, loser int) float64 {
+		var gains []float64
+		for _, q := range squares {
+			verdict = findings.AllOf(verdict, beats(q[winner], q[loser]))
+			gains = append(gains, speedup(q[winner], q[loser]))
 		}
-		overChained = append(overChained, findings.Speedup(q[3].Timing, q[1].Timing))
+		return measure.GeoMean(gains...)
 	}
-	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf("Alone, robinhood is %.2f times as fast as chained with hash_bytes, and %.2f times "+
-		"with the cheaper hash; through smgr and the pool, %.2f and %.2f (published: 1.06 and 1.10). "+
-		"When both have the trivial hash it is %.2f times as fast (published: 1.06).",
-		findings.Speedup(robinhood, chained), findings.Speedup(cheaper, chained),
-		findings.Speedup(system[1], system[0]), findings.Speedup(system[2], system[0]), measure.GeoMean(overChained...))}
+	reason := fmt.Sprintf("At 1,000 partitions simplehash is %.2f times as fast as dynahash, and %.2f times with rotate-xor "+
+		"(published: 1.06 and 1.10). At the other sizes it is %.2f times as fast, %.2f with rotate-xor (1.05), and %.2f "+
+		"when both have the trivial hash (1.06), which speeds up dynahash %.2f times (1.06) and simplehash %.2f (1.08). "+
+		"At 1,000 partitions robinhood is %.2f and %.2f times as fast as chained, and through smgr and the pool %.2f and %.2f.",
+		speedup(first[SimplehashBytes], first[DynahashBytes]), speedup(first[SimplehashRotateXor], first[DynahashBytes]),
+		inSquares(SimplehashBytes, DynahashBytes), inSquares(SimplehashRotateXor, DynahashBytes),
+		inSquares(SimplehashTrivial, DynahashTrivial),
+		inSquares(DynahashTrivial, DynahashBytes), inSquares(SimplehashTrivial, SimplehashRotateXor),
+		speedup(first[RobinhoodBytes], first[ChainedBytes]), speedup(first[RobinhoodRotateXor], first[ChainedBytes]),
+		findings.Speedup(system[1], system[0]), findings.Speedup(system[2], system[0]))
+	return findings.Judgement{Verdict: verdict, Reason: reason}
 }

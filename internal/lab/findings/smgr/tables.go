@@ -1,40 +1,120 @@
 package smgr
 
 import (
+	"context"
+
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/mapping"
 )
 
 type (
-	relationTable  = findings.Table[mapping.RelFileBackend]
-	relationScript = matrix.Script[mapping.RelFileBackend]
+	key = mapping.RelFileBackend
+	// A Script is a load on a table of open relations.
+	Script = matrix.Script[key]
 )
 
-// relationsFor returns the relations that the simplehash thread had open with so
-// many partitions: a heap and an index for each, and some catalogs.
-func relationsFor(partitions int) int { return 2*partitions + 32 }
+// Capacity is the size that PostgreSQL creates its table of open relations with.
+const Capacity = 400
+
+// relationsFor returns the relations that the thread had open with so many
+// partitions: a heap and an index for each, and some catalogs.
+func relationsFor(partitions int) int { return 2*partitions + recoveryCatalogs }
 
 // relations generates a workload on relation keys.
-func relations(l *findings.Lab, workload string, entries int) *relationScript {
+func relations(l *findings.Lab, workload string, entries int) *Script {
 	w, err := matrix.FindWorkload(workload)
 	if err != nil {
 		panic(err)
 	}
-	return matrix.Generate[mapping.RelFileBackend](w, matrix.Shape{Entries: entries, Goroutines: 1, Seed: l.Seed})
+	return matrix.Generate[key](w, matrix.Shape{Entries: entries, Goroutines: 1, Seed: l.Seed})
 }
 
-// smgrTable is a table as PostgreSQL's storage manager makes its own: small, and
-// left to grow.
-func smgrTable(name, strategy, hash string, s *relationScript, published float64) relationTable {
-	h, err := matrix.FindHash[mapping.RelFileBackend](hash)
-	if err != nil {
-		panic(err)
-	}
-	t := relationTable{Name: name, Strategy: strategy, Script: s}
-	t.Params.Capacity, t.Params.Hash = recoveryCapacity, h.Func
-	if published != 0 {
-		t.Published = findings.Seconds(published)
-	}
-	return t
+// A table is filled and ready to be timed.
+type table struct {
+	measure.Contestant
+	shape
 }
+
+type shape mapping.Stats
+
+func (s shape) averageChain() float64 { return float64(s.TotalChain) / float64(s.Members) }
+func (s shape) load() float64         { return float64(s.Members) / float64(s.Size) }
+
+// A design is a kind of table, with its hash.
+type design struct {
+	name  string
+	build func(context.Context, *Script) (table, error)
+	// seconds is the thread's time, or zero.
+	seconds float64
+}
+
+func (d design) published(seconds float64) design {
+	d.seconds = seconds
+	return d
+}
+
+// strategy is one of ours as PostgreSQL's storage manager makes its own table:
+// small, and left to grow. With a fill it grows only on reaching that.
+func strategy(name, strategy, hash string, fill float64) design {
+	return design{name: name, build: func(ctx context.Context, script *Script) (table, error) {
+		s, err := matrix.FindStrategy[key](strategy)
+		if err != nil {
+			return table{}, err
+		}
+		h, err := matrix.FindHash[key](hash)
+		if err != nil {
+			return table{}, err
+		}
+		params := matrix.Params[key]{Capacity: Capacity, Hash: h.Func, Fill: fill, FillOnly: fill != 0}
+		player, err := matrix.NewPlayer(ctx, matrix.Cell[key]{Strategy: s, Params: params, Script: script, Patient: true})
+		if err != nil {
+			return table{}, err
+		}
+		return table{player.Contestant(name), shape(*player.Stats)}, nil
+	}}
+}
+
+// hashed is robinhood, under the name of its hash.
+func hashed(hash string) design { return strategy(hash, "robinhood", hash, 0) }
+
+// A result is a table's time and shape.
+type result struct {
+	measure.Timing
+	shape
+}
+
+// race times the designs on one script.
+func race(l *findings.Lab, name string, s *Script, designs ...design) ([]result, error) {
+	return raceEach(l, name, func(int) *Script { return s }, designs)
+}
+
+// raceEach times the designs in the same rounds, each on a script of its own,
+// and records their shapes beside their times.
+func raceEach(l *findings.Lab, name string, script func(design int) *Script, designs []design) ([]result, error) {
+	entrants, results := make([]findings.Entrant, len(designs)), make([]result, len(designs))
+	for i, d := range designs {
+		t, err := d.build(l.Ctx, script(i))
+		if err != nil {
+			return nil, err
+		}
+		results[i].shape = t.shape
+		entrants[i] = findings.Entrant{Contestant: t.Contestant, Published: findings.Seconds(d.seconds), Counts: func() []report.Count {
+			return []report.Count{
+				{Key: "load", Value: t.load()},
+				{Key: "avg_chain", Value: t.averageChain()},
+				{Key: "max_chain", Value: float64(t.MaxChain)},
+			}
+		}}
+	}
+	timings, err := l.Race(name, entrants...)
+	for i, t := range timings {
+		results[i].Timing = t
+	}
+	return results, err
+}
+
+func beats(winner, loser result) report.Verdict { return findings.Beats(winner.Timing, loser.Timing) }
+func speedup(fast, slow result) float64         { return findings.Speedup(fast.Timing, slow.Timing) }

@@ -16,17 +16,20 @@ var walReservation = findings.Claim{
 		"gained 44.2% with lock-free reservation; 128 locks lost 72.5% and gained 46.8%. On 32 cores 64 locks " +
 		"gained 11.8%, lock-free reservation about 1% more and extra lock attempts about 0.6%; at 8 locks " +
 		"lock-free was 1.3% slower.",
-	Rule: "With the most appenders, at 64 locks and at 128, the spinlock must be slower than it is at 8 locks, " +
-		"and lock-free reservation faster than both. Only the order is compared: the published figures are " +
-		"a whole server's, and here goroutines only append, to a file that keeps nothing. Below 480 cores a " +
-		"failure says nothing. The rows in step are counted, not timed, and are the same on any machine: one " +
-		"goroutine plays the holders of all the locks, each taking one step of the real reservation a round.",
+	Rule: "With the most appenders, at 64 locks and at 128, lock-free reservation must beat the spinlock, and the " +
+		"spinlock at 8 locks. Below 480 cores a tie says nothing. Nor does a loss on 8 cores or fewer, where the " +
+		"thread too found lock-free slower. The spinlock must be slower than it is at 8 locks, which the thread " +
+		"saw only on 480. The rows in step need no cores: one goroutine plays the holders of all the locks, each " +
+		"taking one step of the real reservation a round. There the spinlock's retries must grow with the locks, " +
+		"and exceed those of lock-free. Only order is compared: goroutines only append, to a file that keeps nothing.",
 	Run: testWALReservation,
 }
 
 const (
 	walCores   = 480
 	walClients = 256
+	// Up to this many inserters at once, the thread found the spinlock faster.
+	walFewCores = 8
 )
 
 // The contestants, as indexes of walForms and of a case's timings.
@@ -83,27 +86,30 @@ func testWALReservation(l *findings.Lab) (findings.Judgement, error) {
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-	if err := walDrill(l); err != nil {
+	retries, err := walDrill(l)
+	if err != nil {
 		return findings.Judgement{}, err
 	}
-	return judgeWALReservation(l.Cores, times[0], times[len(times)-1]), nil
+	return judgeWALReservation(l.Machine, times[0], times[len(times)-1], retries), nil
 }
 
 // walDrill records what a reservation costs when all the locks' holders reserve
-// at once, which does not take as many cores to count.
-func walDrill(l *findings.Lab) error {
+// at once, which does not take as many cores to count. It returns the retries
+// for an append, by form.
+func walDrill(l *findings.Lab) (retries [len(walForms)]float64, _ error) {
 	forms := []int{walSpin8, walFree8, walSpin64, walFree64, walSpin128, walFree128, walWide}
 	efforts := make([]wal.Effort, len(forms))
 	for i, form := range forms {
 		var err error
 		if efforts[i], err = wal.Drill(walForms[form].config, len(walPayload), l.Seed); err != nil {
-			return fmt.Errorf("%s: %w", walForms[form].name, err)
+			return retries, fmt.Errorf("%s: %w", walForms[form].name, err)
 		}
 	}
 	each := func(e wal.Effort, key string, total int64) report.Count {
 		return report.Count{Key: key, Value: float64(total) / float64(e.Reservations)}
 	}
 	for i, e := range efforts {
+		retries[forms[i]] = float64(e.Retries) / float64(e.Reservations)
 		l.Tally("in step, tries an append", walForms[forms[i]].name,
 			each(e, "retries", e.Retries), each(e, "table_probes", e.Probes))
 	}
@@ -111,7 +117,7 @@ func walDrill(l *findings.Lab) error {
 		l.Tally("in step, writes an append", walForms[forms[i]].name,
 			each(e, "shared_words", e.Writes), each(e, "in_hottest_line", e.HottestLineWrites))
 	}
-	return nil
+	return retries, nil
 }
 
 func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timing, error) {
@@ -126,20 +132,33 @@ func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timi
 			entrants[i].Published = findings.TPS(form.tpm / 60)
 		}
 	}
-	return l.Race(fmt.Sprintf("appenders: %d", appenders), entrants...)
+	return l.RaceCrowd(fmt.Sprintf("appenders: %d", appenders), appenders, entrants...)
 }
 
 // judgeWALReservation takes the timings with one appender and with the most.
-func judgeWALReservation(cores int, alone, most []measure.Timing) findings.Judgement {
+func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retries [len(walForms)]float64) findings.Judgement {
+	// unless judges a part whose reverse the thread saw on a machine like this one.
+	unless := func(reversed bool, v report.Verdict) report.Verdict {
+		if reversed && v != report.Reproduced {
+			return report.NeedsMoreCores
+		}
+		return m.Contended(walCores, v)
+	}
 	shape := func(spin, free int) report.Verdict {
-		return findings.AllOf(findings.Beats(most[walSpin8], most[spin]), findings.Beats(most[free], most[walSpin8]), findings.Beats(most[free], most[spin]))
+		return findings.AllOf(
+			findings.Holds(retries[spin] > retries[walSpin8] && retries[spin] > retries[free]),
+			unless(m.Cores < walCores, findings.Beats(most[walSpin8], most[spin])),
+			unless(m.Cores <= walFewCores, findings.Beats(most[free], most[walSpin8])),
+			unless(m.Cores <= walFewCores, findings.Beats(most[free], most[spin])))
 	}
 	gain := func(form int) float64 { return 100 * (findings.Speedup(most[form], most[walSpin8]) - 1) }
-	verdict := findings.AllOf(shape(walSpin64, walFree64), shape(walSpin128, walFree128))
-	return findings.Judgement{Verdict: findings.GivenCores(cores, walCores, verdict), Reason: fmt.Sprintf(
-		"With the most appenders, on %d cores, 64 locks change throughput by %+.0f%% with the spinlock and %+.0f%% "+
-			"lock-free, and 128 locks by %+.0f%% and %+.0f%%. With one appender, a lock-free append takes %.2fx "+
-			"the spinlock's time.",
-		cores, gain(walSpin64), gain(walFree64), gain(walSpin128), gain(walFree128),
-		measure.Compare(alone[walFree8], alone[walSpin8]).Median)}
+	reason := fmt.Sprintf("With the most appenders, on %d cores, 64 locks change throughput by %+.0f%% with the spinlock "+
+		"and %+.0f%% lock-free, and 128 locks by %+.0f%% and %+.0f%%. With one appender, a lock-free append takes %.2fx "+
+		"the spinlock's time. In step at 64 locks, an append is retried %.1f times with the spinlock and %.1f lock-free.",
+		m.Cores, gain(walSpin64), gain(walFree64), gain(walSpin128), gain(walFree128),
+		measure.Compare(alone[walFree8], alone[walSpin8]).Median, retries[walSpin64], retries[walFree64])
+	if findings.Beats(most[walFree64], most[walSpin64]) == report.NotReproduced {
+		reason += " On this machine lock-free reservation is a loss."
+	}
+	return findings.Judgement{Verdict: findings.AllOf(shape(walSpin64, walFree64), shape(walSpin128, walFree128)), Reason: reason}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
@@ -43,18 +44,28 @@ func TestWALReservationVerdict(t *testing.T) {
 			walSpin128: findingstest.Steady(364), walFree128: findingstest.Steady(68),
 		}
 	}
-	j := judgeWALReservation(walCores, published(), published())
+	retries := [len(walForms)]float64{walSpin8: 10, walSpin64: 90, walSpin128: 180}
+	judge := func(cores, form int, t measure.Timing) findings.Judgement {
+		most := published()
+		most[form] = t
+		return judgeWALReservation(findings.Machine{Cores: cores}, published(), most, retries)
+	}
+	j := judge(walCores, walSpin8, findingstest.Steady(100))
 	assert.Equal(t, report.Reproduced, j.Verdict)
 	assert.Contains(t, j.Reason, "-62% with the spinlock and +45% lock-free")
 	assert.Contains(t, j.Reason, "takes 1.01x")
+	assert.Equal(t, report.Inconclusive, judge(walCores, walFree64, findingstest.Noisy(95)).Verdict)
 
-	for form, ns := range map[int]float64{walSpin64: 90, walFree64: 120, walSpin128: 90, walFree128: 120} {
-		most := published()
-		most[form] = findingstest.Steady(ns)
-		assert.Equal(t, report.NotReproduced, judgeWALReservation(walCores, published(), most).Verdict, form)
-		assert.Equal(t, report.NeedsMoreCores, judgeWALReservation(2, published(), most).Verdict, form)
+	for _, spin := range []int{walSpin64, walSpin128} {
+		assert.Equal(t, report.NotReproduced, judge(walCores, spin, findingstest.Steady(90)).Verdict)
+		assert.Equal(t, report.NeedsMoreCores, judge(32, spin, findingstest.Steady(90)).Verdict, "as the thread saw on 32")
 	}
-	most := published()
-	most[walFree64] = findingstest.Noisy(95)
-	assert.Equal(t, report.Inconclusive, judgeWALReservation(walCores, published(), most).Verdict)
+	for _, free := range []int{walFree64, walFree128} {
+		assert.Equal(t, report.NotReproduced, judge(32, free, findingstest.Steady(120)).Verdict)
+		assert.Equal(t, report.NeedsMoreCores, judge(2, free, findingstest.Steady(120)).Verdict)
+	}
+	assert.Contains(t, judge(2, walFree64, findingstest.Steady(300)).Reason, "is a loss")
+
+	retries[walFree64] = 100
+	assert.Equal(t, report.NotReproduced, judge(2, walFree64, findingstest.Steady(120)).Verdict, "a count needs no cores")
 }

@@ -12,14 +12,14 @@ import (
 // servers ran about 16,000 transactions a second, so a transaction that stays
 // open for a second keeps that many later ones of interest.
 const (
-	// slruWordsPerPage is the number of parents or multixact offsets on a page.
-	slruWordsPerPage = slrucore.PageSize / 4
-	// slruMembersPerPage is PostgreSQL's figure: it also stores a flag for each.
-	slruMembersPerPage = 1636
+	// wordsPerPage is the number of parents or multixact offsets on a page.
+	wordsPerPage = slrucore.PageSize / 4
+	// membersPerPage is PostgreSQL's figure: it also stores a flag for each.
+	membersPerPage = 1636
 
 	// subtransWindow is two seconds of transactions: what a snapshot taken beside
 	// the overflowing one, which sleeps for a second, may have to look up.
-	subtransWindow = 16 * slruWordsPerPage
+	subtransWindow = 16 * wordsPerPage
 	// subtransSavepoints is the depth of that transaction. One starts each second.
 	subtransSavepoints = 70
 	subtransPeriod     = subtransWindow / 2
@@ -31,14 +31,14 @@ const (
 	multixactMembers = 2
 )
 
-func slruWord(p []byte, i int64) uint32       { return binary.LittleEndian.Uint32(p[4*i:]) }
-func setSLRUWord(p []byte, i int64, v uint32) { binary.LittleEndian.PutUint32(p[4*i:], v) }
+func wordAt(p []byte, i int64) uint32     { return binary.LittleEndian.Uint32(p[4*i:]) }
+func setWord(p []byte, i int64, v uint32) { binary.LittleEndian.PutUint32(p[4*i:], v) }
 
-// slruWords fills pages with the words of the given function.
-func slruWords(perPage int64, word func(n int64) uint32) func(page int64, p []byte) {
+// filledWith fills pages with the words of the given function.
+func filledWith(perPage int64, word func(n int64) uint32) func(page int64, p []byte) {
 	return func(page int64, p []byte) {
 		for i := range perPage {
-			setSLRUWord(p, i, word(page*perPage+i))
+			setWord(p, i, word(page*perPage+i))
 		}
 	}
 }
@@ -55,8 +55,8 @@ func subtransDepth(xid int64) int64 {
 // A subtransLog holds each transaction's parent, or zero.
 type subtransLog struct{ *slrucore.Cache }
 
-func openSubtransLog(r *slruRig, c slrucore.Config) (subtransLog, error) {
-	cache, err := r.create(c, subtransWindow/slruWordsPerPage, slruWords(slruWordsPerPage, func(xid int64) uint32 {
+func openSubtransLog(r *rig, c slrucore.Config) (subtransLog, error) {
+	cache, err := r.create(c, 0, subtransWindow/wordsPerPage, filledWith(wordsPerPage, func(xid int64) uint32 {
 		if subtransDepth(xid) == 0 {
 			return 0
 		}
@@ -71,7 +71,7 @@ func (l subtransLog) findTop(random uint64) error {
 	xid := int64(random % subtransWindow)
 	for top := xid; ; {
 		var parent uint32
-		err := l.View(top/slruWordsPerPage, func(p []byte) { parent = slruWord(p, top%slruWordsPerPage) })
+		err := l.View(top/wordsPerPage, func(p []byte) { parent = wordAt(p, top%wordsPerPage) })
 		switch {
 		case err != nil:
 			return err
@@ -99,10 +99,10 @@ func multixactMember(at int64) uint32    { return ^uint32(at) }
 
 // openMultixactLog starts with a whole window. As in the thread, the members get
 // twice the buffers of the offsets, which c describes.
-func openMultixactLog(r *slruRig, c slrucore.Config) (*multixactLog, error) {
+func openMultixactLog(r *rig, c slrucore.Config) (*multixactLog, error) {
 	l := &multixactLog{next: multixactWindow}
 	var err error
-	l.offsets, err = r.create(c, l.next/slruWordsPerPage+1, slruWords(slruWordsPerPage, func(multi int64) uint32 {
+	l.offsets, err = r.create(c, 0, l.next/wordsPerPage+1, filledWith(wordsPerPage, func(multi int64) uint32 {
 		if multi >= l.next {
 			return 0
 		}
@@ -115,7 +115,7 @@ func openMultixactLog(r *slruRig, c slrucore.Config) (*multixactLog, error) {
 		c.BankSize *= 2
 	}
 	c.Buffers *= 2
-	l.members, err = r.create(c, l.next*multixactMembers/slruMembersPerPage+1, slruWords(slruMembersPerPage, multixactMember))
+	l.members, err = r.create(c, 0, l.next*multixactMembers/membersPerPage+1, filledWith(membersPerPage, multixactMember))
 	return l, err
 }
 
@@ -134,11 +134,11 @@ func (l *multixactLog) allot() (multi int64, err error) {
 	defer l.mu.Unlock()
 	multi = l.next
 	l.next++
-	if multi%slruWordsPerPage == 0 {
-		err = l.offsets.Zero(multi / slruWordsPerPage)
+	if multi%wordsPerPage == 0 {
+		err = l.offsets.Zero(multi / wordsPerPage)
 	}
-	if at := multi * multixactMembers; at%slruMembersPerPage == 0 && err == nil {
-		err = l.members.Zero(at / slruMembersPerPage)
+	if at := multi * multixactMembers; at%membersPerPage == 0 && err == nil {
+		err = l.members.Zero(at / membersPerPage)
 	}
 	return multi, err
 }
@@ -149,27 +149,27 @@ func (l *multixactLog) create() (int64, error) {
 		return 0, err
 	}
 	at := multi * multixactMembers
-	err = l.members.Update(at/slruMembersPerPage, func(p []byte) {
+	err = l.members.Update(at/membersPerPage, func(p []byte) {
 		for i := range int64(multixactMembers) {
-			setSLRUWord(p, at%slruMembersPerPage+i, multixactMember(at+i))
+			setWord(p, at%membersPerPage+i, multixactMember(at+i))
 		}
 	})
 	if err != nil {
 		return 0, err
 	}
-	return multi, l.offsets.Update(multi/slruWordsPerPage, func(p []byte) {
-		setSLRUWord(p, multi%slruWordsPerPage, multixactOffset(multi))
+	return multi, l.offsets.Update(multi/wordsPerPage, func(p []byte) {
+		setWord(p, multi%wordsPerPage, multixactOffset(multi))
 	})
 }
 
 func (l *multixactLog) check(multi int64) error {
 	var offset, member uint32
-	err := l.offsets.View(multi/slruWordsPerPage, func(p []byte) { offset = slruWord(p, multi%slruWordsPerPage) })
+	err := l.offsets.View(multi/wordsPerPage, func(p []byte) { offset = wordAt(p, multi%wordsPerPage) })
 	if err != nil || offset == 0 { // another goroutine is still making it
 		return err
 	}
 	at := int64(offset - 1)
-	err = l.members.View(at/slruMembersPerPage, func(p []byte) { member = slruWord(p, at%slruMembersPerPage) })
+	err = l.members.View(at/membersPerPage, func(p []byte) { member = wordAt(p, at%membersPerPage) })
 	if err == nil && member != multixactMember(multi*multixactMembers) {
 		err = fmt.Errorf("multixact %d has the wrong member, %d", multi, member)
 	}

@@ -8,40 +8,40 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-// An slruLoad is a workload at work on one design.
-type slruLoad struct {
+// A workload is a load at work on one design.
+type workload struct {
 	op     func(random uint64) error
 	counts func() []report.Count
 }
 
-// slruRace times a workload on each design, with new caches.
-func slruRace(l *findings.Lab, name string, goroutines int, designs []slruDesign,
-	load func(*slruRig, slruDesign) (slruLoad, error),
+// race times a workload on each design, with new caches.
+func race(l *findings.Lab, name string, goroutines int, designs []design,
+	load func(*rig, design) (workload, error),
 ) (timings []measure.Timing, err error) {
-	err = withSLRURig(func(r *slruRig) (err error) {
+	err = withRig(func(r *rig) (err error) {
 		entrants := make([]findings.Entrant, len(designs))
 		for i, d := range designs {
 			w, err := load(r, d)
 			if err != nil {
 				return err
 			}
-			entrants[i].Contestant = measure.Contestant{Name: d.name, Run: slruClients(goroutines, l.Seed, w.op)}
+			entrants[i].Contestant = measure.Contestant{Name: d.name, Run: clientsOf(goroutines, l.Seed, w.op)}
 			entrants[i].Counts = w.counts
 			// The thread's figures are for a machine with every core busy.
 			if d.published != 0 && goroutines == l.Cores {
 				entrants[i].Published = findings.TPS(d.published)
 			}
 		}
-		timings, err = l.Race(name, entrants...)
+		timings, err = l.RaceCrowd(name, goroutines, entrants...)
 		return err
 	})
 	return timings, err
 }
 
-// slruCurve races the designs at every crowd, draws the chart, and returns the
+// curve races the designs at every crowd, draws the chart, and returns the
 // timings at one goroutine a core.
-func slruCurve(l *findings.Lab, title, operation string, designs []slruDesign,
-	load func(*slruRig, slruDesign) (slruLoad, error),
+func curve(l *findings.Lab, title, operation string, designs []design,
+	load func(*rig, design) (workload, error),
 ) (busy []measure.Timing, err error) {
 	chart := report.Chart{
 		Title: title,
@@ -49,7 +49,7 @@ func slruCurve(l *findings.Lab, title, operation string, designs []slruDesign,
 		Y:     report.Axis{Label: "wall time (ns per " + operation + ")"},
 	}
 	for _, goroutines := range l.Crowds() {
-		timings, err := slruRace(l, fmt.Sprint("goroutines: ", goroutines), goroutines, designs, load)
+		timings, err := race(l, fmt.Sprint("goroutines: ", goroutines), goroutines, designs, load)
 		if err != nil {
 			return nil, err
 		}
