@@ -3,15 +3,17 @@ package main
 import (
 	"bufio"
 	"cmp"
-	_ "embed"
+	"embed"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,11 +21,10 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/testutil/pgtest"
-	"github.com/bufmap/bufmap/mapping"
 )
 
-//go:embed extension/bufmap_peer.c
-var extensionSource string
+//go:embed extension
+var extension embed.FS
 
 // errNoToolchain means that the extension cannot be built on this machine.
 var errNoToolchain = errors.New("the extension needs a C compiler and PostgreSQL's server headers " +
@@ -37,6 +38,18 @@ type backend struct {
 	output  *bufio.Scanner
 	stderr  strings.Builder
 	version int64
+}
+
+// withBackend calls use with a new backend, or says why this machine has none.
+func withBackend(b *bench, use func(*backend) error) error {
+	pg, err := startBackend()
+	if errors.Is(err, pgtest.ErrNotFound) || errors.Is(err, errNoToolchain) {
+		b.printf("\nLeft out: a comparison with PostgreSQL's own code.\n  %v\n", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(use(pg), pg.close())
 }
 
 func startBackend() (_ *backend, err error) {
@@ -65,7 +78,10 @@ func startBackend() (_ *backend, err error) {
 	}
 	pg.psql, pg.input, pg.output = psql, input, bufio.NewScanner(output)
 	pg.version, err = pg.ask(fmt.Sprintf(`
-		create function bufmap_load(text, text) returns int8 as %[1]s language c strict;
+		create function bufmap_load_buffers(text, text) returns int8 as %[1]s language c strict;
+		create function bufmap_load_relations(text, text) returns int8 as %[1]s language c strict;
+		create function bufmap_load_slru(text, text) returns int8 as %[1]s language c strict;
+		create function bufmap_slot(int4, int4) returns int8 as %[1]s language c strict;
 		create function bufmap_play(int4, int8) returns int8 as %[1]s language c strict;
 		show server_version_num`, literal(library)))
 	return pg, err
@@ -84,12 +100,19 @@ func (pg *backend) compile() (library string, err error) {
 		return "", errNoToolchain
 	}
 	library = filepath.Join(pg.cluster.Dir, "bufmap_peer.so")
-	args = append(args, "-shared", "-fPIC", "-I", headers, "-o", library, "-x", "c", "-")
+	if err := os.CopyFS(pg.cluster.Dir, extension); err != nil {
+		return "", err
+	}
+	sources, err := fs.Glob(extension, "extension/*.c")
+	if err != nil {
+		return "", err
+	}
+	args = slices.Concat(args, []string{"-shared", "-fPIC", "-I", headers, "-o", library}, sources)
 	if runtime.GOOS == "darwin" {
 		args = append(args, "-undefined", "dynamic_lookup")
 	}
 	cc := exec.Command(args[0], args[1:]...)
-	cc.Stdin = strings.NewReader(extensionSource)
+	cc.Dir = pg.cluster.Dir
 	if out, err := cc.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("compiling the extension: %w\n%s", err, out)
 	}
@@ -106,16 +129,24 @@ func (pg *backend) ask(sql string) (int64, error) {
 	return strconv.ParseInt(pg.output.Text(), 10, 64)
 }
 
-// load gives the server's tables a script of lookups.
-func (pg *backend) load(s *matrix.Script[mapping.Tag]) error {
+func (pg *backend) name() string {
+	return fmt.Sprintf("PostgreSQL %d.%d", pg.version/10000, pg.version%10000)
+}
+
+// lanes are a key as the extension takes it.
+type lanes [5]uint32
+
+// loadScript makes the tables of one experiment of the extension, for a script of
+// lookups.
+func loadScript[K comparable](pg *backend, experiment string, s *matrix.Script[K], lanesOf func(K) lanes) error {
 	var paths []string
-	for i, ops := range [][]matrix.Op[mapping.Tag]{s.Preload, s.Parts[0]} {
+	for i, ops := range [][]matrix.Op[K]{s.Preload, s.Parts[0]} {
 		var records []byte
 		for _, op := range ops {
-			k := op.Key
-			for _, lane := range [...]uint32{k.Tablespace, k.Database, k.Relation, k.Fork, k.Block, uint32(op.Slot)} {
+			for _, lane := range lanesOf(op.Key) {
 				records = binary.NativeEndian.AppendUint32(records, lane)
 			}
+			records = binary.NativeEndian.AppendUint32(records, uint32(op.Slot))
 		}
 		path := filepath.Join(pg.cluster.Dir, "ops"+strconv.Itoa(i))
 		if err := cmp.Or(os.WriteFile(path, records, 0o644), os.Chmod(path, 0o644)); err != nil {
@@ -123,7 +154,7 @@ func (pg *backend) load(s *matrix.Script[mapping.Tag]) error {
 		}
 		paths = append(paths, literal(path))
 	}
-	_, err := pg.ask("select bufmap_load(" + strings.Join(paths, ", ") + ")")
+	_, err := pg.ask("select bufmap_load_" + experiment + "(" + strings.Join(paths, ", ") + ")")
 	return err
 }
 

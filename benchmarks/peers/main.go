@@ -35,6 +35,7 @@ type section struct {
 var sections = []section{
 	{"hit", hits}, {"miss", misses}, {"churn", churn}, {"batch", batches},
 	{"concurrent", concurrent}, {"uint64", integerHits}, {"postgres", postgres}, {"scan", scans},
+	{"simplehash-vs-dynahash", inC(openRelations)}, {"bank-size", inC(onePage)},
 	{"direct", directPages}, {"direct-others", directOthers},
 	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool},
 	{"replacement", replacement}, {"fetch", fetches},

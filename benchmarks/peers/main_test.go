@@ -18,6 +18,7 @@ func TestEverySectionRuns(t *testing.T) {
 	}
 	if os.Getenv("BUFMAP_REQUIRE_POSTGRES") == "1" {
 		assert.Contains(t, out.String(), "C dynahash, 128 LWLocks / bufmap.SharedMap")
+		assert.Contains(t, out.String(), "C:  dynahash / simplehash, hash_bytes")
 	}
 }
 

@@ -1,29 +1,19 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/bufmap/bufmap/internal/lab/measure"
-	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 )
 
 // postgres sets the server's C tables beside our default, and beside our own
 // versions of them with the same hash.
-func postgres(b *bench) (err error) {
-	pg, err := startBackend()
-	if errors.Is(err, pgtest.ErrNotFound) || errors.Is(err, errNoToolchain) {
-		b.printf("\nLeft out: the comparison with PostgreSQL's simplehash and dynahash.\n  %v\n", err)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, pg.close()) }()
+func postgres(b *bench) error {
+	return withBackend(b, func(pg *backend) error { return bufferTables(b, pg) })
+}
 
+func bufferTables(b *bench, pg *backend) error {
 	const simplehash, dynahash, locked = "C simplehash", "C dynahash", "C dynahash, 128 LWLocks"
-	title := fmt.Sprintf("hit, PostgreSQL %d.%d", pg.version/10000, pg.version%10000)
-	g, err := b.grid(title, b.sizes, func(entries int) ([]measure.Contestant, error) {
+	g, err := b.grid("hit, "+pg.name(), b.sizes, func(entries int) ([]measure.Contestant, error) {
 		s := script[mapping.Tag](b, "hit", entries, 1)
 		play, err := table[mapping.Tag]{make: sharedTable[mapping.Tag]}.loaded(s)
 		if err != nil {
@@ -37,7 +27,9 @@ func postgres(b *bench) (err error) {
 		for i, name := range []string{simplehash, dynahash, locked} {
 			field = append(field, pg.contestant(name, i, s.WarmUp()))
 		}
-		return field, pg.load(s)
+		return field, loadScript(pg, "buffers", s, func(k mapping.Tag) lanes {
+			return lanes{k.Tablespace, k.Database, k.Relation, k.Fork, k.Block}
+		})
 	})
 	if err != nil {
 		return err
