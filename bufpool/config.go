@@ -38,7 +38,7 @@ type Config[K comparable] struct {
 	// Store is where the pages live. Its pages must have PageSize bytes.
 	Store Store[K]
 	// Mapper must be empty, and is the pool's from now on. Nil means the build
-	// tag's strategy, or with no tag the best for K. One with banks wants room for
+	// tag's strategy, or with no tag package direct. One with banks wants room for
 	// twice Frames: when a bank is full its pages evict each other, however many
 	// frames are free.
 	Mapper mapping.Shared[K]

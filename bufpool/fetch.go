@@ -32,10 +32,9 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 		slot, _ = p.mapper.Lookup(k)
 	}
 	if uint(slot) < uint(len(p.arena.Headers)) {
-		// This is p.words(k), which is too large to inline.
-		f, words := &p.arena.Headers[slot], p.layout.Clear(key.Load(k))
+		f := &p.arena.Headers[slot]
 		// Rule 2. The state is tested first, because of rule 1.
-		if f.add(onePin+oneHit).plainHit() && f.key == words {
+		if f.add(onePin+oneHit).plainHit() && p.layout.Same(&f.key, key.Load(k)) {
 			policy.Touch(&p.marks, slot)
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}

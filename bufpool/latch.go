@@ -10,14 +10,13 @@ import (
 
 // lock locks f, which is pinned, for writing.
 func (p *Pool[K]) lock(f *frame) {
-	if f.lock.Lock(); f.state().any(open | wanted) {
-		p.clearTheWay(f)
-	}
+	f.lock.Lock()
+	p.clearTheWay(f)
 }
 
 // unlock undoes lock.
 func (p *Pool[K]) unlock(f *frame) {
-	if f.lock.Unlock(); f.state().any(wanted) {
+	if f.lock.Unlock(); f.state().isWanted() {
 		p.wake(f)
 	}
 }
@@ -26,8 +25,8 @@ func (p *Pool[K]) unlock(f *frame) {
 // views are over in less time than it takes to park a goroutine.
 const spinsForViewers = 4
 
-// clearTheWay is the slow half of lock. Like the lock's own, its waits have no
-// way out.
+// clearTheWay follows the taking of f's lock, if f is open or wanted. Like the
+// lock's own, its waits have no way out.
 func (p *Pool[K]) clearTheWay(f *frame) {
 	for f.state().isWanted() {
 		p.unlock(f)

@@ -1,11 +1,9 @@
 package bufpool
 
 import (
-	"reflect"
 	"sync"
 
 	"github.com/bufmap/bufmap"
-	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/direct"
 )
@@ -13,7 +11,9 @@ import (
 // defaultMapper returns the mapper of a pool that was given none. A pool never
 // maps more keys than it has frames.
 func defaultMapper[K comparable](c Config[K]) (mapping.Shared[K], error) {
-	if untagged && numbersPages[K]() {
+	if untagged {
+		// It wins on keys that count pages, and finds out by itself when keys do
+		// not, and then hands them to the default strategy.
 		return direct.New(direct.Config[K]{Capacity: c.Frames})
 	}
 	capacity := c.Frames
@@ -21,13 +21,6 @@ func defaultMapper[K comparable](c Config[K]) (mapping.Shared[K], error) {
 		capacity = 2 * c.MaxFrames // At half load, about one bank of 16 in 270 overflows.
 	}
 	return bufmap.NewShared(bufmap.Config[K]{Capacity: capacity})
-}
-
-// numbersPages reports whether K is known to count the pages of a file, which is
-// where the direct table wins. Another struct's last number may be anything.
-func numbersPages[K comparable]() bool {
-	t := reflect.TypeFor[K]()
-	return key.IsInteger(t.Kind()) || t == reflect.TypeFor[mapping.Tag]()
 }
 
 // strategyGrows finds out whether the build's strategy has a fixed size, by

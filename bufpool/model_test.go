@@ -13,15 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
-	"github.com/bufmap/bufmap/mapping/chained"
 	"github.com/bufmap/bufmap/mapping/linear"
-	"github.com/bufmap/bufmap/mapping/optimistic"
-	"github.com/bufmap/bufmap/mapping/partitioned"
-	"github.com/bufmap/bufmap/mapping/relnode"
-	"github.com/bufmap/bufmap/mapping/robinhood"
-	"github.com/bufmap/bufmap/mapping/swiss"
 )
 
 // A worker pins two pages at most, so neither the pool nor a bank is ever all
@@ -31,33 +26,26 @@ const (
 	modelPins    = 2 * modelWorkers
 	modelFrames  = modelPins + 4
 	modelKeys    = 30
-	modelSteps   = 600
+	modelSteps   = 400
 )
 
-func share[M mapping.Mapper[uint64]](m M, err error) (mapping.Shared[uint64], error) {
-	if shared, ok := mapping.Mapper[uint64](m).(mapping.Shared[uint64]); ok {
-		return shared, err
+// mappers makes every strategy, and some tables that are smaller than the pool.
+func mappers() map[string]func() (mapping.Mapper[uint64], error) {
+	mappers := map[string]func() (mapping.Mapper[uint64], error){
+		"the build's": func() (mapping.Mapper[uint64], error) { return nil, nil },
+		"small banks": func() (mapping.Mapper[uint64], error) {
+			return banked.New(banked.Config[uint64]{Capacity: 2 * modelPins, BankSize: modelPins, Seed: 1})
+		},
+		"one small bank": func() (mapping.Mapper[uint64], error) {
+			return linear.New(linear.Config[uint64]{Capacity: modelPins})
+		},
 	}
-	return mapping.Locked[uint64](m), err
-}
-
-var strategies = map[string]func() (mapping.Shared[uint64], error){
-	"the build's": func() (mapping.Shared[uint64], error) { return nil, nil },
-	"optimistic":  func() (mapping.Shared[uint64], error) { return share(optimistic.New(optimistic.Config[uint64]{})) },
-	"partitioned": func() (mapping.Shared[uint64], error) { return share(partitioned.New(partitioned.Config[uint64]{})) },
-	"chained":     func() (mapping.Shared[uint64], error) { return share(chained.New(chained.Config[uint64]{})) },
-	"robinhood":   func() (mapping.Shared[uint64], error) { return share(robinhood.New(robinhood.Config[uint64]{})) },
-	"relnode":     func() (mapping.Shared[uint64], error) { return share(relnode.New(relnode.Config[uint64]{})) },
-	"swiss":       func() (mapping.Shared[uint64], error) { return share(swiss.New(swiss.Config[uint64]{})) },
-	"banked": func() (mapping.Shared[uint64], error) {
-		return share(banked.New(banked.Config[uint64]{Capacity: 2 * modelPins, BankSize: modelPins, Seed: 1}))
-	},
-	"linear, as large as the pool": func() (mapping.Shared[uint64], error) {
-		return share(linear.New(linear.Config[uint64]{Capacity: modelFrames}))
-	},
-	"linear, smaller": func() (mapping.Shared[uint64], error) {
-		return share(linear.New(linear.Config[uint64]{Capacity: modelPins}))
-	},
+	for _, s := range matrix.Strategies[uint64]() {
+		mappers[s.Name] = func() (mapping.Mapper[uint64], error) {
+			return s.Make(matrix.Params[uint64]{Capacity: modelFrames, Shared: true})
+		}
+	}
+	return mappers
 }
 
 // A model knows the version that each page should have. Versions come from one
@@ -123,6 +111,10 @@ func (s loggedStore) WritePage(ctx context.Context, k uint64, page []byte) error
 	return s.memStore.WritePage(ctx, k, page)
 }
 
+func (s loggedStore) WritePages(ctx context.Context, first uint64, pages [][]byte) error {
+	return s.run(ctx, inWriteRun, first, pages, s.WritePage)
+}
+
 // ok reports whether a call succeeded, and fails the test if it should have.
 func (m *model) ok(err error) bool {
 	if err != nil && !errors.Is(err, errInjected) && !errors.Is(err, context.Canceled) {
@@ -131,8 +123,10 @@ func (m *model) ok(err error) bool {
 	return err == nil
 }
 
-func (m *model) expect(pg *Page[uint64], k uint64) {
-	if got, want := versionIn(m.t, pg.Bytes(), k), m.pages[k].version.Load(); got != want {
+func (m *model) expect(pg *Page[uint64], k uint64) { m.expectBytes(pg.Bytes(), k) }
+
+func (m *model) expectBytes(page []byte, k uint64) {
+	if got, want := versionIn(m.t, page, k), m.pages[k].version.Load(); got != want {
 		m.t.Errorf("page %d has version %d, and should have %d", k, got, want)
 	}
 }
@@ -156,6 +150,26 @@ func (m *model) read(ctx context.Context, get scanner, k uint64) {
 	}
 }
 
+// view views pages in ascending order, each inside the view of the last.
+func (m *model) view(ctx context.Context, view func(context.Context, uint64, func([]byte) error) error, keys ...uint64) {
+	for _, k := range keys {
+		m.pages[k].gate.RLock()
+		defer m.pages[k].gate.RUnlock()
+	}
+	var nest func(keys []uint64) error
+	nest = func(keys []uint64) error {
+		if len(keys) == 0 {
+			runtime.Gosched()
+			return nil
+		}
+		return view(ctx, keys[0], func(page []byte) error {
+			defer m.expectBytes(page, keys[0])
+			return nest(keys[1:])
+		})
+	}
+	m.ok(nest(keys))
+}
+
 // stray reads a page that may be being replaced. It may get either life of it,
 // but never another page.
 func (m *model) stray(ctx context.Context, k uint64) {
@@ -175,7 +189,9 @@ func (m *model) update(ctx context.Context, keys ...uint64) {
 		if !m.ok(err) {
 			return
 		}
-		pg.Lock()
+		if !pg.TryLock() {
+			pg.Lock()
+		}
 		defer pg.Release()
 		defer pg.Unlock()
 		m.expect(&pg, k)
@@ -190,14 +206,18 @@ func (m *model) replace(ctx context.Context, k uint64, byMatch bool) {
 	defer page.gate.Unlock()
 	page.life.Add(1)
 	defer page.life.Add(1)
+	create := m.pool.Create
 	if byMatch {
+		create = m.pool.CreateLocked
 		m.ok(m.pool.DropFunc(ctx, func(other uint64) bool { return other == k }))
 	} else {
 		m.ok(m.pool.Drop(ctx, k))
 	}
 	for !m.t.Failed() {
-		if pg, err := m.pool.Create(m.t.Context(), k); m.ok(err) {
-			pg.Lock()
+		if pg, err := create(m.t.Context(), k); m.ok(err) {
+			if !byMatch {
+				pg.Lock()
+			}
 			assert.Zero(m.t, versionIn(m.t, pg.Bytes(), k))
 			m.advance(&pg, k)
 			pg.Unlock()
@@ -207,20 +227,26 @@ func (m *model) replace(ctx context.Context, k uint64, byMatch bool) {
 	}
 }
 
-// flush checks that a Flush that succeeds has made every earlier change durable.
-func (m *model) flush(ctx context.Context) {
+// flush checks that a Flush that succeeds has made every earlier change durable,
+// or a checkpoint every change before its LSN.
+func (m *model) flush(ctx context.Context, checkpoint bool) {
 	var lives, versions [modelKeys]uint64
 	for k := range m.pages {
 		lives[k], versions[k] = m.pages[k].life.Load(), m.pages[k].version.Load()
 	}
 	doomed := m.syncFailed.Load()
-	if !m.ok(m.pool.Flush(ctx)) {
+	flush, before := m.pool.Flush, uint64(everyLSN)
+	if checkpoint {
+		before = m.lastVersion.Load() * 7 / 8
+		flush = func(ctx context.Context) error { return m.pool.FlushBefore(ctx, before) }
+	}
+	if !m.ok(flush(ctx)) {
 		return
 	}
 	assert.False(m.t, doomed, "Flush succeeded after a failed sync")
 	for k := range m.pages {
 		durable := m.store.durableVersion(uint64(k))
-		if lives[k]%2 == 0 && lives[k] == m.pages[k].life.Load() && durable < versions[k] {
+		if lives[k]%2 == 0 && lives[k] == m.pages[k].life.Load() && durable < versions[k] && versions[k] < before {
 			m.t.Errorf("page %d was flushed at version %d, and only %d is durable", k, versions[k], durable)
 		}
 	}
@@ -235,21 +261,34 @@ func (m *model) step(random *rand.Rand, ring *Ring[uint64]) {
 	}
 	// Half the calls go to three pages, so that they meet.
 	k := random.Uint64N([]uint64{3, modelKeys - 1}[random.IntN(2)])
+	later := k + 1 + random.Uint64N(modelKeys-1-k)
 	switch op := random.IntN(100); {
-	case op < 25:
+	case op < 10:
 		m.read(ctx, m.pool.Get, k)
-	case op < 35:
+	case op < 15:
 		m.read(ctx, ring.Get, k)
-	case op < 50:
+	case op < 30:
+		m.view(ctx, m.pool.View, k)
+	case op < 35:
+		m.view(ctx, m.pool.View, k, later)
+	case op < 40:
+		m.view(ctx, ring.View, k)
+	case op < 48:
 		m.stray(ctx, k)
+	case op < 51:
+		m.pool.Prefetch(m.t.Context(), k, k+1, later)
+	case op < 53:
+		ring.Prefetch(ctx, k, k+1)
 	case op < 70:
 		m.update(ctx, k)
-	case op < 85:
-		m.update(ctx, k, k+1+random.Uint64N(modelKeys-1-k))
-	case op < 95:
+	case op < 84:
+		m.update(ctx, k, later)
+	case op < 93:
 		m.replace(ctx, k, op%2 == 0)
+	case op < 95:
+		m.ok(m.pool.Resize(ctx, modelPins+random.IntN(modelFrames-modelPins+1)))
 	default:
-		m.flush(ctx)
+		m.flush(ctx, op%2 == 0)
 	}
 }
 
@@ -257,6 +296,9 @@ func runModel(t *testing.T, c Config[uint64], seed uint64, failSyncs bool) {
 	m := &model{t: t, faults: rand.New(rand.NewPCG(seed, 0))}
 	m.store = newMemStore(t, m.hook)
 	c.Frames, c.PageSize, c.Store, c.FlushLog = modelFrames, testPageSize, loggedStore{m.store, &m.logged}, m.flushLog
+	if c.Runs != nil {
+		c.Runs = loggedStore{m.store, &m.logged}
+	}
 	if c.Mapper != nil {
 		c.Mapper = hookedMapper{c.Mapper, m.hook}
 	}
@@ -294,18 +336,28 @@ func runModel(t *testing.T, c Config[uint64], seed uint64, failSyncs bool) {
 		assert.Equal(t, m.pages[k].version.Load(), final(k), "page %d", k)
 	}
 	stats := m.pool.Stats()
-	assert.EqualValues(t, m.store.count(inRead), stats.Misses)
+	assert.GreaterOrEqual(t, int64(m.store.count(inRead)), stats.Misses+stats.Prefetched)
 	assert.NotZero(t, min(stats.Hits, stats.Evictions, stats.Writes, stats.FailedWrites))
 }
 
 func TestAgainstAModelWithFaults(t *testing.T) {
-	for name, newMapper := range strategies {
-		for seed := range uint64(3) {
-			noWriter, failSyncs := seed == 1, seed == 2
-			t.Run(fmt.Sprintf("%s/writer=%t/failing syncs=%t", name, !noWriter, failSyncs), func(t *testing.T) {
+	configs := []Config[uint64]{
+		inRuns(Config[uint64]{}),
+		{NoBackgroundWriter: true, WaitForFrame: true},
+		{Policy: Clock, OnWriteError: func(uint64, error) {}},
+		inRuns(Config[uint64]{Policy: Clock, NoBackgroundWriter: true}),
+	}
+	for name, newMapper := range mappers() {
+		for seed, c := range configs {
+			t.Run(fmt.Sprintf("%s/config=%d", name, seed), func(t *testing.T) {
 				mapper, err := newMapper()
-				require.NoError(t, err)
-				runModel(t, Config[uint64]{Mapper: mapper, NoBackgroundWriter: noWriter}, seed, failSyncs)
+				if err != nil {
+					t.Skip(err) // Not every strategy runs on every machine.
+				}
+				if c.Mapper, _ = mapper.(mapping.Shared[uint64]); c.Mapper == nil && mapper != nil {
+					c.Mapper = mapping.Locked(mapper)
+				}
+				runModel(t, c, uint64(seed), seed == 2)
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"math/rand/v2"
 	"runtime"
 	"testing"
 	"unsafe"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/internal/lwlock"
+	"github.com/bufmap/bufmap/internal/memlimit"
+	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -46,6 +49,10 @@ func TestBadConfig(t *testing.T) {
 		"Frames is 1073741824; it must be":     {Frames: 1 << 30, Store: store},
 		"PageSize is -8; it must be from 1 to": {PageSize: -8, Store: store},
 		"their product must be at most":        {Frames: 1 << 20, PageSize: 1 << 30, Store: store},
+		"MaxFrames is 3; it must be from 4 to": {Frames: 4, MaxFrames: 3, Store: store},
+		"Concurrency is -1":                    {Concurrency: -1, Store: store},
+		"Policy is 2":                          {Policy: 2, Store: store},
+		"the store's PageSize is -1":           {Store: sizedStore{size: -1}},
 		"Store is nil":                         {},
 		"Mapper has 1 entries":                 {Store: store, Mapper: used},
 	} {
@@ -54,6 +61,59 @@ func TestBadConfig(t *testing.T) {
 	}
 	_, err := New(Config[string]{Store: nullStore[string]{}})
 	assert.ErrorContains(t, err, "string cannot be a key")
+}
+
+type sizedStore struct {
+	nullStore[uint64]
+	size int
+}
+
+func (s sizedStore) PageSize() int { return s.size }
+
+func TestPageSizeIsTheStoresUnlessGiven(t *testing.T) {
+	for given, want := range map[int]int{0: 512, 500: 500} {
+		p, err := New(Config[uint64]{PageSize: given, Store: sizedStore{size: 512}})
+		require.NoError(t, err)
+		require.NoError(t, p.View(t.Context(), 1, func(page []byte) error {
+			assert.Len(t, page, want)
+			return nil
+		}))
+		require.NoError(t, p.Close())
+	}
+}
+
+func TestPoolThatTheMachineCannotHoldIsAnError(t *testing.T) {
+	if limit, known := memlimit.Limit(); !known || limit >= maxMemory/2 {
+		t.Skip("the limit is unknown, or beyond any pool's")
+	}
+	const frames = 1 << 16
+	_, err := New(Config[int]{Frames: frames, PageSize: maxMemory / frames, Store: nullStore[int]{}})
+	assert.ErrorContains(t, err, "a pool of 65536 Frames")
+}
+
+// So the laboratory's figures are the pool's.
+func TestPoolMissesAsItsSimulatorDoes(t *testing.T) {
+	const size = 300
+	for kind, newPolicy := range policies {
+		r := newRig(t, Config[uint64]{Frames: size, Policy: Policy(kind), NoBackgroundWriter: true})
+		simulator, frameOf, pageIn := policy.NewSimulator(newPolicy, size), map[uint64]mapping.Slot{}, map[mapping.Slot]uint64{}
+		keys := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.05, 20, 10*size)
+		for i := range 20000 {
+			k := keys.Uint64()
+			frame, hit := frameOf[k]
+			require.Equal(t, hit, r.has(k))
+			[]func(uint64) uint64{r.view, r.read}[i%2](k)
+			if hit {
+				simulator.Hit(frame)
+				continue
+			}
+			frame, evicted := simulator.Miss(policy.Hash(r.words(k)), policy.Demanded, nil)
+			if evicted {
+				delete(frameOf, pageIn[frame])
+			}
+			frameOf[k], pageIn[frame] = frame, k
+		}
+	}
 }
 
 func TestMemoryLayout(t *testing.T) {

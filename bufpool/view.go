@@ -35,11 +35,11 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 	}
 	if uint(slot) < uint(len(p.arena.Headers)) {
 		f, place := &p.arena.Headers[slot], p.place(slot)
-		// The first look at the state only saves a post that would be in vain.
-		if free := place.Load(); free&(postBits|viewsHigh) == 0 && f.state().plainView() &&
-			place.CompareAndSwap(free, free+uint64(slot)+1) {
+		// This is what the place holds if it has no post, and its count is not high.
+		free := place.Load() &^ (postBits | viewsHigh)
+		if place.CompareAndSwap(free, free+uint64(slot)+1) {
 			// Rule 11. The state is tested first, because of rule 1.
-			if f.state().plainView() && f.key == p.layout.Clear(key.Load(k)) {
+			if f.state().plainView() && p.layout.Same(&f.key, key.Load(k)) {
 				defer func() {
 					if place.Store(free + oneView); f.state().any(watched) {
 						p.wake(f)
@@ -53,8 +53,8 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 			if place.Store(free); f.state().any(watched) {
 				p.wake(f)
 			}
-		} else if free&(postBits|viewsHigh) == viewsHigh && place.CompareAndSwap(free, 0) {
-			p.counts.hits.Add(int64(free >> viewShift))
+		} else if place.CompareAndSwap(free|viewsHigh, 0) {
+			p.counts.hits.Add(int64((free | viewsHigh) >> viewShift))
 		}
 	}
 	return p.viewPinned(ctx, request[K]{key: k, ring: ring}, slot, read)

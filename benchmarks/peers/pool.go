@@ -3,196 +3,207 @@ package main
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/dgraph-io/ristretto/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/maypok86/otter/v2"
 
 	"github.com/bufmap/bufmap/bufpool"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
-	"github.com/bufmap/bufmap/mapping"
 )
 
-// A cache holds a bounded number of pages. A page stands for itself by its block
-// number, and no contestant reads page memory on the clock.
-type cache interface {
-	// hit fetches pages that are all there.
-	hit(ops pageOps) (wrong mapping.Slot)
-	// fetch fetches a page, and reports whether it was there.
-	fetch(page mapping.Tag) bool
-	close()
-}
+// A hit finds a cached page and reads its first eight bytes, which are its number.
+const (
+	hitPageSize = 4096
+	fewPages    = 4       // as at the top of a tree
+	mostPages   = 1 << 17 // 512 MiB
+	viewName    = "pool.View"
+	getName     = "pool.Get, RLock"
+)
 
-var caches = []struct {
+// A pageReader reads pages that are all cached, and returns 0 if each was right.
+type pageReader struct {
 	name string
-	make func(pages int) cache
-}{
-	{"bufmap pool, Get and Release", newOurs}, {"otter", newOtter}, {"ristretto", newRistretto}, {"golang-lru", newLRU},
+	read func(numbers []uint64) (wrong uint64)
 }
 
 func pool(b *bench) error {
-	for goroutines := 1; goroutines <= 2; goroutines++ {
-		var open []cache
-		closeAll := func() {
-			for _, c := range open {
-				c.close()
+	sizes := slices.DeleteFunc(append([]int{fewPages}, b.sizes...), func(n int) bool { return n > mostPages })
+	for _, sparse := range []bool{false, true} {
+		for goroutines := 1; goroutines <= 2; goroutines++ {
+			if err := poolHits(b, sizes, sparse, goroutines); err != nil {
+				return err
 			}
-			open = nil
 		}
-		title := fmt.Sprintf("cache hit, %d goroutine(s)", goroutines)
-		g, err := b.grid(title, b.sizes, func(pages int) (field []measure.Contestant, err error) {
-			closeAll()
-			s := script[mapping.Tag](b, "hit", pages, goroutines)
-			for _, kind := range caches {
-				c := kind.make(pages + pages/8) // With room to spare, none has cause to evict.
-				open = append(open, c)
-				for _, op := range s.Preload {
-					c.fetch(op.Key)
-				}
-				field = append(field, looping(kind.name, s, c.hit))
+	}
+	return nil
+}
+
+func poolHits(b *bench, sizes []int, sparse bool, goroutines int) error {
+	title := fmt.Sprintf("page read, dense, %d goroutine(s)", goroutines)
+	if sparse {
+		title = fmt.Sprintf("page read, a tenth, %d goroutine(s)", goroutines)
+	}
+	finish := func() error { return nil }
+	g, err := b.grid(title, sizes, func(pages int) (field []measure.Contestant, err error) {
+		if err := finish(); err != nil {
+			return nil, err
+		}
+		random := rand.New(rand.NewPCG(b.timing.Seed, uint64(pages)))
+		numbers := cachedPages(random, pages, sparse)
+		ours, closeOurs := poolReaders(numbers)
+		theirs, closeTheirs := cacheReaders(numbers)
+		finish = func() error { closeTheirs(); return closeOurs() }
+		probes := make([][]uint64, goroutines)
+		for i := range probes {
+			for range max(1<<16, 4*pages) {
+				probes[i] = append(probes[i], numbers[random.IntN(pages)])
 			}
-			return field, nil
+		}
+		for _, r := range append(ours, theirs...) {
+			field = append(field, r.contestant(probes, 2*pages))
+		}
+		return field, nil
+	})
+	if err = errors.Join(err, finish()); err != nil {
+		return err
+	}
+	g.over("otter", viewName)
+	g.ratio("best cache", func(name string) bool { return name != viewName && name != getName }, viewName)
+	g.over("otter", getName)
+	return nil
+}
+
+// cachedPages returns the first so many numbers, or a random tenth of ten times as
+// many, in random order.
+func cachedPages(random *rand.Rand, pages int, sparse bool) (numbers []uint64) {
+	among := pages
+	if sparse {
+		among *= 10
+	}
+	for _, n := range random.Perm(among)[:pages] {
+		numbers = append(numbers, uint64(n))
+	}
+	return numbers
+}
+
+func (r pageReader) contestant(probes [][]uint64, warmUp int) measure.Contestant {
+	cursors := make([]matrix.Cursor, len(probes))
+	return measure.Contestant{Name: r.name, WarmUp: warmUp, Run: measure.Parallel(len(probes), func(part, n int) error {
+		return cursors[part].Advance(len(probes[part]), n, func(from, to int) error {
+			if r.read(probes[part][from:to]) != 0 {
+				return fmt.Errorf("%s gave a wrong page, or none", r.name)
+			}
+			return nil
 		})
-		closeAll()
-		if err != nil {
-			return err
-		}
-		g.leads()
-	}
+	})}
+}
+
+// numberedPages is a store whose pages start with their numbers.
+type numberedPages struct{}
+
+func (numberedPages) ReadPage(_ context.Context, n uint64, page []byte) error {
+	binary.LittleEndian.PutUint64(page, n)
 	return nil
 }
+func (numberedPages) WritePage(context.Context, uint64, []byte) error { return nil }
+func (numberedPages) Sync(context.Context) error                      { return nil }
 
-func wrongUnless(right bool) mapping.Slot {
-	if right {
-		return 0
-	}
-	return 1
-}
+// roomFor leaves no cache any cause to evict.
+func roomFor(numbers []uint64) int { return len(numbers) + len(numbers)/8 + 1 }
 
-type ours struct {
-	pool  *bufpool.Pool[mapping.Tag]
-	reads int
-}
-
-func newOurs(pages int) cache {
-	c := new(ours)
-	c.pool = must(bufpool.New(bufpool.Config[mapping.Tag]{Frames: pages, PageSize: 64, Store: c, NoBackgroundWriter: true}))
-	return c
-}
-
-func (c *ours) ReadPage(_ context.Context, key mapping.Tag, page []byte) error {
-	c.reads++
-	binary.LittleEndian.PutUint32(page, key.Block)
-	return nil
-}
-func (c *ours) WritePage(context.Context, mapping.Tag, []byte) error { return nil }
-func (c *ours) Sync(context.Context) error                           { return nil }
-
-func (c *ours) hit(ops pageOps) mapping.Slot {
-	ctx, reads := context.Background(), c.reads
-	for i := range ops {
-		page, err := c.pool.Get(ctx, ops[i].Key)
-		if err != nil {
-			return 1
+func poolReaders(numbers []uint64) ([]pageReader, func() error) {
+	ctx := context.Background()
+	p := must(bufpool.New(bufpool.Config[uint64]{Frames: roomFor(numbers), PageSize: hitPageSize, Store: numberedPages{}}))
+	view := func(numbers []uint64) (wrong uint64) {
+		for _, n := range numbers {
+			if p.View(ctx, n, func(page []byte) error {
+				wrong |= binary.LittleEndian.Uint64(page) ^ n
+				return nil
+			}) != nil {
+				return 1
+			}
 		}
-		page.Release()
+		return wrong
 	}
-	return wrongUnless(c.reads == reads)
-}
-
-func (c *ours) fetch(key mapping.Tag) bool {
-	reads := c.reads
-	page, err := c.pool.Get(context.Background(), key)
-	if err != nil || binary.LittleEndian.Uint32(page.Bytes()) != key.Block {
-		panic(fmt.Sprint("the pool served the wrong page: ", err))
+	get := func(numbers []uint64) (wrong uint64) {
+		for _, n := range numbers {
+			page, err := p.Get(ctx, n)
+			if err != nil {
+				return 1
+			}
+			page.RLock()
+			wrong |= binary.LittleEndian.Uint64(page.Bytes()) ^ n
+			page.RUnlock()
+			page.Release()
+		}
+		return wrong
 	}
-	page.Release()
-	return c.reads == reads
-}
-
-func (c *ours) close() { _ = c.pool.Close() }
-
-type otterCache struct {
-	*otter.Cache[mapping.Tag, uint32]
-}
-
-func newOtter(pages int) cache {
-	return otterCache{otter.Must(&otter.Options[mapping.Tag, uint32]{MaximumSize: pages, InitialCapacity: pages})}
-}
-
-func (c otterCache) hit(ops pageOps) (wrong mapping.Slot) {
-	for i := range ops {
-		block, _ := c.GetIfPresent(ops[i].Key)
-		wrong |= mapping.Slot(block ^ ops[i].Key.Block)
+	view(numbers)
+	return []pageReader{{viewName, view}, {getName, get}}, func() error {
+		if misses := p.Stats().Misses; misses != int64(len(numbers)) {
+			return errors.Join(fmt.Errorf("the pool missed %d times on %d pages", misses, len(numbers)), p.Close())
+		}
+		return p.Close()
 	}
-	return wrong
 }
 
-func (c otterCache) fetch(key mapping.Tag) bool {
-	_, ok := c.GetIfPresent(key)
-	if !ok {
-		c.Set(key, key.Block)
-		c.CleanUp() // Or it would hold more than its size for a while.
+// cacheReaders gives the caches one set of pages between them. Each has a loop of
+// its own, to keep its calls direct.
+func cacheReaders(numbers []uint64) ([]pageReader, func()) {
+	room := roomFor(numbers)
+	o := otter.Must(&otter.Options[uint64, []byte]{MaximumSize: room, InitialCapacity: room})
+	r := must(ristretto.NewCache(&ristretto.Config[uint64, []byte]{
+		NumCounters: 10 * int64(room), MaxCost: int64(room), BufferItems: 64, IgnoreInternalCost: true,
+	}))
+	l := must(lru.New[uint64, []byte](room))
+	for _, n := range numbers {
+		page := make([]byte, hitPageSize)
+		binary.LittleEndian.PutUint64(page, n)
+		o.Set(n, page)
+		l.Add(n, page)
+		for !r.Set(n, page, 1) { // Its queue is full.
+			r.Wait()
+		}
 	}
-	return ok
+	o.CleanUp()
+	r.Wait()
+	return []pageReader{
+			{"otter", func(numbers []uint64) (wrong uint64) {
+				for _, n := range numbers {
+					page, _ := o.GetIfPresent(n)
+					wrong |= differs(page, n)
+				}
+				return wrong
+			}},
+			{"ristretto", func(numbers []uint64) (wrong uint64) {
+				for _, n := range numbers {
+					page, _ := r.Get(n)
+					wrong |= differs(page, n)
+				}
+				return wrong
+			}},
+			{"golang-lru", func(numbers []uint64) (wrong uint64) {
+				for _, n := range numbers {
+					page, _ := l.Get(n)
+					wrong |= differs(page, n)
+				}
+				return wrong
+			}},
+		}, func() {
+			o.StopAllGoroutines()
+			r.Close()
+		}
 }
 
-func (c otterCache) close() { c.StopAllGoroutines() }
-
-// Ristretto takes no struct for a key, so it is given the key's hash.
-type ristrettoCache struct {
-	*ristretto.Cache[uint64, uint32]
-}
-
-const ristrettoSeed = 0x4b33a62e
-
-func newRistretto(pages int) cache {
-	return ristrettoCache{must(ristretto.NewCache(&ristretto.Config[uint64, uint32]{
-		NumCounters: 10 * int64(pages), MaxCost: int64(pages), BufferItems: 64, IgnoreInternalCost: true,
-	}))}
-}
-
-func (c ristrettoCache) hit(ops pageOps) (wrong mapping.Slot) {
-	for i := range ops {
-		block, _ := c.Get(uint64(hashTag(&ops[i].Key, ristrettoSeed)))
-		wrong |= mapping.Slot(block ^ ops[i].Key.Block)
+func differs(page []byte, n uint64) uint64 {
+	if len(page) < 8 {
+		return 1
 	}
-	return wrong
+	return binary.LittleEndian.Uint64(page) ^ n
 }
-
-func (c ristrettoCache) fetch(key mapping.Tag) bool {
-	id := uint64(hashTag(&key, ristrettoSeed))
-	_, ok := c.Get(id)
-	if !ok {
-		c.Set(id, key.Block, 1)
-		c.Wait() // A Set takes effect later, or never if its queue is full.
-	}
-	return ok
-}
-
-func (c ristrettoCache) close() { c.Close() }
-
-type lruCache struct {
-	*lru.Cache[mapping.Tag, uint32]
-}
-
-func newLRU(pages int) cache { return lruCache{must(lru.New[mapping.Tag, uint32](pages))} }
-
-func (c lruCache) hit(ops pageOps) (wrong mapping.Slot) {
-	for i := range ops {
-		block, _ := c.Get(ops[i].Key)
-		wrong |= mapping.Slot(block ^ ops[i].Key.Block)
-	}
-	return wrong
-}
-
-func (c lruCache) fetch(key mapping.Tag) bool {
-	_, ok := c.Get(key)
-	if !ok {
-		c.Add(key, key.Block)
-	}
-	return ok
-}
-
-func (c lruCache) close() {}

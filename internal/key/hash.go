@@ -68,6 +68,15 @@ func (h *Hasher[K]) Clear(w Words) Words {
 	return Words{w.A & h.mask.A, w.B & h.mask.B, w.C & h.mask.C, w.D & h.mask.D}
 }
 
+// Same reports whether w, with whatever its padding holds, is the key whose
+// cleared words are stored. It reads only the words that K reaches into.
+func (h *Hasher[K]) Same(stored *Words, w Words) bool {
+	const word = 8
+	size := unsafe.Sizeof(*new(K))
+	return stored.A == w.A&h.mask.A && (size <= word || stored.B == w.B&h.mask.B) &&
+		(size <= 2*word || stored.C == w.C&h.mask.C) && (size <= 3*word || stored.D == w.D&h.mask.D)
+}
+
 // Sum is the default hash. It multiplies to 128 bits and folds the halves
 // together, which lets every bit of either factor reach every bit of the result.
 //

@@ -264,3 +264,22 @@ func TestChurningReadersCannotStarveTheHead(t *testing.T) {
 		}
 	})
 }
+
+func TestTryRLockAheadPassesAWaiterAndNoWriter(t *testing.T) {
+	var l Unpadded
+	l.RLock()
+	locked := make(chan struct{})
+	go func() {
+		l.Lock()
+		close(locked)
+	}()
+	for l.state.Load()&sleeping == 0 {
+		runtime.Gosched()
+	}
+	assert.False(t, l.TryRLock())
+	assert.True(t, l.TryRLockAhead())
+	l.RUnlock()
+	l.RUnlock()
+	<-locked
+	assert.False(t, l.TryRLockAhead())
+}

@@ -1,0 +1,178 @@
+package bufpool
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestReadOutlastsItsCallersDeadlines(t *testing.T) {
+	const deadline = 40 * time.Millisecond
+	slowly(t, Config[uint64]{}, 50*time.Millisecond, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+		var callers sync.WaitGroup
+		var served atomic.Int64
+		for range 100 {
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), deadline)
+				defer cancel()
+				start := time.Now()
+				if err := touch(ctx, p, 1); err == nil {
+					served.Add(1)
+				} else {
+					assert.ErrorIs(t, err, context.DeadlineExceeded)
+				}
+				assert.LessOrEqual(t, time.Since(start), deadline)
+			})
+			time.Sleep(7 * time.Millisecond)
+		}
+		callers.Wait()
+		assert.EqualValues(t, 92, served.Load(), "all but those whose time ran out before 90 ms")
+		assert.Len(t, store.made(), 2)
+	})
+}
+
+// takenOver returns two waiters for page 1, and the stalled read that one of them
+// has begun for both.
+func takenOver(r *rig) (a, b *call, read *stall) {
+	r.stall(inRead, 1)
+	first := r.startGet(1, 0)
+	a, b = r.startGet(1, 0), r.startGet(1, 0)
+	read = r.stall(inRead, 1)
+	first.cancel()
+	first.returns(context.Canceled)
+	return a.waits(), b.waits(), read
+}
+
+func TestReadThatWasTakenOverEnds(t *testing.T) {
+	for name, end := range map[string]func(*testing.T, *rig, *call, *call, *stall){
+		"when nobody waits": func(t *testing.T, r *rig, a, b *call, _ *stall) {
+			a.cancel()
+			b.cancel()
+			a.returns(context.Canceled)
+			b.returns(context.Canceled)
+			assert.False(t, r.has(1))
+		},
+		"at Close": func(t *testing.T, r *rig, a, b *call, _ *stall) {
+			_ = r.Close() // The waiters' pins may or may not be gone yet.
+			a.returns(ErrClosed)
+			b.returns(ErrClosed)
+			assert.NoError(t, r.Close())
+		},
+		"before a drop does": func(_ *testing.T, r *rig, a, b *call, read *stall) {
+			drop := r.startDrop(1).waits()
+			read.resume(nil)
+			drop.returns(nil)
+			a.returns(ErrDropped)
+			b.returns(ErrDropped)
+		},
+		"if it hangs": func(_ *testing.T, _ *rig, a, b *call, _ *stall) {
+			time.Sleep(firstPatience)
+			a.returns(nil)
+			b.returns(nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, Config[uint64]{Frames: 4}, func(t *testing.T, r *rig) {
+				a, b, read := takenOver(r)
+				end(t, r, a, b, read)
+			})
+		})
+	}
+}
+
+func TestPanicInAReadThatWasTakenOverReachesItsCaller(t *testing.T) {
+	schedule(t, Config[uint64]{Frames: 4}, func(t *testing.T, r *rig) {
+		store := &panicky{Store: r.store}
+		r.Pool.store = store
+		read := r.stall(inRead, 1)
+		r.startGet(1, 0)
+		waiter := r.start(func(ctx context.Context) error {
+			assert.PanicsWithValue(t, inRead, func() { _ = touch(ctx, r.Pool, 1) })
+			return nil
+		})
+		store.at = inRead
+		read.resume(errInjected)
+		waiter.returns(nil)
+	})
+}
+
+type callerKey struct{}
+
+// A watchful store checks that a read has its caller's own context.
+type watchful struct {
+	nullStore[uint64]
+	read func(context.Context)
+}
+
+func (s watchful) ReadPage(ctx context.Context, _ uint64, _ []byte) error {
+	s.read(ctx)
+	return nil
+}
+
+func TestCommonMissReadsWithTheCallersContext(t *testing.T) {
+	ctx, reads := context.WithValue(t.Context(), callerKey{}, 1), 0
+	p, err := New(Config[uint64]{Store: watchful{read: func(got context.Context) {
+		assert.Same(t, ctx, got)
+		reads++
+	}}})
+	require.NoError(t, err)
+	require.NoError(t, touch(ctx, p, 1))
+	assert.Equal(t, 1, reads)
+	assert.NoError(t, p.Close())
+}
+
+func TestReadersWaitForFramesInTurn(t *testing.T) {
+	const readers, size = 500, 8
+	for _, policy := range []Policy{Adaptive, Clock} {
+		c := Config[uint64]{Frames: size, WaitForFrame: true, Policy: policy}
+		slowly(t, c, time.Millisecond, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+			start := time.Now()
+			var group sync.WaitGroup
+			for k := range uint64(readers) {
+				group.Go(func() {
+					for again := range uint64(2) {
+						assert.NoError(t, p.View(t.Context(), again*readers+k, func([]byte) error {
+							turn := time.Duration(again*readers+k) / size
+							assert.InDelta(t, turn, time.Since(start)/(2*time.Millisecond), 1, "reader %d", k)
+							time.Sleep(time.Millisecond)
+							return nil
+						}))
+					}
+				})
+				synctest.Wait()
+			}
+			group.Wait()
+			assert.Less(t, p.Stats().Swept, int64(2*readers*20*size), "only the first in line searches")
+		})
+	}
+}
+
+func TestWaitForAFrameEnds(t *testing.T) {
+	for name, c := range map[string]Config[uint64]{"pool": frames(1), "bank": inBanks(t, 4, 1, 1)} {
+		c.WaitForFrame = true
+		t.Run(name, func(t *testing.T) {
+			schedule(t, c, func(_ *testing.T, r *rig) {
+				resume := r.startView(1)
+				first, second, third := r.startGet(2, 0).waits(), r.startGet(3, 0).waits(), r.startGet(4, 0).waits()
+				first.cancel()
+				first.returns(context.Canceled)
+				resume()
+				second.returns(nil)
+				third.returns(nil)
+
+				held := r.pin(1)
+				first, second = r.startGet(2, 0).waits(), r.startGet(3, 0).waits()
+				r.startClose().returns(ErrLeakedPins)
+				first.returns(ErrClosed)
+				second.returns(ErrClosed)
+				held.Release()
+			})
+		})
+	}
+}

@@ -1,0 +1,192 @@
+package bufpool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestPagesThatCannotBeWrittenStopNoOthers(t *testing.T) {
+	const size = 256
+	for _, bad := range []uint64{1, size / 16} {
+		for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+			t.Run(fmt.Sprintf("bad=%d/writer=%t", bad, !c.NoBackgroundWriter), func(t *testing.T) {
+				eachPolicy(t, c, func(t *testing.T, r *rig) {
+					for k := range bad {
+						r.fail(inWrite, k, errInjected)
+					}
+					for k := range uint64(5 * size) {
+						create(t, r.Pool, k, 1)
+					}
+					for k := range bad {
+						assert.EqualValues(t, 1, r.read(k))
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestFullDiskIsTriedAFewTimesAFetchAndItsCureIsNoticed(t *testing.T) {
+	const size = 64
+	for name, c := range map[string]func() Config[uint64]{
+		"pool": func() Config[uint64] { return frames(size) },
+		"bank": func() Config[uint64] { return inBanks(t, 2*size, 1, size) },
+	} {
+		for _, policy := range []Policy{Adaptive, Clock} {
+			c := c()
+			c.Policy = policy
+			t.Run(fmt.Sprint(name, policy), func(t *testing.T) {
+				schedule(t, c, func(t *testing.T, r *rig) {
+					for k := range uint64(size) {
+						r.write(k, 1)
+						r.fail(inWrite, k, errInjected)
+					}
+					for range 2 * size {
+						before := r.store.count(inWrite)
+						r.startGet(size, 0).returns(errInjected)
+						assert.LessOrEqual(t, r.store.count(inWrite)-before, maxFailedWrites)
+					}
+					clear(r.faults)
+					r.startGet(size, 0).returns(nil)
+				})
+			})
+		}
+	}
+}
+
+func TestBadPageCanBeDroppedAfterCloseFails(t *testing.T) {
+	schedule(t, frames(4), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		r.write(2, 20)
+		r.write(3, 30)
+		r.fail(inWrite, 1, errInjected)
+		r.fail(inWrite, 3, errInjected)
+		assert.ErrorContains(t, r.Close(), "writing page 1")
+		r.startDrop(1).returns(nil)
+		assert.ErrorContains(t, r.Close(), "writing page 3")
+		require.NoError(t, r.DropFunc(t.Context(), func(uint64) bool { return true }))
+		require.NoError(t, r.Close())
+		assert.Equal(t, map[uint64]uint64{2: 20}, r.store.durable)
+	})
+}
+
+func TestOnWriteErrorGetsWhatNoCallerDoes(t *testing.T) {
+	var told []uint64
+	var pool *rig
+	c := clocked(frames(2))
+	c.OnWriteError = func(k uint64, err error) {
+		assert.ErrorIs(t, err, errInjected)
+		if told = append(told, k); k == 5 {
+			assert.NoError(t, pool.Drop(context.Background(), k))
+		}
+	}
+	schedule(t, c, func(t *testing.T, r *rig) {
+		pool = r
+		r.write(1, 10)
+		r.fail(inWrite, 1, errInjected)
+		other := r.pin(2)
+		r.start(r.Flush).returns(errInjected)
+		r.startGet(3, 0).returns(errInjected)
+		assert.Empty(t, told)
+
+		other.Release()
+		for k := uint64(10); len(told) == 0; k++ {
+			r.read(k)
+		}
+		assert.Equal(t, []uint64{1}, told, "the fetch went on")
+
+		r.startDrop(1).returns(nil)
+		r.write(5, 50)
+		r.fail(inWrite, 5, errInjected)
+		other = r.pin(2)
+		r.startWriter()
+		r.nudgeWriter()
+		synctest.Wait()
+		other.Release()
+		assert.Equal(t, []uint64{1, 5}, told)
+		assert.False(t, r.has(5))
+	})
+}
+
+func TestDeadlineDuringAnEvictionIsNoFailedWrite(t *testing.T) {
+	c := frames(4)
+	c.OnWriteError = func(uint64, error) { t.Error("OnWriteError was called") }
+	slowly(t, c, time.Second, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+		for k := range uint64(4) {
+			create(t, p, k, 1)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		assert.ErrorIs(t, touch(ctx, p, 9), context.DeadlineExceeded)
+		assert.Len(t, store.made(), 1)
+		stats := p.Stats()
+		assert.Equal(t, []int64{0, 4}, []int64{stats.FailedWrites, stats.Dirty})
+	})
+}
+
+func TestSyncThatLostNothingIsNotFinal(t *testing.T) {
+	marked := fmt.Errorf("%w: %w", ErrNothingLost, errors.New("too many open files"))
+	for err, final := range map[error]bool{
+		marked:                           false,
+		fmt.Errorf("store: %w", marked):  false,
+		errors.Join(marked, marked):      false,
+		errors.Join(marked, errInjected): true,
+	} {
+		schedule(t, frames(1), func(t *testing.T, r *rig) {
+			r.fail(inSync, 0, err)
+			r.start(r.Flush).returns(ErrNothingLost)
+			r.fail(inSync, 0, nil)
+			assert.Equal(t, final, errors.Is(r.Flush(t.Context()), ErrSyncFailed), "after %q", err)
+		})
+	}
+}
+
+func TestRule7CrowdWaitsThroughTwoFailures(t *testing.T) {
+	for _, c := range []Config[uint64]{frames(2), {Frames: 2}} {
+		schedule(t, c, func(t *testing.T, r *rig) {
+			first := r.stall(inRead, 1)
+			var crowd sync.WaitGroup
+			for range 300 {
+				crowd.Go(func() { assert.ErrorIs(t, touch(t.Context(), r.Pool, 1), errInjected) })
+			}
+			synctest.Wait()
+			second := r.stall(inRead, 1)
+			first.resume(errInjected)
+			late := r.startGet(1, 0).waits()
+			third := r.stall(inRead, 1)
+			second.resume(errInjected)
+			crowd.Wait()
+			third.resume(nil)
+			late.returns(nil)
+			assert.Equal(t, 3, r.store.count(inRead))
+		})
+	}
+}
+
+// A fetch writes no dirty page while cold clean ones are at hand.
+func TestMissesPassOverDirtyPages(t *testing.T) {
+	for name, isDirty := range map[string]func(uint64) bool{
+		"spread":   func(k uint64) bool { return k%4 == 0 },
+		"together": func(k uint64) bool { return k < 256 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, frames(1024))
+			for k := range uint64(1024 + 700) {
+				if k < 1024 && isDirty(k) {
+					r.write(k, 1)
+				} else {
+					r.read(k)
+				}
+			}
+			assert.Zero(t, r.Stats().EvictionWrites)
+		})
+	}
+}

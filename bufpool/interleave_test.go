@@ -1,0 +1,270 @@
+package bufpool
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// This file checks the pin protocol itself, apart from the code. One frame holds
+// page A. Two viewers and a writer want A, an evictor wants the frame for page B,
+// one goroutine drops A, and one shrinks the pool so that the frame must go. Each
+// step is one atomic operation, and every order of the steps is tried.
+
+// A world is the shared memory, and where each actor has got to.
+type world struct {
+	// The frame's state word.
+	pins                               int8
+	valid, mapped, claimed, dead, open bool
+
+	readLocks   int8
+	writeLocked bool
+	key         byte // of the frame
+	inMapper    byte // the key that leads to the frame, or 0
+	posts       [2]bool
+	usable      bool // the frame is within the pool's size
+
+	// What a correct protocol keeps apart.
+	content          byte // 0 while it is being changed, and once released
+	readers          int8
+	changing, thrown bool // thrown: the memory was released
+
+	at    [6]int8
+	saw   [6]bool // each actor's one local variable
+	fault string
+}
+
+// A move is a step of one actor. It returns how many steps to go on by.
+type move func(w *world, me int) int
+
+const (
+	stay = 0 // The actor must wait.
+	next = 1
+	quit = 100
+)
+
+func when(condition bool, then, otherwise int) int {
+	if condition {
+		return then
+	}
+	return otherwise
+}
+
+// do makes a move that always goes on to the next.
+func do(change func(w *world, me int)) move {
+	return func(w *world, me int) int {
+		change(w, me)
+		return next
+	}
+}
+
+func (w *world) idle() bool   { return w.pins == 0 && !w.claimed && !w.dead }
+func (w *world) posted() bool { return w.posts[0] || w.posts[1] }
+
+func (w *world) require(condition bool, fault string) {
+	if !condition && w.fault == "" {
+		w.fault = fault
+	}
+}
+
+func (w *world) beginChange() {
+	w.require(w.readers == 0, "a page changed under its reader")
+	w.require(!w.changing, "two changed a page at once")
+	w.require(!w.thrown, "released memory was used")
+	w.changing, w.content = true, 0
+}
+
+var (
+	lookUpA   move = func(w *world, _ int) int { return when(w.inMapper == 'A', next, quit) }
+	unpinMove      = do(func(w *world, _ int) { w.pins-- })
+	beginRead      = do(func(w *world, _ int) {
+		w.require(w.content == 'A', "a reader got the wrong bytes")
+		w.readers++
+	})
+	endRead = do(func(w *world, _ int) { w.readers-- })
+	// pinA is rule 2. If the frame is not A's, the move after it unpins and quits.
+	pinA = []move{
+		do(func(w *world, me int) { w.pins, w.saw[me] = w.pins+1, w.valid }),
+		func(w *world, me int) int { return when(w.saw[me] && w.key == 'A', 2, next) },
+		func(w *world, _ int) int { w.pins--; return quit },
+	}
+)
+
+// An omission is a step that is left out, or made too early.
+type omission string
+
+func viewerMoves(without omission) []move {
+	post := do(func(w *world, me int) { w.posts[me] = true })
+	check := do(func(w *world, me int) {
+		w.saw[me] = (w.valid || without == "11: checking valid") && (w.open || without == "11: checking open")
+	})
+	if without == "11: posting first" {
+		post, check = check, post
+	}
+	lock := func(w *world, _ int) int {
+		if w.writeLocked {
+			return stay
+		}
+		w.readLocks++
+		return next
+	}
+	open := do(func(w *world, _ int) { w.open = true })
+	if without == "12: opening under the lock" {
+		lock, open = open, lock
+	}
+	moves := []move{
+		lookUpA, post, check,
+		func(w *world, me int) int {
+			return when(w.saw[me] && (w.key == 'A' || without == "11: checking the key"), next, 4)
+		},
+		beginRead, endRead,
+		func(w *world, me int) int { w.posts[me] = false; return quit },
+		do(func(w *world, me int) { w.posts[me] = false }),
+	}
+	moves = append(moves, pinA...)
+	return append(moves, lock, open, beginRead, endRead, do(func(w *world, _ int) { w.readLocks-- }), unpinMove)
+}
+
+func writerMoves(without omission) []move {
+	return append(append([]move{lookUpA}, pinA...),
+		func(w *world, _ int) int {
+			if w.readLocks > 0 {
+				return stay
+			}
+			w.writeLocked = true
+			return next
+		},
+		do(func(w *world, me int) { w.saw[me], w.open = w.open, w.open && without == "13: closing" }),
+		func(w *world, me int) int {
+			return when(w.saw[me] && w.posted() && without != "13: waiting", stay, next)
+		},
+		do(func(w *world, _ int) { w.beginChange() }),
+		do(func(w *world, _ int) { w.changing, w.content = false, 'A' }),
+		do(func(w *world, _ int) { w.writeLocked = false }),
+		unpinMove)
+}
+
+// claimMoves are rules 3 and 14. They try again until they have the claim.
+func claimMoves(without omission) []move {
+	return []move{
+		func(w *world, me int) int {
+			if !w.idle() || without == "14: claiming first" && w.open && w.posted() {
+				return stay
+			}
+			return next
+		},
+		func(w *world, me int) int {
+			if !w.idle() {
+				return -1
+			}
+			w.saw[me], w.claimed, w.valid = w.valid, true, false
+			return next
+		},
+		func(w *world, _ int) int {
+			return when(w.open && w.posted() && without != "14: looking" && without != "14: claiming first", next, 2)
+		},
+		func(w *world, me int) int { w.claimed, w.valid = false, w.saw[me]; return -3 },
+		do(func(w *world, _ int) { w.mapped, w.inMapper = false, 0 }),
+	}
+}
+
+func evictorMoves(without omission) []move {
+	return append(claimMoves(without),
+		func(w *world, _ int) int { return when(w.usable || without == "15: checking the size", 2, next) },
+		func(w *world, _ int) int { w.claimed = false; return quit },
+		do(func(w *world, _ int) { w.key, w.inMapper = 'B', 'B' }),
+		do(func(w *world, _ int) { w.claimed, w.open, w.mapped, w.pins = false, false, true, w.pins+1 }),
+		do(func(w *world, _ int) { w.beginChange() }),
+		do(func(w *world, _ int) { w.changing, w.content, w.valid = false, 'B', true }),
+		// It then views B, which opens the frame. Nobody writes B.
+		do(func(w *world, _ int) { w.open = true }),
+		unpinMove)
+}
+
+func dropMoves(without omission) []move {
+	return []move{
+		lookUpA,
+		func(w *world, _ int) int {
+			if w.claimed || !w.mapped || w.key != 'A' {
+				return when(w.claimed, stay, quit)
+			}
+			w.valid, w.dead = false, true
+			return next
+		},
+		do(func(w *world, _ int) { w.mapped, w.inMapper = false, 0 }),
+		func(w *world, _ int) int {
+			if w.pins > 0 {
+				return stay
+			}
+			w.dead, w.open = false, w.open && without != "12: staying open after a drop"
+			return next
+		},
+	}
+}
+
+func shrinkMoves(without omission) []move {
+	moves := []move{do(func(w *world, _ int) { w.usable = false })}
+	if without != "15: claiming" {
+		moves = append(append(moves, claimMoves(without)...), do(func(w *world, _ int) { w.claimed = false }))
+	}
+	return append(moves, do(func(w *world, _ int) {
+		w.beginChange()
+		w.changing, w.thrown = false, true
+	}))
+}
+
+// explore visits every world that can be reached, and returns the first fault.
+func explore(without omission) (fault string, worlds int) {
+	actors := [...][]move{
+		viewerMoves(without), viewerMoves(without), writerMoves(without),
+		evictorMoves(without), dropMoves(without), shrinkMoves(without),
+	}
+	start := world{valid: true, mapped: true, usable: true, key: 'A', inMapper: 'A', content: 'A'}
+	seen, todo := map[world]bool{start: true}, []world{start}
+	for len(todo) > 0 {
+		from := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		waiting, moved := false, false
+		for me, moves := range actors {
+			if int(from.at[me]) == len(moves) {
+				continue
+			}
+			w := from
+			by := moves[w.at[me]](&w, me)
+			if w.fault != "" {
+				return w.fault, len(seen)
+			}
+			waiting, moved = waiting || by == stay, moved || by != stay
+			if w.at[me] = int8(min(int(w.at[me])+by, len(moves))); int(w.at[me]) == len(moves) {
+				w.saw[me] = false
+			}
+			if !seen[w] {
+				seen[w], todo = true, append(todo, w)
+			}
+		}
+		if waiting && !moved {
+			return "a deadlock", len(seen)
+		}
+	}
+	return "", len(seen)
+}
+
+func TestEveryInterleavingIsSafe(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs none of the pool's code, so once is enough")
+	}
+	fault, worlds := explore("")
+	assert.Empty(t, fault)
+	t.Logf("%d states", worlds)
+
+	const wrong, changed, released = "a reader got the wrong bytes", "a page changed under its reader", "released memory was used"
+	for _, without := range []omission{
+		"11: posting first", "11: checking valid", "11: checking open", "11: checking the key",
+		"12: opening under the lock", "12: staying open after a drop",
+		"13: closing", "13: waiting", "14: looking", "14: claiming first",
+		"15: checking the size", "15: claiming",
+	} {
+		fault, _ := explore(without)
+		assert.Contains(t, []string{wrong, changed, released, "two changed a page at once"}, fault, "without rule %s", without)
+	}
+}

@@ -1,0 +1,274 @@
+package bufpool
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/mapping"
+)
+
+func (r *rig) view(k uint64) (version uint64) {
+	r.t.Helper()
+	require.NoError(r.t, r.View(r.t.Context(), k, func(page []byte) error {
+		version = versionIn(r.t, page, k)
+		return nil
+	}))
+	return version
+}
+
+func (r *rig) frameOf(k uint64) *frame {
+	slot, found := r.mapper.Lookup(k)
+	require.True(r.t, found)
+	return r.frame(slot)
+}
+
+// startView stalls a viewer that has posted and holds no pin. When resumed, it
+// checks that its page is as it was.
+func (r *rig) startView(k uint64) (resume func()) {
+	r.read(k)
+	for !r.frameOf(k).state().any(open) {
+		r.view(k)
+	}
+	gate := make(chan struct{})
+	viewer := r.start(func(ctx context.Context) error {
+		return r.View(ctx, k, func(page []byte) error {
+			before := versionIn(r.t, page, k)
+			<-gate
+			assert.Equal(r.t, before, versionIn(r.t, page, k))
+			return nil
+		})
+	}).waits()
+	require.Zero(r.t, r.frameOf(k).state().pins())
+	return func() {
+		close(gate)
+		viewer.returns(nil)
+	}
+}
+
+func TestViewHitWritesNothingToTheFrame(t *testing.T) {
+	eachPolicy(t, frames(2), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		r.view(1)
+		f := r.frameOf(1)
+		before, hits := f.state(), r.Stats().Hits
+		for range 100 {
+			require.NoError(t, r.View(t.Context(), 1, func([]byte) error {
+				assert.Equal(t, before, f.state())
+				assert.True(t, f.lock.TryLock())
+				f.lock.Unlock()
+				assert.EqualValues(t, 1, r.Stats().Pinned)
+				return nil
+			}))
+		}
+		assert.Equal(t, hits+100, r.Stats().Hits)
+	})
+}
+
+func TestViewHitAllocatesNothing(t *testing.T) {
+	p, ctx := newNullPool(t, Config[mapping.Tag]{Frames: 8}), t.Context()
+	ring, err := p.NewRing(0)
+	require.NoError(t, err)
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		sum := byte(0)
+		_ = p.View(ctx, tagOf(1), func(page []byte) error { sum += page[0]; return nil })
+		_ = ring.View(ctx, tagOf(1), func(page []byte) error { sum += page[0]; return nil })
+	}))
+}
+
+func TestViewPassesOnErrorsAndPanics(t *testing.T) {
+	r := newRig(t, frames(1))
+	for range 3 { // a miss, a hit that pins, and one that posts
+		assert.ErrorIs(t, r.View(t.Context(), 1, func([]byte) error { return errInjected }), errInjected)
+	}
+	for range 3 {
+		assert.Panics(t, func() { _ = r.View(t.Context(), 2, func([]byte) error { panic("in read") }) })
+		checkAtRest(t, r.Pool)
+	}
+	r.fail(inRead, 3, errInjected)
+	assert.ErrorIs(t, r.View(t.Context(), 3, nil), errInjected)
+}
+
+// Two of these pages have one place in the stripe.
+func TestViewsNest(t *testing.T) {
+	const depth = 3 * placesInStripe
+	eachPolicy(t, frames(depth), func(t *testing.T, r *rig) {
+		var nest func(k uint64) error
+		nest = func(k uint64) error {
+			return r.View(t.Context(), k, func(page []byte) error {
+				defer versionIn(t, page, k)
+				return nest(k + 1)
+			})
+		}
+		for range 4 {
+			assert.ErrorIs(t, nest(0), ErrAllPinned)
+		}
+		stats := r.Stats()
+		assert.Equal(t, []int64{3 * depth, depth, 0}, []int64{stats.Hits, stats.Misses, stats.Pinned})
+	})
+}
+
+func TestViewCountsDoNotOverflow(t *testing.T) {
+	r := newRig(t, frames(1))
+	r.read(1)
+	r.view(1)
+	r.board.stripes = r.board.stripes[:1]
+	r.board.stripes[0][0].Store(viewsHigh - 2*oneView)
+	want := r.Stats().Hits + 5
+	for range 5 {
+		r.view(1)
+	}
+	assert.Equal(t, want, r.Stats().Hits)
+	assert.Less(t, r.board.stripes[0][0].Load(), 5*oneView)
+}
+
+func TestRule11FrameIsReusedBetweenLookupAndPost(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		lookup := r.stall(afterLookup, 1)
+		late := r.start(func(context.Context) error {
+			assert.EqualValues(t, 10, r.view(1))
+			return nil
+		}).waits()
+		r.read(2)
+		r.view(2)
+		lookup.resume(nil)
+		late.returns(nil)
+	})
+}
+
+func TestRule13WriterWaitsForAViewerAndShutsOutTheNext(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		resume := r.startView(1)
+		pg := r.pin(1)
+		assert.False(t, pg.TryLock())
+		assert.True(t, r.frameOf(1).state().any(open), "rule 12")
+		pg.Release()
+
+		writer := r.start(func(context.Context) error { r.write(1, 11); return nil }).waits()
+		assert.False(t, r.frameOf(1).state().plainView())
+		resume()
+		writer.returns(nil)
+		for range reopenEvery {
+			assert.EqualValues(t, 11, r.view(1))
+		}
+		assert.True(t, r.frameOf(1).state().plainView())
+	})
+}
+
+func TestRule13CreateWaitsForAViewer(t *testing.T) {
+	schedule(t, frames(1), func(_ *testing.T, r *rig) {
+		r.write(1, 10)
+		resume := r.startView(1)
+		create := r.startCreate(1, 11).waits()
+		resume()
+		create.returns(nil)
+	})
+}
+
+func TestRule14ViewedFrameIsNotReused(t *testing.T) {
+	for name, dropped := range map[string]bool{"cached": false, "dropped": true} {
+		t.Run(name, func(t *testing.T) {
+			eachPolicy(t, frames(2), func(t *testing.T, r *rig) {
+				r.write(1, 10)
+				resume := r.startView(1)
+				if dropped {
+					r.startDrop(1).returns(nil)
+				}
+				for k := range uint64(20) {
+					r.write(2+k, 1)
+				}
+				other := r.pin(2)
+				r.startGet(3, 1).returns(ErrAllPinned)
+				resume()
+				r.startGet(3, 1).returns(nil)
+				other.Release()
+			})
+		})
+	}
+}
+
+func TestCloseReportsAView(t *testing.T) {
+	schedule(t, frames(2), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		resume := r.startView(1)
+		assert.ErrorContains(t, r.Close(), "pins: 1, pages: 1, among them [1]")
+		assert.ErrorIs(t, r.View(t.Context(), 1, nil), ErrClosed)
+		resume()
+		assert.NoError(t, r.Close())
+	})
+}
+
+func TestViewersSeeNoTornPageAndLetAWriterIn(t *testing.T) {
+	const viewers, changes = 3, 2000
+	r := newRig(t, frames(2))
+	r.read(1)
+	var group sync.WaitGroup
+	var views [viewers]int64
+	for i := range views {
+		group.Go(func() {
+			for last := uint64(0); last < changes; views[i]++ {
+				version := r.view(1)
+				assert.GreaterOrEqual(t, version, last)
+				last = version
+			}
+		})
+	}
+	for version := range uint64(changes) {
+		r.write(1, version+1)
+	}
+	group.Wait()
+	assert.Equal(t, changes+views[0]+views[1]+views[2], r.Stats().Hits)
+}
+
+func TestLatches(t *testing.T) {
+	schedule(t, frames(2), func(t *testing.T, r *rig) {
+		first, second := r.pin(7), r.pin(7)
+		require.True(t, first.TryRLock())
+		assert.False(t, second.TryLock())
+		require.True(t, second.TryRLock())
+		assert.PanicsWithValue(t, misLocked, func() { second.TryLock() })
+		first.RUnlock()
+		second.RUnlock()
+		require.True(t, first.TryLock())
+		assert.False(t, second.TryRLock())
+		second.Release()
+
+		path := append([]Page[uint64]{}, first.Move())
+		assert.PanicsWithValue(t, notPinned, first.Unlock)
+		assert.PanicsWithValue(t, notPinned, func() { first.Key() })
+		assert.EqualValues(t, 7, path[0].Key())
+		path[0].Unlock()
+		path[0].Release()
+	})
+}
+
+func TestCreateLockedLetsNoZerosOut(t *testing.T) {
+	for name, cached := range map[string]bool{"cached": true, "not cached": false} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, frames(2), func(t *testing.T, r *rig) {
+				r.store.set(1, 10)
+				if cached {
+					r.read(1)
+				}
+				pg, err := r.CreateLocked(t.Context(), 1)
+				require.NoError(t, err)
+				assert.Zero(t, versionIn(t, pg.Bytes(), 1))
+				flush := r.start(r.Flush).waits()
+				assert.EqualValues(t, 10, r.store.version(1))
+				stamp(pg.Bytes(), 1, 11)
+				pg.MarkDirty(11)
+				pg.Unlock()
+				synctest.Wait()
+				pg.Release()
+				flush.returns(nil)
+				assert.EqualValues(t, 11, r.store.durableVersion(1))
+			})
+		})
+	}
+}
