@@ -30,10 +30,10 @@ func NewClock(frames, maxFrames int, status func(mapping.Slot) Status) Policy {
 func (c *clock) Marks() Marks { return c.marks }
 
 func (c *clock) Admit(frame mapping.Slot, _ uint64, origin Origin) {
-	if origin == Demanded {
-		c.marks.counts[frame].Store(1)
-	} else {
+	if origin == Scanned {
 		c.Forget(frame)
+	} else { // A prefetched page too, or it would go before those that have been read.
+		c.marks.counts[frame].Store(1)
 	}
 }
 

@@ -23,11 +23,12 @@ import (
 
 const (
 	blocks   = 24
-	frames   = 8 // so that pages are evicted all the time
 	pageSize = 512
 	workers  = 4
 
 	ackFormat = "%d: %v" // a record's end, and its update
+
+	checkpointAck = "checkpoint"
 )
 
 var table = mapping.RelFile{Tablespace: smgr.DefaultTablespace, Database: 1, Relation: 1}
@@ -66,21 +67,22 @@ func decode(b []byte) update {
 
 // An engine is the whole stack.
 type engine struct {
+	dir     string
 	logPath string
 	log     *wal.Log
 	store   *smgr.Store
 	pool    *bufpool.Pool[mapping.Tag]
 }
 
-func openEngine(t *testing.T, dir string, r wal.Reservation) *engine {
-	e := &engine{logPath: filepath.Join(dir, "log")}
+func openEngine(t *testing.T, dir string, r wal.Reservation, frames int) *engine {
+	e := &engine{dir: dir, logPath: filepath.Join(dir, "log")}
 	var err error
 	e.log, _, err = wal.Open(e.logPath, wal.Config{Reservation: r, Buffers: 2, BufferSize: 128})
 	require.NoError(t, err)
 	e.store, err = smgr.Open(smgr.Config{Dir: filepath.Join(dir, "data"), PageSize: pageSize})
 	require.NoError(t, err)
 	e.pool, err = bufpool.New(bufpool.Config[mapping.Tag]{
-		Frames: frames, PageSize: pageSize, Store: e.store,
+		Frames: frames, PageSize: pageSize, Store: e.store, Runs: e.store,
 		FlushLog: func(_ context.Context, lsn uint64) error { return e.log.Flush(wal.Position(lsn)) },
 	})
 	require.NoError(t, err)
@@ -99,6 +101,8 @@ func (e *engine) change(ctx context.Context, u update, logged func() (wal.Positi
 	defer pinned.Release()
 	pinned.Lock()
 	defer pinned.Unlock()
+	// A checkpoint that begins after the record is appended must find the page dirty.
+	pinned.MarkDirty(uint64(e.log.End()))
 	end, err := logged()
 	if p := page(pinned.Bytes()); err == nil && p.lsn() < end {
 		p.apply(u, end)
@@ -111,7 +115,16 @@ func (e *engine) change(ctx context.Context, u update, logged func() (wal.Positi
 // so most of the pages that the pool writes have records not yet flushed.
 func (e *engine) work(ctx context.Context, child killtest.Child, worker uint64) error {
 	rng, appender := rand.New(rand.NewPCG(child.Seed, worker)), e.log.NewAppender()
-	for {
+	for redo := e.log.End(); ; {
+		// Each checkpoint is for where the log was at the last, so it leaves some pages.
+		if worker == 0 && rng.IntN(4) == 0 {
+			next := e.log.End()
+			if err := e.checkpoint(ctx, redo); err != nil {
+				return err
+			}
+			child.Ack(checkpointAck)
+			redo = next
+		}
 		u := update{rng.Uint32N(blocks), rng.Uint32()}
 		end, err := e.change(ctx, u, func() (wal.Position, error) { return appender.Append(u.encode()) })
 		if err != nil {
@@ -126,6 +139,26 @@ func (e *engine) work(ctx context.Context, child killtest.Child, worker uint64) 
 	}
 }
 
+// checkpoint makes the log before some position needless, and then says so in a
+// file.
+func (e *engine) checkpoint(ctx context.Context, redo wal.Position) error {
+	if err := errors.Join(e.log.Flush(redo), e.pool.FlushBefore(ctx, uint64(redo)+1)); err != nil {
+		return err
+	}
+	path := filepath.Join(e.dir, "checkpoint")
+	if err := os.WriteFile(path+".new", binary.LittleEndian.AppendUint64(nil, uint64(redo)), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// lastCheckpoint returns the end of the last record that recovery does not need.
+func (e *engine) lastCheckpoint(t *testing.T) wal.Position {
+	redo, err := os.ReadFile(filepath.Join(e.dir, "checkpoint"))
+	require.NoError(t, err)
+	return wal.Position(binary.LittleEndian.Uint64(redo))
+}
+
 // stored reads every page from its file.
 func (e *engine) stored(t *testing.T) []page {
 	pages := emptyPages()
@@ -135,13 +168,16 @@ func (e *engine) stored(t *testing.T) []page {
 	return pages
 }
 
-// replay redoes the log through the pool, and shows visit each update.
+// replay redoes the log from the last checkpoint, and shows visit every update.
 func (e *engine) replay(t *testing.T, visit func(update, wal.Position)) {
 	file, err := os.Open(e.logPath)
 	require.NoError(t, err)
+	redo := e.lastCheckpoint(t)
 	_, err = wal.Scan(file, func(r wal.Record) error {
 		u := decode(r.Payload)
-		visit(u, r.End)
+		if visit(u, r.End); r.End <= redo {
+			return nil
+		}
 		_, err := e.change(t.Context(), u, func() (wal.Position, error) { return r.End, nil })
 		return err
 	})
@@ -150,7 +186,9 @@ func (e *engine) replay(t *testing.T, visit func(update, wal.Position)) {
 
 func TestKilledEngineRecovers(t *testing.T) {
 	if child, ok := killtest.AsChild(); ok {
-		e := openEngine(t, child.Dir, wal.Reservation(child.Seed%3))
+		// Either pages are evicted all the time, or only checkpoints write them.
+		frames := []int{blocks / 3, 2 * blocks}[child.Seed%2]
+		e := openEngine(t, child.Dir, wal.Reservation(child.Seed%3), frames)
 		var crowd sync.WaitGroup
 		for w := range uint64(workers) {
 			crowd.Go(func() { panic(e.work(t.Context(), child, w)) })
@@ -159,18 +197,19 @@ func TestKilledEngineRecovers(t *testing.T) {
 	}
 
 	dir := t.TempDir()
-	e := openEngine(t, dir, wal.Spinlock)
+	e := openEngine(t, dir, wal.Spinlock, blocks)
 	relation, err := e.store.Relation(table)
 	require.NoError(t, err)
 	_, err = relation.Extend(smgr.MainFork, blocks)
 	require.NoError(t, err)
+	require.NoError(t, e.checkpoint(t.Context(), e.log.End()))
 	require.NoError(t, e.close())
 
 	var acks []string
 	redone := false
 	for seed := range uint64(9) {
-		acks = append(acks, killtest.Run(t, dir, seed, 12)...)
-		e := openEngine(t, dir, wal.Spinlock)
+		acks = append(acks, killtest.Run(t, dir, seed, 16)...)
+		e := openEngine(t, dir, wal.Spinlock, blocks)
 		crashed := e.stored(t)
 		for _, p := range crashed {
 			require.LessOrEqual(t, p.lsn(), e.log.End(), "a page was written ahead of its record")
@@ -183,10 +222,11 @@ func TestKilledEngineRecovers(t *testing.T) {
 			redone = redone || crashed[u.block].lsn() < end
 		})
 		for _, ack := range acks {
-			require.True(t, logged[ack], "update %s was acknowledged and lost", ack)
+			require.True(t, ack == checkpointAck || logged[ack], "update %s was acknowledged and lost", ack)
 		}
 		require.Equal(t, want, e.stored(t))
 		require.NoError(t, e.close())
 	}
+	assert.Contains(t, acks, checkpointAck)
 	assert.True(t, redone, "no kill left anything to replay")
 }
