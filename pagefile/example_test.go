@@ -24,7 +24,7 @@ func Example() {
 	check(err)
 	store, err := pagefile.Open(pagefile.Config{Path: filepath.Join(dir, "pages"), PageSize: 4096, Checksums: true})
 	check(err)
-	pool, err := bufpool.New(bufpool.Config[uint64]{Frames: 64, PageSize: store.PageSize(), Store: store})
+	pool, err := bufpool.New(bufpool.Config[uint64]{Frames: 64, Store: store, Runs: store})
 	check(err)
 
 	// Extend hands out the page's number, and takes the room on disk.

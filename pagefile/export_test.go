@@ -6,3 +6,6 @@ import "github.com/bufmap/bufmap/internal/disk"
 func OpenHooked(c Config, hook func(disk.Call) error) (*Store, error) {
 	return openOn(disk.FS{Hook: hook}, c)
 }
+
+// Checksum lets a test reach numbers that no file can.
+var Checksum = checksum

@@ -54,12 +54,25 @@ func (s *Store) truncate(pages uint64) error {
 	if size := s.size.Load(); pages > size {
 		return fmt.Errorf("%d pages is %w", pages, pastEnd(size))
 	}
-	if err := s.file.Truncate(s.offset(pages)); err != nil {
+	if err := s.setSize(pages); err != nil {
 		return err
 	}
 	s.size.Store(pages)
 	s.unsynced.MarkDirty()
 	return s.sync()
+}
+
+// setSize gives the file a length. It will not fill in with zeros what another program
+// has cut off.
+func (s *Store) setSize(pages uint64) error {
+	length, err := s.file.Size()
+	if err != nil {
+		return err
+	}
+	if had := s.offset(min(pages, s.size.Load())); length < had {
+		return fmt.Errorf("%w: it has been cut to %d bytes, and had at least %d", ErrShortFile, length, had)
+	}
+	return s.file.Truncate(s.offset(pages))
 }
 
 // checkReach refuses pages whose offsets would overflow.
@@ -79,7 +92,7 @@ func (s *Store) changeUpTo(end uint64, write func() error) error {
 	if end <= size {
 		return write()
 	}
-	if err := s.file.Truncate(s.offset(end)); err != nil { // invariant 1
+	if err := s.setSize(end); err != nil { // invariant 1
 		return err
 	}
 	err := write()

@@ -122,6 +122,16 @@ func TestAWriteBeyondACutHidesNothing(t *testing.T) {
 	}
 }
 
+func TestACutThatAReadHasFoundIsNotHidden(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1, 2, 3, 4)
+	require.NoError(t, os.Truncate(r.segmentPath("1"), pageSize+10))
+	for range 2 {
+		require.ErrorIs(t, r.ReadPage(t.Context(), tag(1, 1), pageOf(0)), smgr.ErrShortFile)
+		r.write(tag(1, 3), 5)
+	}
+}
+
 func TestAReplayGetsPastACut(t *testing.T) {
 	extend := func(r *rig, pages uint32) {
 		first, err := r.handle(1).Extend(smgr.MainFork, pages)

@@ -30,7 +30,7 @@ func (g geometry) bytes(pages uint32) int64 { return int64(pages) * int64(g.page
 
 // openFormat returns the folder's geometry, and records it if the folder is new.
 // A cluster's folder is PostgreSQL's, and gets no file of ours.
-func openFormat(d disk.FS, c Config, l layout) (geometry, error) {
+func openFormat(d disk.FS, c Config, isCluster bool) (geometry, error) {
 	path := filepath.Join(c.Dir, formatFile)
 	text, err := disk.ReadFile(path)
 	if err == nil {
@@ -45,41 +45,13 @@ func openFormat(d disk.FS, c Config, l layout) (geometry, error) {
 	}
 	g := geometry{pageSize: cmp.Or(c.PageSize, defaultPageSize)}
 	g.segmentPages = cmp.Or(c.SegmentPages, defaultSegmentBytes/g.pageSize)
-	if l.isCluster {
+	if isCluster {
 		return g, nil
 	}
-	if err := checkUnrecorded(c, l, g); err != nil || c.ReadOnly {
+	if err := checkUnrecorded(d, c, g); err != nil || c.ReadOnly {
 		return g, err
 	}
 	return g, writeFormat(d, path, g)
-}
-
-// checkUnrecorded refuses to guess g for relations that have lost their format file.
-// The page size must be given. The segment size may be left to its default while no
-// fork with a second segment shows that it was another.
-func checkUnrecorded(c Config, l layout, g geometry) error {
-	if c.PageSize != 0 && c.SegmentPages != 0 {
-		return nil
-	}
-	return l.eachSegment(func(dir string, s series, n int64) error {
-		path := filepath.Join(dir, s.name(n))
-		if c.PageSize != 0 {
-			length := fileLength(path)
-			if length <= g.segmentBytes() && (n != 1 || length == 0 || fileLength(filepath.Join(dir, s.name(0))) == g.segmentBytes()) {
-				return nil
-			}
-		}
-		return fmt.Errorf("the folder has relations, such as %s, but no %s to give the sizes of their pages and segments; "+
-			"restore that file, or set Config.PageSize and Config.SegmentPages to those that it was created with "+
-			"(by default %d and %d)", path, formatFile, defaultPageSize, defaultSegmentBytes/defaultPageSize)
-	})
-}
-
-func fileLength(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
-	}
-	return 0
 }
 
 func parseFormat(path, text string, c Config) (g geometry, err error) {

@@ -1,12 +1,10 @@
 package smgr
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -85,34 +83,6 @@ func (l layout) dir(file mapping.RelFile) (string, error) {
 		return "", fmt.Errorf("the cluster's version, which names a tablespace's folder, is unknown: %w", l.versionErr)
 	}
 	return filepath.Join(l.root, "pg_tblspc", decimal(file.Tablespace), l.versionDir, decimal(file.Database)), nil
-}
-
-// eachSegment calls do with every segment file under the root, until that fails.
-func (l layout) eachSegment(do func(dir string, s series, n int64) error) error {
-	return cmp.Or(
-		walk(filepath.Join(l.root, "global"), 0, do),
-		walk(filepath.Join(l.root, "base"), 1, do),
-		walk(filepath.Join(l.root, "pg_tblspc"), 3, do),
-	)
-}
-
-// walk visits the segments that lie depth folders below dir. It follows links.
-func walk(dir string, depth int, do func(dir string, s series, n int64) error) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil // A store would find no relation there either.
-	}
-	names, err := disk.Names(dir)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil
-	}
-	for i := 0; err == nil && i < len(names); i++ {
-		if depth > 0 {
-			err = walk(filepath.Join(dir, names[i]), depth-1, do)
-		} else if s, n, ok := parseName(names[i]); ok && !s.marks {
-			err = do(dir, s, n)
-		}
-	}
-	return err
 }
 
 // relationName is a relation as pg_waldump prints it.

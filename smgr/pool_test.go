@@ -14,6 +14,7 @@ import (
 
 	"github.com/bufmap/bufmap/bufpool"
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
@@ -21,7 +22,7 @@ import (
 
 func newPool(t *testing.T, s *smgr.Store, frames int) *bufpool.Pool[mapping.Tag] {
 	t.Helper()
-	pool, err := bufpool.New(bufpool.Config[mapping.Tag]{Frames: frames, PageSize: s.PageSize(), Store: s})
+	pool, err := bufpool.New(bufpool.Config[mapping.Tag]{Frames: frames, Store: s, Runs: s})
 	require.NoError(t, err)
 	return pool
 }
@@ -62,6 +63,18 @@ func TestACancelledFlushIsNotAFailedSync(t *testing.T) {
 	require.NoError(t, pool.Flush(t.Context()))
 	require.NoError(t, pool.Close())
 	requireInOrder(t, r.taken(), "sync base/5/1", "sync base/5/2", "syncdir base/5")
+}
+
+func TestAPoolOutlivesAShortageOfDescriptors(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	pool := newPool(t, r.Store, 16)
+	r.fill(1, 1)
+	restore := fdtest.Leave(t, 0)
+	err := pool.Flush(t.Context())
+	restore()
+	require.ErrorIs(t, err, bufpool.ErrNothingLost)
+	require.NoError(t, pool.Close())
+	requireInOrder(t, r.taken(), "sync base/5/1", "syncdir base/5", "syncdir base/5")
 }
 
 // The killed child stamps each sector of a page, because a kill can tear a write

@@ -3,6 +3,7 @@ package smgr_test
 import (
 	"encoding/hex"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,4 +82,10 @@ func TestPagesEqualPageinspect(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, s.Close())
 	require.NoFileExists(t, filepath.Join(pg.DataDir, "bufmap_format"))
+
+	// A copy of only the relations has no record of its sizes, but its pages state theirs.
+	require.NoError(t, os.Remove(filepath.Join(pg.DataDir, "PG_VERSION")))
+	s, err = smgr.Open(smgr.Config{Dir: pg.DataDir, ReadOnly: true})
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
 }

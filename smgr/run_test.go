@@ -4,14 +4,13 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/bufpool"
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )
 
@@ -72,7 +71,7 @@ func TestARunThatFailsPartWay(t *testing.T) {
 
 // There are more files than descriptors, so each is synced as it is closed. In key
 // order it is not needed again.
-func TestPagesInKeyOrderCostOneSyncForEachFile(t *testing.T) {
+func TestAFlushCostsOneSyncForEachFile(t *testing.T) {
 	t.Parallel()
 	const blocks, writers = 10, 16
 	files, c := 600, smgr.Config{SegmentPages: 100}
@@ -80,17 +79,15 @@ func TestPagesInKeyOrderCostOneSyncForEachFile(t *testing.T) {
 		files, c.MaxOpenFiles = 75, 64
 	}
 	r := newRig(t, c)
-	var next atomic.Uint32
-	var wg sync.WaitGroup
-	for range writers {
-		wg.Go(func() {
-			for i := next.Add(1) - 1; int(i) < files*blocks; i = next.Add(1) - 1 {
-				assert.NoError(t, r.WritePage(t.Context(), tag(i/blocks, i%blocks), pageOf(1)))
-			}
-		})
+	pool, err := bufpool.New(bufpool.Config[mapping.Tag]{Frames: 2 * files * blocks, Store: r.Store, NoBackgroundWriter: true, Concurrency: writers})
+	require.NoError(t, err)
+	for i := range uint32(files * blocks) { // They are dirtied in turn, as partitions are.
+		page, err := pool.Create(t.Context(), tag(i%uint32(files), i/uint32(files)))
+		require.NoError(t, err)
+		page.Release()
 	}
-	wg.Wait()
-	require.NoError(t, r.Sync(t.Context()))
+	require.NoError(t, pool.Flush(t.Context()))
+	require.NoError(t, pool.Close())
 	syncs := slices.DeleteFunc(r.taken(), func(call string) bool { return !strings.HasPrefix(call, "sync ") })
 	t.Logf("%d syncs of %d files", len(syncs), files)
 	require.GreaterOrEqual(t, len(syncs), files)

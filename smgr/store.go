@@ -63,7 +63,7 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 	if s.layout, err = readLayout(c.Dir); err != nil {
 		return err
 	}
-	if s.geometry, err = openFormat(d, c, s.layout); err != nil {
+	if s.geometry, err = openFormat(d, c, s.layout.isCluster); err != nil {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{
@@ -116,7 +116,9 @@ func (s *Store) ReadPage(ctx context.Context, tag mapping.Tag, page []byte) erro
 func (s *Store) ReadPages(ctx context.Context, first mapping.Tag, pages [][]byte) error {
 	r, err := s.admit(ctx, first, pages)
 	if err == nil && len(pages) > 0 {
-		err = r.readPages(first.Fork, first.Block, pages)
+		if err = r.readPages(first.Fork, first.Block, pages); errors.Is(err, ErrShortFile) {
+			r.doubtSize(first.Fork)
+		}
 	}
 	return explainRun(err, "reading", first, len(pages))
 }

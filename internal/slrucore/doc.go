@@ -31,8 +31,8 @@
 //     the first sync takes in the folder, and a file that Open found is synced
 //     once it has been read.
 //
-// Locks are taken in this order: Cache.maintenance, then either a latch or
-// store.syncing followed by store.mu or inheritance.mu.
+// Package disk keeps rules 6, 7 and 9. Locks are taken in this order:
+// Cache.maintenance, then either a latch or one of the store's, then those of disk.
 //
 // # The designs of the thread
 //
