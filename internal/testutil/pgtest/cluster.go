@@ -71,6 +71,21 @@ func (c *Cluster) start(settings []string) error {
 	if _, err := output(initdb); err != nil {
 		return err
 	}
+	return c.serve(nil, settings)
+}
+
+// Restart stops the server and starts it again, with an empty pool and only these
+// settings. A wrapper, if any, is a command that runs its last arguments in its
+// own process, as strace -D does.
+func (c *Cluster) Restart(wrapper []string, settings ...string) error {
+	if err := c.Stop(); err != nil {
+		return err
+	}
+	c.stopped, c.server = sync.Once{}, nil
+	return c.serve(wrapper, settings)
+}
+
+func (c *Cluster) serve(wrapper, settings []string) error {
 	log, err := os.Create(c.logPath())
 	if err != nil {
 		return err
@@ -83,6 +98,12 @@ func (c *Cluster) start(settings []string) error {
 		args = append(args, "-c", s)
 	}
 	server := c.Command("postgres", args...)
+	if len(wrapper) > 0 {
+		if server.Path, err = exec.LookPath(wrapper[0]); err != nil {
+			return err
+		}
+		server.Args = slices.Concat(wrapper, server.Args)
+	}
 	server.Stdout, server.Stderr = log, log
 	if err := c.launch(server); err != nil {
 		return err

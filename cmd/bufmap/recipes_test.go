@@ -1,0 +1,114 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/testutil/pgtest"
+)
+
+// recipe returns the manual's command that runs a program under strace, and skips
+// the test if that cannot be done here.
+func recipe(t *testing.T, program string) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs other programs")
+	}
+	if out, err := exec.Command("strace", "-o", os.DevNull, "true").CombinedOutput(); err != nil {
+		t.Skipf("strace does not run: %v %s", err, out)
+	}
+	manual, err := os.ReadFile("../../docs/traces.md")
+	require.NoError(t, err)
+	line := regexp.MustCompile(`(?m)^strace .* ` + program + ` .*$`).Find(manual)
+	require.NotNil(t, line)
+	return string(line)
+}
+
+// predict returns a policy's misses on a trace, which must earn no warning.
+func predict(t *testing.T, policy string, frames int, path string) int {
+	t.Helper()
+	o := call(t.Context(), "", "inspect", "-o", "json", "--policy", policy, "--frames", strconv.Itoa(frames), path)
+	require.Equal(t, exitOK, o.status, o.stderr)
+	assert.Empty(t, o.stderr)
+	var r struct{ Policies []struct{ Misses int } }
+	require.NoError(t, json.Unmarshal([]byte(o.stdout), &r))
+	require.Len(t, r.Policies, 1)
+	return r.Policies[0].Misses
+}
+
+func TestThePostgreSQLRecipePredictsTheServer(t *testing.T) {
+	const frames = 512 // about a quarter of the table and its index
+	tracer, setting, _ := strings.Cut(recipe(t, "postgres"), " postgres -c ")
+	c := pgtest.New(t, "autovacuum=off")
+	pgbench := func(args ...string) {
+		out, err := c.Command("pgbench", args...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	pgbench("--initialize", "--quiet")
+	script := filepath.Join(c.Dir, "zipf.sql")
+	require.NoError(t, os.WriteFile(script, []byte(`\set a 1 + permute(random_zipfian(0, 99999, 1.01), 100000, 7)
+SELECT abalance FROM pgbench_accounts WHERE aid = :a;
+`), 0o644))
+	workload := func() {
+		pgbench("--no-vacuum", "--client=2", "--transactions=3000", "--random-seed=1", "--file="+script)
+	}
+
+	require.NoError(t, c.Restart(slices.Insert(strings.Fields(tracer), 1, "-D"), setting, "autovacuum=off"))
+	workload()
+
+	// A backend reports its reads as it exits, and a stop waits for that.
+	reads := func(settings ...string) int {
+		require.NoError(t, c.Restart(nil, append(settings, "autovacuum=off")...))
+		n, err := strconv.Atoi(c.MustSQL(t, "SELECT sum(blks_read) FROM pg_stat_database"))
+		require.NoError(t, err)
+		return n
+	}
+	before := reads(fmt.Sprint("shared_buffers=", frames))
+	workload()
+	counted := reads() - before
+
+	predicted := predict(t, "postgres", frames, filepath.Join(c.Dir, "reads.txt"))
+	t.Logf("the server read %d pages, and inspect says %d", counted, predicted)
+	assert.InEpsilon(t, counted, predicted, 0.05)
+}
+
+func TestTheSQLiteRecipePredictsItsCache(t *testing.T) {
+	const frames = 200
+	command := recipe(t, "sqlite3")
+	if _, err := exec.LookPath("sqlite3"); err != nil {
+		t.Skip(err)
+	}
+	t.Chdir(t.TempDir())
+	shell := func(command string) string {
+		out, err := exec.Command("sh", "-c", command).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	const count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) "
+	shell(fmt.Sprintf(`sqlite3 app.db 'CREATE TABLE t(a INTEGER PRIMARY KEY, b); `+count+`INSERT INTO t SELECT i, zeroblob(100) FROM n'`, 20_000))
+	queries := fmt.Sprintf(count+"SELECT sum((SELECT length(b) FROM t WHERE a = 1 + i * i * i %% 19997)) FROM n;\n", 5000)
+	require.NoError(t, os.WriteFile("queries.sql", []byte(queries), 0o600))
+
+	shell(command)
+	stats := shell(fmt.Sprintf("sqlite3 -stats -cmd 'PRAGMA cache_size=%d' app.db < queries.sql", frames))
+	counted := 0
+	for _, m := range regexp.MustCompile(`Page cache misses: +(\d+)`).FindAllStringSubmatch(stats, -1) {
+		n, err := strconv.Atoi(m[1])
+		require.NoError(t, err)
+		counted += n
+	}
+	predicted := predict(t, "lru", frames, "reads.txt")
+	t.Logf("SQLite missed %d pages, and inspect says %d", counted, predicted)
+	assert.InEpsilon(t, counted, predicted, 0.05)
+}
