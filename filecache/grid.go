@@ -1,0 +1,58 @@
+package filecache
+
+import "math/bits"
+
+// A span is a file's pages from one up to another.
+type span struct{ from, to int64 }
+
+func (s span) len() int64 { return s.to - s.from }
+
+func (s span) within(t span) span { return span{max(s.from, t.from), min(s.to, t.to)} }
+
+// A grid cuts a file into pages. Nothing in it overflows, whatever the size.
+type grid struct {
+	size, pages, pageSize int64
+	shift                 int // the logarithm of pageSize, or -1 if that is not whole
+}
+
+func newGrid(size int64, pageSize int) grid {
+	g := grid{size: size, pageSize: int64(pageSize), shift: -1}
+	if pageSize&(pageSize-1) == 0 {
+		g.shift = bits.TrailingZeros(uint(pageSize))
+	}
+	if size > 0 {
+		g.pages = g.pageAt(size-1) + 1
+	}
+	return g
+}
+
+func (g *grid) pageAt(offset int64) int64 {
+	if g.shift >= 0 {
+		return offset >> (g.shift & 63)
+	}
+	return offset / g.pageSize
+}
+
+// start returns the offset of a page, or the file's size if it has no such page.
+func (g *grid) start(page int64) int64 {
+	if page >= g.pages {
+		return g.size
+	}
+	return page * g.pageSize
+}
+
+// A request is the bytes that a read wants. They are some, and all in the file.
+type request struct {
+	p      []byte
+	offset int64
+}
+
+func (r request) end() int64 { return r.offset + int64(len(r.p)) }
+
+func (g *grid) spanOf(r request) span { return span{g.pageAt(r.offset), g.pageAt(r.end()-1) + 1} }
+
+// part returns as much of r as lies in s, which must be something.
+func (g *grid) part(r request, s span) request {
+	from, to := max(r.offset, g.start(s.from)), min(r.end(), g.start(s.to))
+	return request{r.p[from-r.offset : to-r.offset], from}
+}
