@@ -36,7 +36,7 @@ func (r *reader[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 
 // lookupTogether takes every lookup through one step before any takes the next.
 // The steps that miss the cache are loops of nothing but loads, so that the CPU
-// has dozens of them in flight.
+// has dozens of them in flight. Together they repeat the first step of find.
 func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 	var (
 		words   [batchSize]key.Words
@@ -78,7 +78,7 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 			}
 		} else if e.differs(w, width) == 0 {
 			pause[K](midEntry)
-			if lane, slot := e.last(width); lane == e.lastLane(w, width) && headers[i].loadState() == states[i] {
+			if slot, same := e.finish(w, width); same && headers[i].loadState() == states[i] {
 				slots[i] = slot
 				continue
 			}

@@ -45,8 +45,9 @@ func (t *table[K]) touch(bucket, width uintptr) {
 	atomic.LoadUint64(&words[8])
 }
 
-// lastLane returns the key's part of the entry's last word.
-func (*entry[K]) lastLane(w key.Words, width uintptr) uint32 {
+// lastLane returns the key's part of an entry's last word. It is generic in order to
+// inline, and not in K, which would cost a method that calls it two instructions.
+func lastLane[W uintptr](w key.Words, width W) uint32 {
 	switch width {
 	case 1:
 		return uint32(w.A)
@@ -60,7 +61,8 @@ func (*entry[K]) lastLane(w key.Words, width uintptr) uint32 {
 	return 0
 }
 
-// differs is zero if all of the entry's words before its last are the key's.
+// differs is zero if all of the entry's words before its last are the key's. With
+// finish it is the comparison of an entry, which as one function would not inline.
 func (e *entry[K]) differs(w key.Words, width uintptr) (diff uint64) {
 	if width > 1 {
 		diff = atomic.LoadUint64(&e[0]) ^ w.A
@@ -77,10 +79,10 @@ func (e *entry[K]) differs(w key.Words, width uintptr) (diff uint64) {
 	return diff
 }
 
-// last returns the two halves of the entry's last word.
-func (e *entry[K]) last(width uintptr) (lane uint32, slot mapping.Slot) {
+// finish compares what differs left out, and returns the slot beside it.
+func (e *entry[K]) finish(w key.Words, width uintptr) (mapping.Slot, bool) {
 	word := atomic.LoadUint64(&e[width-1])
-	return uint32(word), mapping.Slot(word >> 32)
+	return mapping.Slot(word >> 32), uint32(word) == lastLane(w, width)
 }
 
 // fill writes an entry that no other goroutine can be reading.
@@ -125,9 +127,9 @@ func (e *entry[K]) load(width uintptr) (key.Words, mapping.Slot) {
 		c[i] = atomic.LoadUint64(&e[i])
 	}
 	pause[K](midEntry)
-	lane, slot := e.last(width)
-	c[width-1] = uint64(lane)
-	return key.Words{A: c[0], B: c[1], C: c[2], D: c[3]}, slot
+	last := atomic.LoadUint64(&e[width-1])
+	c[width-1] = uint64(uint32(last))
+	return key.Words{A: c[0], B: c[1], C: c[2], D: c[3]}, mapping.Slot(last >> 32)
 }
 
 // touch starts to fetch both cache lines that the entry may lie in.

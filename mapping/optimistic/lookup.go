@@ -28,19 +28,19 @@ func (r *reader[K]) Lookup(k K) (mapping.Slot, bool) {
 	if r.hasher.Func != nil {
 		return r.lookupIndirect(k)
 	}
-	// This is the first step of find, which settles nearly every lookup. The
+	// This repeats the first step of find, which settles nearly every lookup. The
 	// fewer its instructions, the more lookups' cache misses the CPU overlaps.
 	w := key.Load(k)
 	h, t := hash[K](r.hasher.Sum(w)), r.current.Load()
 	width, home := t.width(), t.home(h)
 	b := t.headerAt(home)
-	state := atomic.LoadUint64(&b.state)
+	state := b.loadState()
 	if m := b.matching(h.mark()); m != 0 {
 		pause[K](afterMarks)
 		t.touch(home, width)
 		if e := t.entryAt(home, m.first(), width); e.differs(w, width) == 0 {
 			pause[K](midEntry)
-			if lane, slot := e.last(width); lane == e.lastLane(w, width) && atomic.LoadUint64(&b.state) == state {
+			if slot, same := e.finish(w, width); same && b.loadState() == state {
 				return slot, true
 			}
 		}

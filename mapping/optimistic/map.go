@@ -132,7 +132,7 @@ func (m *Map[K]) put(t *table[K], bucket uintptr, w key.Words, h hash[K], slot m
 	way := b.empty().first()
 	m.count(h, 1)
 	e := t.entryAt(bucket, way, width)
-	e.store(w, e.lastLane(w, width), slot, width)
+	e.store(w, lastLane(w, width), slot, width)
 	pause[K](beforeMark)
 	atomic.StoreUint64(&b.marks, b.withMark(way, h.mark())) // O1
 	b.unlock()

@@ -62,7 +62,8 @@ type place struct {
 	state       uint64
 }
 
-// find returns the key's slot and place, or NoSlot (O3, O4).
+// find returns the key's slot and place, or NoSlot (O3, O4). Lookup and
+// lookupTogether repeat its first step, and leave all that is rare to it.
 func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place) {
 	width, bucket := t.width(), t.home(h)
 	// Spills may have set a bit in every bucket, so a search ends after one lap.
@@ -77,7 +78,7 @@ search:
 				continue
 			}
 			pause[K](midEntry)
-			if lane, slot := e.last(width); lane == e.lastLane(w, width) {
+			if slot, same := e.finish(w, width); same {
 				if b.loadState() != state {
 					continue search // A writer came between: read this bucket again.
 				}
@@ -100,7 +101,7 @@ func (t *table[K]) add(w key.Words, h hash[K], slot mapping.Slot) {
 		b := t.headerAt(bucket)
 		if free := b.empty(); free != 0 {
 			e := t.entryAt(bucket, free.first(), width)
-			e.fill(w, e.lastLane(w, width), slot, width)
+			e.fill(w, lastLane(w, width), slot, width)
 			b.marks = b.withMark(free.first(), h.mark())
 			return
 		}
