@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -25,19 +26,19 @@ func directPages(b *bench) error {
 		directBatches, directMemory)
 }
 
-// directOthers measures it on keys that suit it less, or not at all.
+// directOthers sets it beside the default on keys that suit it less, or not at all.
 func directOthers(b *bench) error {
 	return b.each(
-		load[uint64]{"hit, a thousandth of the range, churned", 1, dense, churnedHits[uint64](1000)}.race,
-		load[uint64]{"hit, every 4,096th page", 1, strided, uniformHits[uint64]}.race,
-		load[uint64]{"hit, negative numbers", 1, negative, uniformHits[uint64]}.race,
-		load[uint64]{"hit, hashes", 1, hashed, uniformHits[uint64]}.race,
-		load[uint64]{"a delete or an insert, hashes", 1, hashed, replacements[uint64]}.race,
-		load[mapping.Tag]{"hit, Tag, files of uneven length", 1, inUnevenFiles, uniformHits[mapping.Tag]}.race,
-		load[mapping.Tag]{"hit, Tag, a tenth of 633 files, churned", 1, inFiles(633), churnedHits[mapping.Tag](10)}.race,
-		load[mapping.Tag]{"a delete or an insert, Tag, 633 files", 1, inFiles(633), replacements[mapping.Tag]}.race,
-		load[mapping.Tag]{"hit, Tag, files of one page", 1, inOwnFile, uniformHits[mapping.Tag]}.race,
-		load[mapping.Tag]{"a delete or an insert, files of one page", 1, inOwnFile, replacements[mapping.Tag]}.race)
+		load[uint64]{"hit, a thousandth of the range, churned", 1, dense, churnedHits[uint64](1000)}.duel,
+		load[uint64]{"hit, every 4,096th page", 1, strided, uniformHits[uint64]}.duel,
+		load[uint64]{"hit, negative numbers", 1, negative, uniformHits[uint64]}.duel,
+		load[uint64]{"hit, hashes", 1, hashed, uniformHits[uint64]}.duel,
+		load[uint64]{"a delete or an insert, hashes", 1, hashed, replacements[uint64]}.duel,
+		load[mapping.Tag]{"hit, Tag, files of uneven length", 1, inUnevenFiles, uniformHits[mapping.Tag]}.duel,
+		load[mapping.Tag]{"hit, Tag, a tenth of 633 files, churned", 1, inFiles(633), churnedHits[mapping.Tag](10)}.duel,
+		load[mapping.Tag]{"a delete or an insert, Tag, 633 files", 1, inFiles(633), replacements[mapping.Tag]}.duel,
+		load[mapping.Tag]{"hit, Tag, files of one page", 1, inOwnFile, uniformHits[mapping.Tag]}.duel,
+		load[mapping.Tag]{"a delete or an insert, files of one page", 1, inOwnFile, replacements[mapping.Tag]}.duel)
 }
 
 func (b *bench) each(parts ...func(*bench) error) error {
@@ -172,6 +173,19 @@ func (l load[K]) race(b *bench) error {
 	})
 	if err == nil {
 		g.leads()
+		g.over(sharedName, directName)
+	}
+	return err
+}
+
+func (l load[K]) duel(b *bench) error {
+	g, err := b.grid(l.title, b.sizes, func(entries int) ([]measure.Contestant, error) {
+		s := l.script(b, entries)
+		shared, err1 := table[K]{make: sharedTable[K]}.loaded(s)
+		ours, err2 := table[K]{make: directTable[K]}.loaded(s)
+		return []measure.Contestant{looping(sharedName, s, shared), looping(directName, s, ours)}, errors.Join(err1, err2)
+	})
+	if err == nil {
 		g.over(sharedName, directName)
 	}
 	return err

@@ -84,7 +84,7 @@ func audit[K comparable](t *testing.T, m *Map[K]) {
 	}
 	for number, want := range pins {
 		r := d.record(uint32(number))
-		require.Equal(t, want, d.pins[number].Load(), "pins of number %d", number)
+		require.Equal(t, want, d.pins[number], "pins of number %d", number)
 		require.Equal(t, want > 0, r.version()%2 == 1, "version of number %d", number)
 		for i, steps := d.first(r.file()), 1; want > 0 && d.cell(i)&numberMask != uint32(number); steps++ {
 			passes[i]++
@@ -269,7 +269,8 @@ func TestDenseRunsAreAllAtHome(t *testing.T) {
 }
 
 func TestAnyCapacityTakesAtMost36BytesAnEntry(t *testing.T) {
-	for capacity := 1 << 14; capacity < 1<<18; capacity += capacity / 50 {
+	// An array of 2^17 words is chosen from 30,841 entries on.
+	for _, capacity := range []int{1 << 14, 20_000, 30_840, 30_841, 50_000} {
 		m := newMap[tag](t, capacity)
 		assert.LessOrEqual(t, statsOf(m).Bytes, int64(36*capacity), capacity)
 		assert.Greater(t, len(m.current.Load().words), 2*capacity, "it holds its Capacity without growing")

@@ -22,7 +22,7 @@ type directory[K comparable] struct {
 	// records leads to a record for each number.
 	records *record[K]
 	// pins are apart from the records, so that writers leave readers' caches alone.
-	pins []atomic.Int32
+	pins []int32
 	*ledger
 }
 
@@ -58,7 +58,7 @@ func (d *directory[K]) withRoom(numbers int) directory[K] {
 		index:   make([]uint32, cellsPerFile*numbers),
 		shift:   uint8(bits.LeadingZeros64(uint64(cellsPerFile*numbers - 1))),
 		records: newRecords[K](numbers),
-		pins:    make([]atomic.Int32, numbers),
+		pins:    make([]int32, numbers),
 		ledger:  new(ledger),
 	}
 }
@@ -107,11 +107,11 @@ func (d *directory[K]) find(file key.Words) (number uint32, version uint64) {
 // tryPin pins a file that find returned, unless it has lost its last pin since.
 func (d *directory[K]) tryPin(number uint32, version uint64) bool {
 	for pins := &d.pins[number]; ; {
-		n := pins.Load()
+		n := atomic.LoadInt32(pins)
 		if n == 0 { // Only open may raise it, since unpin counts on a zero under the lock.
 			return false
 		}
-		if pins.CompareAndSwap(n, n+1) {
+		if atomic.CompareAndSwapInt32(pins, n, n+1) {
 			break
 		}
 	}
@@ -128,7 +128,7 @@ func (d *directory[K]) open(file key.Words) (number uint32) {
 	d.Lock()
 	defer d.Unlock()
 	if number, _ = d.find(file); number != noFile {
-		d.pins[number].Add(1)
+		atomic.AddInt32(&d.pins[number], 1)
 		return number
 	}
 	switch {
@@ -144,7 +144,7 @@ func (d *directory[K]) open(file key.Words) (number uint32) {
 	r := d.record(number)
 	r.setFile(file)
 	d.reindex(file, noFile, number, 1)
-	d.pins[number].Store(1)
+	atomic.StoreInt32(&d.pins[number], 1)
 	pause[K](beforeOpening)
 	r.advance() // D5, D6
 	return number
@@ -152,7 +152,7 @@ func (d *directory[K]) open(file key.Words) (number uint32) {
 
 // unpin gives up a pin, and with the last the file's number (D4).
 func (d *directory[K]) unpin(number uint32) {
-	if d.pins[number].Add(-1) != 0 {
+	if atomic.AddInt32(&d.pins[number], -1) != 0 {
 		return
 	}
 	pause[K](beforeClosing)
@@ -160,7 +160,7 @@ func (d *directory[K]) unpin(number uint32) {
 	defer d.Unlock()
 	// By now the file may be pinned again, or closed, or the number another's.
 	r := d.record(number)
-	if d.pins[number].Load() != 0 || r.version()%2 == 0 {
+	if atomic.LoadInt32(&d.pins[number]) != 0 || r.version()%2 == 0 {
 		return
 	}
 	r.advance() // D5, D6

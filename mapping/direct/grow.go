@@ -2,6 +2,7 @@ package direct
 
 import (
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -60,7 +61,7 @@ func (s size) withMoreFiles() size {
 // slow, so only a writer whose own has more than its share does it.
 func (t *table[K]) crowded(own *stripe) bool {
 	half := int64(len(t.words) / 2)
-	return own.entries.Load()*int64(len(t.stripes)) >= half && t.bits < maxBits && int64(t.len()) >= half
+	return atomic.LoadInt64(&own.entries)*int64(len(t.stripes)) >= half && t.bits < maxBits && int64(t.len()) >= half
 }
 
 // emptyTable returns a table whose directory is like the given one.
@@ -107,5 +108,5 @@ func (t *table[K]) add(k K, slot mapping.Slot) {
 		panic("direct: a new directory has no room for the files of the old")
 	}
 	t.put(k, s, slot)
-	t.stripe(s.home).entries.Add(1)
+	atomic.AddInt64(&t.stripe(s.home).entries, 1)
 }

@@ -30,8 +30,10 @@ type table[K comparable] struct {
 }
 
 // A stripe is the lock of some of the homes (D2), and the number of their entries.
+// Counts are plain integers, because the methods of atomic's types do not inline in
+// a user's package.
 type stripe struct {
-	entries atomic.Int64
+	entries int64
 	sync.Mutex
 	_ [48]byte // the rest of a cache line
 }
@@ -162,7 +164,7 @@ func (t *table[K]) len() int {
 	}
 	n := int64(0)
 	for i := range t.stripes {
-		n += t.stripes[i].entries.Load()
+		n += atomic.LoadInt64(&t.stripes[i].entries)
 	}
 	return int(n)
 }

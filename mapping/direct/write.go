@@ -1,6 +1,8 @@
 package direct
 
 import (
+	"sync/atomic"
+
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -29,7 +31,7 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 		}
 		if w := t.load(s.home); w == 0 { // The home is empty, and has no strays.
 			t.store(s.home, w.with(s.tag, atHome, slot)) // D1
-			stripe.entries.Add(1)
+			atomic.AddInt64(&stripe.entries, 1)
 			stripe.Unlock()
 			return slot, mapping.Inserted
 		}
@@ -57,7 +59,7 @@ func (t *table[K]) finishInsert(k K, s spot, slot mapping.Slot) (_ mapping.Slot,
 		return mapping.NoSlot, mapping.Full
 	}
 	t.put(k, s, slot)
-	stripe.entries.Add(1)
+	atomic.AddInt64(&stripe.entries, 1)
 	return slot, mapping.Inserted
 }
 
@@ -87,7 +89,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 			return t.finishDelete(k, s)
 		}
 		t.store(s.home, w.emptied()) // D1
-		stripe.entries.Add(-1)
+		atomic.AddInt64(&stripe.entries, -1)
 		stripe.Unlock()
 		if s.file != noFile {
 			t.files.unpin(s.file)
@@ -111,7 +113,7 @@ func (t *table[K]) finishDelete(k K, s spot) (_ mapping.Slot, deleted bool) {
 		return mapping.NoSlot, false
 	}
 	t.removeStray(k, s.home, p)
-	stripe.entries.Add(-1)
+	atomic.AddInt64(&stripe.entries, -1)
 	return slot, true
 }
 

@@ -49,33 +49,59 @@ func TestHotPathsInline(t *testing.T) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		t.Skip("atomic operations are calls here")
 	}
+	const locks = " lockSlow unlockSlow"
+	for strategy, functions := range map[string]map[string]string{
+		"optimistic": {
+			"main.read":                           "Lookup",
+			"main.write":                          "Insert Delete",
+			"optimistic.(*reader).Lookup":         "search lookupIndirect",
+			"optimistic.(*reader).lookupTogether": "split find",
+			"optimistic.(*Unshared).Insert":       "split find add grow",
+			"optimistic.(*Unshared).Delete":       "split find",
+			"optimistic.(*Map).Insert":            "split find put spill grow wait",
+			"optimistic.(*Map).Delete":            "split find wait updatePath",
+			"optimistic.(*Map).put":               "",
+			"optimistic.(*table).find":            "",
+			"optimistic.(*table).add":             "",
+		},
+		"direct": {
+			"main.read":                "Lookup",
+			"main.write":               "Insert Delete",
+			"direct.(*Map).Lookup":     "search Lookup",
+			"direct.(*Map).lookupEach": "Lookup",
+			"direct.(*Map).Insert":     "claim finishInsert doubled withMoreFiles balanced replace Insert" + locks,
+			"direct.(*Map).Delete":     "inFile finishDelete unpin Delete" + locks,
+			"direct.(*table).touch":    "",
+			"direct.(*table).inFile":   "find",
+			"direct.(*table).find":     "Lookup",
+			"direct.(*directory).find": "later",
+		},
+	} {
+		calls := callsIn(t, "bufmap_"+strategy)
+		for function, allowed := range functions {
+			assert.Contains(t, calls, function)
+			assert.Subset(t, strings.Fields(allowed), calls[function], function)
+		}
+	}
+}
+
+// callsIn compiles the user's program, and returns what each of its functions calls.
+func callsIn(t *testing.T, tag string) map[string][]string {
 	typeArguments := regexp.MustCompile(`\[.*\]|[^\s(\[]*/`)
 	calls, function := make(map[string][]string), ""
-	for _, line := range goLines(t, "build", "-gcflags=-S", "-o", os.DevNull, user) {
+	for _, line := range goLines(t, "build", "-tags", tag, "-gcflags=-S", "-o", os.DevNull, user) {
 		if name, _, ok := strings.Cut(line, " STEXT"); ok {
 			function = typeArguments.ReplaceAllString(name, "")
 			if strings.Contains(name, "[") && !strings.Contains(name, "go.shape") {
 				function = "" // a wrapper that supplies the dictionary
+			}
+			if calls[function] == nil {
+				calls[function] = []string{}
 			}
 		} else if _, callee, ok := strings.Cut(line, "\tCALL\t"); ok && !strings.HasPrefix(callee, "runtime.") {
 			callee = strings.TrimSuffix(callee, "(SB)")
 			calls[function] = append(calls[function], callee[strings.LastIndex(callee, ".")+1:])
 		}
 	}
-	for function, allowed := range map[string]string{
-		"main.read":                           "Lookup",
-		"main.write":                          "Insert Delete",
-		"optimistic.(*reader).Lookup":         "search lookupIndirect",
-		"optimistic.(*reader).lookupTogether": "split find",
-		"optimistic.(*Unshared).Insert":       "split find add grow",
-		"optimistic.(*Unshared).Delete":       "split find",
-		"optimistic.(*Map).Insert":            "split find put spill grow wait",
-		"optimistic.(*Map).Delete":            "split find wait updatePath",
-	} {
-		assert.NotEmpty(t, calls[function], "%s was not found", function)
-		assert.Subset(t, strings.Fields(allowed), calls[function], function)
-	}
-	for _, leaf := range []string{"optimistic.(*table).find", "optimistic.(*table).add", "optimistic.(*Map).put"} {
-		assert.Empty(t, calls[leaf], leaf)
-	}
+	return calls
 }

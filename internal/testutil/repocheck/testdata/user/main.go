@@ -20,6 +20,9 @@ func main() {
 	wg.Go(func() { write(shared, alone) })
 	read(shared, alone)
 	wg.Wait()
+
+	numbers, _ := bufmap.NewShared(bufmap.Config[uint64]{}) // An integer key takes other paths.
+	numbers.Lookup(1)
 }
 
 //go:noinline
