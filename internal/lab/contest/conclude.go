@@ -31,7 +31,7 @@ func conclude(rows []report.Row, t *report.Trace) string {
 	var ties, passed []string
 	for _, row := range rows {
 		switch ratio := measure.Compare(row.Time, best.Time); {
-		case describe(row, rows) == winner:
+		case describe(row, rows) == winner, row.Rank > best.Rank:
 		case ratio.Tie() && conflicts(row) <= conflicts(best):
 			ties = append(ties, describe(row, rows))
 		case !ratio.Slower():
@@ -46,7 +46,7 @@ func conclude(rows []report.Row, t *report.Trace) string {
 	case len(ties) > 3:
 		text += fmt.Sprintf(", in a tie with %d others", len(ties))
 	case len(ties) > 0:
-		text += ", in a tie with " + strings.Join(ties, " and ")
+		text += ", in a tie with " + report.Listed(ties)
 	}
 	switch text += "."; {
 	case beatsDefault:
@@ -143,7 +143,7 @@ func howToConfigure(row report.Row) string {
 	if fields == nil {
 		return ""
 	}
-	return " In its Config, set " + strings.Join(fields, " and ") + "."
+	return " In its Config, set " + report.Listed(fields) + "."
 }
 
 func appendField[T comparable](fields []string, name string, value, byDefault T) []string {

@@ -35,7 +35,7 @@ func nextReads(t *trace.Trace) []uint32 {
 }
 
 func newOptimal(p *pool) replacer {
-	return &optimal{p, p.trace.nextReads(), newMaxSet(len(p.trace.Refs) + len(p.frameOf)), vacancies{frames: len(p.pageIn)}}
+	return &optimal{p, p.trace.nextReads(), newMaxSet(len(p.trace.Refs) + len(p.lastIn)), vacancies{frames: len(p.pageIn)}}
 }
 
 // unwanted is the number in due of the event's page while it has no next read.
@@ -63,9 +63,9 @@ func (o *optimal) miss(at int, _ []mapping.Slot) mapping.Slot {
 	if !ok {
 		last := o.due.max()
 		if o.due.remove(last); last < len(o.next) {
-			frame = o.frameOf[o.trace.Refs[last]]
+			frame = o.lastIn[o.trace.Refs[last]]
 		} else {
-			frame = o.frameOf[last-len(o.next)]
+			frame = o.lastIn[last-len(o.next)]
 		}
 	}
 	o.schedule(at)

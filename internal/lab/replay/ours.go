@@ -60,10 +60,17 @@ func origin(kind trace.Kind) policy.Origin {
 	}
 }
 
+func (s *simulated) warm(pages []uint32) (sum uint32) {
+	for _, page := range pages {
+		sum += uint32(s.hashes[page])
+	}
+	return sum
+}
+
 func (s *simulated) hit(at int, frame mapping.Slot) {
 	switch why := origin(s.trace.Kind(at)); {
 	case why == policy.Prefetched:
-	case s.unused[frame]:
+	case s.trace.Kinds != nil && s.unused[frame]:
 		s.unused[frame] = false
 		s.simulator.Admit(frame, s.hashes[s.trace.Refs[at]], why)
 	case why == policy.Demanded:

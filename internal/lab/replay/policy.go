@@ -47,6 +47,10 @@ type replacer interface {
 	drop(at int, frame mapping.Slot)
 }
 
+// A warmer is a replacer that keeps something for each page. It loads that for the
+// given pages, and returns any sum of it.
+type warmer interface{ warm(pages []uint32) uint32 }
+
 // vacancies hands out the frames that hold no page.
 type vacancies struct {
 	used, frames int

@@ -3,8 +3,8 @@ package replay
 import (
 	"context"
 	"math"
-	"slices"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/lab/trace"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -13,32 +13,45 @@ const noPage = math.MaxUint32
 
 // A pool knows which frame holds which of a trace's pages. It starts empty.
 type pool struct {
-	trace    *Trace
-	frames   int
-	frameOf  []mapping.Slot // by page
-	pageIn   []uint32       // by frame; there are no more of these than pages
+	trace  *Trace
+	frames int
+	// lastIn has the frame that each page was last in. An eviction leaves it as it is,
+	// which in a large trace saves a wait for memory.
+	lastIn   []mapping.Slot
+	pageIn   []uint32 // by frame; there are no more of these than pages
 	replacer replacer
+	warmth   uint32 // the sum of what warm has loaded, so that it loads it
 }
 
 func newPool(t *Trace, frames int, policy Policy) *pool {
 	p := &pool{
 		trace: t, frames: frames,
-		frameOf: slices.Repeat([]mapping.Slot{mapping.NoSlot}, len(t.Tags)),
-		pageIn:  slices.Repeat([]uint32{noPage}, min(frames, len(t.Tags))),
+		lastIn: hugepage.Make[mapping.Slot](len(t.Tags)), pageIn: hugepage.Make[uint32](min(frames, len(t.Tags))),
+	}
+	for frame := range p.pageIn {
+		p.pageIn[frame] = noPage
 	}
 	p.replacer = policy.new(p)
 	return p
+}
+
+// frameOf returns the page's frame, or NoSlot.
+func (p *pool) frameOf(page uint32) mapping.Slot {
+	if frame := p.lastIn[page]; p.pageIn[frame] == page {
+		return frame
+	}
+	return mapping.NoSlot
 }
 
 // play plays the event at an index. It returns the page that left the pool, or
 // noPage, and whether the event was a miss.
 func (p *pool) play(at int, bank []mapping.Slot) (left uint32, missed bool) {
 	page, kind := p.trace.Refs[at], p.trace.Kind(at)
-	frame := p.frameOf[page]
+	frame := p.frameOf(page)
 	switch {
 	case kind == trace.Drop && frame != mapping.NoSlot:
 		p.replacer.drop(at, frame)
-		p.frameOf[page], p.pageIn[frame] = mapping.NoSlot, noPage
+		p.pageIn[frame] = noPage
 		return page, false
 	case kind == trace.Drop:
 		return noPage, false
@@ -47,11 +60,26 @@ func (p *pool) play(at int, bank []mapping.Slot) (left uint32, missed bool) {
 		return noPage, false
 	}
 	frame = p.replacer.miss(at, bank)
-	if left = p.pageIn[frame]; left != noPage {
-		p.frameOf[left] = mapping.NoSlot
-	}
-	p.frameOf[page], p.pageIn[frame] = frame, page
+	left = p.pageIn[frame]
+	p.lastIn[page], p.pageIn[frame] = frame, page
 	return left, kind.CanMiss()
+}
+
+// batch is the events that are warmed together.
+const batch = 64
+
+// warm loads what the next few events will need. Here their waits for memory overlap;
+// between a policy's atomic operations each would come alone.
+func (p *pool) warm(at int) {
+	pages := p.trace.Refs[at:min(at+batch, len(p.trace.Refs))]
+	var sum uint32
+	for _, page := range pages {
+		sum += p.pageIn[p.lastIn[page]]
+	}
+	if w, ok := p.replacer.(warmer); ok {
+		sum += w.warm(pages)
+	}
+	p.warmth += sum
 }
 
 // stride is the events that are played between looks at the context.
@@ -78,6 +106,9 @@ func (c Count) Misses(ctx context.Context, t *Trace) (misses int64, err error) {
 		}
 		end := min(start+stride, len(t.Refs))
 		for at := start; at < end; at++ {
+			if at%batch == 0 {
+				p.warm(at)
+			}
 			if _, missed := p.play(at, nil); missed && at >= c.From {
 				if misses++; c.Missed != nil {
 					c.Missed(t.Refs[at])

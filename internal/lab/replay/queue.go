@@ -1,5 +1,7 @@
 package replay
 
+import "github.com/bufmap/bufmap/internal/hugepage"
+
 // queues keeps numbered items in a few queues, each item in one at most. A queue
 // is a circular list through a head of its own, which lies past the items.
 type queues struct {
@@ -10,7 +12,7 @@ type queues struct {
 type link struct{ older, newer uint32 }
 
 func newQueues(items, count int) queues {
-	q := queues{make([]link, items+count), make([]int, count)}
+	q := queues{hugepage.Make[link](items + count), make([]int, count)}
 	for queue := range count {
 		head := q.head(queue)
 		q.links[head] = link{head, head}

@@ -63,7 +63,7 @@ func (r *recorder[K]) contents() (ops []matrix.Op[K]) {
 
 func (r *recorder[K]) step(at int) (missed bool) {
 	page := r.trace.Refs[at]
-	frame := r.frameOf[page]
+	frame := r.frameOf(page)
 	r.call(matrix.Lookup, page, frame)
 	var bank []mapping.Slot
 	enters := frame == mapping.NoSlot && r.trace.Kind(at) != trace.Drop
@@ -72,7 +72,7 @@ func (r *recorder[K]) step(at int) (missed bool) {
 	}
 	left, missed := r.play(at, bank)
 	if enters {
-		frame = r.frameOf[page]
+		frame = r.frameOf(page)
 	}
 	if left != noPage {
 		r.call(matrix.Delete, left, frame)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -38,9 +39,9 @@ const (
 )
 
 func newS3FIFO(p *pool) replacer {
-	pages, small := len(p.frameOf), max(1, p.frames/smallShare)
+	pages, small := len(p.lastIn), max(1, p.frames/smallShare)
 	return &s3fifo{
-		pool: p, queues: newQueues(pages, queueCount), pages: make([]s3page, pages),
+		pool: p, queues: newQueues(pages, queueCount), pages: hugepage.Make[s3page](pages),
 		smallRoom: small, ghostRoom: p.frames - small, empty: vacancies{frames: len(p.pageIn)},
 	}
 }
@@ -54,6 +55,13 @@ func (s *s3fifo) move(page uint32, queue, hits uint8) {
 		s.queues.push(int(queue), page)
 	}
 	s.pages[page] = s3page{queue, hits}
+}
+
+func (s *s3fifo) warm(pages []uint32) (sum uint32) {
+	for _, page := range pages {
+		sum += uint32(s.pages[page].hits) + s.queues.links[page].older
+	}
+	return sum
 }
 
 func (s *s3fifo) hit(at int, _ mapping.Slot) {
@@ -82,21 +90,20 @@ func (s *s3fifo) miss(at int, bank []mapping.Slot) (frame mapping.Slot) {
 }
 
 func (s *s3fifo) victim() uint32 {
-	if s.queues.lengths[smallQueue] >= s.smallRoom {
-		for s.queues.lengths[smallQueue] > 0 {
-			page := s.queues.oldest(smallQueue)
-			if s.pages[page].hits < hitsToPromote {
-				return page
-			}
-			s.move(page, mainQueue, 0)
-		}
-	}
 	for {
-		page := s.queues.oldest(mainQueue)
-		if s.pages[page].hits == 0 {
-			return page
+		queue, enough := mainQueue, uint8(1)
+		if s.queues.lengths[smallQueue] >= s.smallRoom {
+			queue, enough = smallQueue, hitsToPromote
 		}
-		s.move(page, mainQueue, s.pages[page].hits-1)
+		page := s.queues.oldest(queue)
+		switch hits := s.pages[page].hits; {
+		case hits < enough:
+			return page
+		case queue == smallQueue:
+			s.move(page, mainQueue, 0)
+		default:
+			s.move(page, mainQueue, hits-1)
+		}
 	}
 }
 
@@ -120,7 +127,7 @@ func (s *s3fifo) evict(page uint32) mapping.Slot {
 	} else if s.move(page, ghostQueue, 0); s.queues.lengths[ghostQueue] > s.ghostRoom {
 		s.move(s.queues.oldest(ghostQueue), noQueue, 0)
 	}
-	return s.frameOf[page]
+	return s.lastIn[page]
 }
 
 func (s *s3fifo) drop(at int, frame mapping.Slot) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/lab/trace"
 	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/internal/policy"
@@ -25,7 +26,7 @@ func Prepare(t *trace.Trace) *Trace {
 	return &Trace{
 		Trace: t,
 		hashes: sync.OnceValue(func() []uint64 {
-			hashes := make([]uint64, len(t.Tags))
+			hashes := hugepage.Make[uint64](len(t.Tags))
 			for page := range hashes {
 				hashes[page] = policy.Hash(t.Words(uint32(page)))
 			}

@@ -73,7 +73,7 @@ func (b bars) picture(l looks) picture {
 	for _, g := range b.groups {
 		p.height += lineHeight*vg.Length(len(g.nameLines())) + barPitch*vg.Length(len(g.bars)) + groupGap
 		for _, bar := range g.bars {
-			longest, widestLabel = max(longest, bar.value, bar.high), max(widestLabel, plainType.Width(bar.label))
+			longest, widestLabel = max(longest, bar.value, bar.high), max(widestLabel, textWidth(plainType, bar.label))
 		}
 	}
 	across := span{0, longest * float64(innerWidth/(innerWidth-widestLabel-2*margin))}

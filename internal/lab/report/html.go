@@ -14,7 +14,7 @@ var pageTemplate string
 // The page stops at these sizes, so that it opens quickly and its charts are near
 // the top.
 const (
-	mostConclusions = 6
+	mostConclusions = 8
 	mostRaces       = 24
 	mostRaceRows    = 40
 )

@@ -152,7 +152,7 @@ func TestPageOfALargeSweepIsBounded(t *testing.T) {
 	r := scalingReport(25, rows...)
 	r.Conclusions = slices.Repeat(r.Conclusions, 50)
 	page := pageOf(t, r)
-	require.Contains(t, page, "<summary>44 more</summary>")
+	require.Contains(t, page, "<summary>42 more</summary>")
 	require.Less(t, len(page), 2<<20)
 	// Four of each kind are kept: of 50 bank charts, 50 rankings and 25 of goroutines.
 	require.Contains(t, page, "leaves out 113 charts and 2,040 rows")

@@ -54,6 +54,15 @@ func (r *Report) warnings() (labelled []string) {
 	return labelled
 }
 
+// Listed joins names for a sentence: "a, b and c".
+func Listed(names []string) string {
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
 func plural(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"

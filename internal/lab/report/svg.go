@@ -48,10 +48,11 @@ var (
 )
 
 // textWidth allows a full square for a wide character, which the font that
-// measures does not have.
+// measures does not have, and for a browser that has only a wider font.
 func textWidth(style text.Style, s string) vg.Length {
+	const widerFont = 1.14 // DejaVu Sans over Liberation Sans
 	wide := max(0, width(s)-len([]rune(s)))
-	return style.Width(s) + vg.Length(wide)*style.Font.Size/3
+	return widerFont*style.Width(s) + vg.Length(wide)*style.Font.Size/3
 }
 
 // fit wraps s to a width, and cuts it short after three lines.

@@ -14,8 +14,8 @@ import (
 const (
 	// Two sizes are as good as each other if the smaller misses at most so many times as much.
 	asGood = 1.05
-	// A step is worth taking if without it there are so many times the misses.
-	worthwhile = 1.5
+	// A step is worth naming if it saves this share of the misses.
+	worthwhile = 0.15
 	mostSteps  = 4
 )
 
@@ -29,7 +29,7 @@ func (q *inquiry) conclude() []string {
 	}
 	pools := q.poolsOf(q.lead.Name)
 	steps := worthChoosing(pools)
-	text := []string{describeSteps(t, steps, len(pools)), describeRest(t, steps[len(steps)-1], pools[len(pools)-1], unavoidable)}
+	text := append(describeSteps(t, steps), describeRest(t, steps[len(steps)-1], pools[len(pools)-1], unavoidable))
 	if len(q.policies) > 1 {
 		text = append(text, q.comparePolicies())
 	}
@@ -43,38 +43,37 @@ func (q *inquiry) poolsOf(policy string) []report.Pool {
 	return slices.Compact(pools)
 }
 
-// worthChoosing works down from the fewest misses. Each size that it picks is the
-// smallest that is as good as some level, and each level is well above the last.
-func worthChoosing(pools []report.Pool) (steps []report.Pool) {
-	floor := 0.0
-	for len(steps) < mostSteps {
-		level := math.Inf(1)
-		for _, p := range pools {
-			if misses := float64(p.Misses); misses >= floor {
-				level = min(level, misses)
+// worthChoosing returns the smallest pool, and then the steps from it to the first
+// that is as good as any. It leaves out the step that saves least, again and again,
+// until few are left and each is worthwhile.
+func worthChoosing(pools []report.Pool) []report.Pool {
+	fewest := slices.MinFunc(pools, func(a, b report.Pool) int { return cmp.Compare(a.Misses, b.Misses) }).Misses
+	enough := slices.IndexFunc(pools, func(p report.Pool) bool { return float64(p.Misses) <= asGood*float64(fewest) })
+	steps := slices.Clone(pools[:enough+1])
+	saving := func(i int) float64 { return 1 - float64(steps[i].Misses)/float64(steps[i-1].Misses) }
+	for len(steps) > 2 {
+		weakest := 1
+		for i := 2; i < len(steps)-1; i++ {
+			if saving(i) < saving(weakest) {
+				weakest = i
 			}
 		}
-		if math.IsInf(level, 1) {
+		if saving(weakest) >= worthwhile && len(steps) <= 1+mostSteps {
 			break
 		}
-		i := slices.IndexFunc(pools, func(p report.Pool) bool { return float64(p.Misses) <= asGood*level })
-		steps, floor, pools = append(steps, pools[i]), max(1, worthwhile*float64(pools[i].Misses)), pools[:i]
+		steps = slices.Delete(steps, weakest, weakest+1)
 	}
-	slices.Reverse(steps)
 	return steps
 }
 
-func describeSteps(t report.Trace, steps []report.Pool, tried int) string {
+func describeSteps(t report.Trace, steps []report.Pool) []string {
 	first := steps[0]
-	text := "Sizes worth choosing under " + first.Policy + ":"
-	if tried == 1 {
-		text = "Under " + first.Policy + ","
-	}
-	text += fmt.Sprintf(" a pool of %s misses %s of the references.", t.Size(first.Frames), percent(first.Misses, t.Counted()))
+	text := []string{fmt.Sprintf("Under %s, a pool of %s misses %s of the references.", first.Policy, t.Size(first.Frames), percent(first.Misses, t.Counted()))}
 	for i, step := range steps[1:] {
-		saved := steps[i].Misses - step.Misses
-		text += fmt.Sprintf(" Going to %s saves %s of those misses (%s), and leaves %s.",
-			t.Size(step.Frames), report.Whole(saved), percent(saved, steps[i].Misses), percent(step.Misses, t.Counted()))
+		before := steps[i]
+		saved := before.Misses - step.Misses
+		text = append(text, fmt.Sprintf("Worth choosing: %s misses %s. That is %s fewer misses than with %s, a cut of %s.",
+			t.Size(step.Frames), percent(step.Misses, t.Counted()), report.Whole(saved), report.Whole(before.Frames), percent(saved, before.Misses)))
 	}
 	return text
 }
@@ -140,7 +139,7 @@ func (q *inquiry) comparePolicies() string {
 	}
 	text := "The best policy of those tried is " + best[0]
 	if len(best) > 1 {
-		text += ", in a tie with " + strings.Join(best[1:], " and ")
+		text += ", in a tie with " + report.Listed(best[1:])
 	}
 	text += ". Misses over those of " + q.lead.Name
 	if len(lead) > 1 {

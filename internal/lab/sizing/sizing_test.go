@@ -98,11 +98,11 @@ func TestTheHottestAreByReferencesAndByMisses(t *testing.T) {
 
 func TestTheSizesWorthChoosingStartTheirPlateaus(t *testing.T) {
 	for want, misses := range map[string][]int64{
-		"[0 2 5]":   {1000, 990, 500, 490, 480, 100, 99, 98},
-		"[0]":       {100, 100, 100},
-		"[0 1]":     {100, 0, 0},
-		"[3 4 5 6]": {64, 32, 16, 8, 4, 2, 1},
-		"[1]":       {110, 100, 120},
+		"[0 2 5]":     {1000, 990, 500, 490, 480, 100, 99, 98},
+		"[0]":         {100, 100, 100},
+		"[0 2]":       {100, 100, 0, 0},
+		"[0 1 2 4 5]": {1000, 500, 250, 200, 100, 50},
+		"[0 1]":       {110, 100, 120},
 	} {
 		var pools []report.Pool
 		for i, n := range misses {
@@ -118,8 +118,8 @@ func TestTheSizesWorthChoosingStartTheirPlateaus(t *testing.T) {
 
 func TestTheConclusionSaysWhatEachStepBuys(t *testing.T) {
 	assert.Equal(t, []string{
-		"Sizes worth choosing under lru: a pool of 16 frames (0.125 MB) misses 50.0% of the references. " +
-			"Going to 128 frames (1 MB) saves 900 of those misses (89.9%), and leaves 5.0%.",
+		"Under lru, a pool of 16 frames (0.125 MB) misses 50.0% of the references.",
+		"Worth choosing: 128 frames (1 MB) misses 5.0%. That is 900 fewer misses than with 16, a cut of 89.9%.",
 		"No larger pool can do better, since the misses that are left are first uses. --warmup leaves out the cold start.",
 		"No policy can beat optimal, at 0.72x the misses of lru.",
 	}, run(t, plan(t, "lru optimal", "16,64,1MB", ""), loops()).Conclusions)
