@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // A benchmark is a timing under the name that its fields make.
@@ -50,7 +52,7 @@ func (r *Report) writeBenchstat(w io.Writer) error {
 		comments = append(comments, r.Trace.describePages())
 	}
 	for _, comment := range append(comments, r.warnings()...) {
-		if _, err := fmt.Fprintln(w, "#", printable(comment)); err != nil {
+		if _, err := fmt.Fprintln(w, "#", text.Printable(comment)); err != nil {
 			return err
 		}
 	}
@@ -81,7 +83,7 @@ func (r *Report) benchmarkConfig() []benchfmt.Config {
 	}
 	var config []benchfmt.Config
 	for _, f := range fields {
-		config = append(config, benchfmt.Config{Key: f.key, Value: []byte(printable(f.value)), File: true})
+		config = append(config, benchfmt.Config{Key: f.key, Value: []byte(text.Printable(f.value)), File: true})
 	}
 	return config
 }
@@ -100,4 +102,9 @@ func (r *Report) benchmarkName(fields record) string {
 
 func breaksName(c rune) bool {
 	return c == '/' || c == ' ' || c == unicode.ReplacementChar || !unicode.IsPrint(c)
+}
+
+func capitalised(s string) string {
+	_, size := utf8.DecodeRuneInString(s)
+	return strings.ToUpper(s[:size]) + s[size:]
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 func (r *Report) writeCSV(w io.Writer) error {
@@ -27,11 +29,11 @@ func (f field) cell() string {
 	if !f.text {
 		return f.value
 	}
-	text := printable(f.value)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
+	shown := text.Printable(f.value)
+	if strings.IndexAny(strings.TrimSpace(shown), "=+-@") == 0 {
+		return "'" + shown
 	}
-	return text
+	return shown
 }
 
 // sheet returns the command's one table, and a blank record to take the header

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // A figure is a number that may not apply, in which case it is NaN. Arithmetic
@@ -15,7 +15,7 @@ type figure float64
 
 var unknown = figure(math.NaN())
 
-func (f figure) known() bool { return !math.IsNaN(float64(f)) && !math.IsInf(float64(f), 0) }
+func (f figure) known() bool { return text.Finite(float64(f)) }
 
 // unlessZero is for the model's fields, where zero means "does not apply".
 func unlessZero[N int | float64](n N) figure {
@@ -44,33 +44,14 @@ func quotient(t, base measure.Timing) figure {
 }
 
 // exact is for programs: every digit, and no exponent.
-func (f figure) exact() string { return f.digits(-1) }
-
-func (f figure) digits(decimals int) string {
+func (f figure) exact() string {
 	if !f.known() {
 		return ""
 	}
-	return strconv.FormatFloat(float64(f), 'f', decimals, 64)
+	return strconv.FormatFloat(float64(f), 'f', -1, 64)
 }
 
-// fixed is for people: so many decimals, and commas between thousands.
-func (f figure) fixed(decimals int) string {
-	text := f.digits(decimals)
-	whole, _, _ := strings.Cut(text, ".")
-	for i := len(whole) - 3; i > 0 && whole[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
-// decimals returns how many it takes to show three significant digits.
-func (f figure) decimals() int {
-	const most = 6
-	if f == 0 || !f.known() {
-		return 0
-	}
-	return min(most, max(0, 2-int(math.Floor(math.Log10(math.Abs(float64(f)))))))
-}
+func (f figure) decimals() int { return text.Decimals(float64(f)) }
 
 // sharedDecimals returns the decimals for a column, so that its points line up:
 // two significant digits for every fraction, and three for the largest.
@@ -84,19 +65,12 @@ func sharedDecimals(column []figure) int {
 	return max(min(fewest, most), most-1)
 }
 
-func (f figure) rounded() string { return f.fixed(f.decimals()) }
-func (f figure) count() string   { return f.fixed(0) }
-func (f figure) times() string   { return suffixed(f.fixed(2), "x") }
-func (f figure) percent() string { return suffixed((100 * f).fixed(2), "%") }
-
-// short is rounded, with no zeros at the end of its decimals.
-func (f figure) short() string {
-	text := (f + 0).rounded() // Adding zero drops the sign of -0.
-	if strings.Contains(text, ".") {
-		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
-	return text
-}
+func (f figure) fixed(decimals int) string { return text.Fixed(float64(f), decimals) }
+func (f figure) short() string             { return text.Short(float64(f)) }
+func (f figure) rounded() string           { return f.fixed(f.decimals()) }
+func (f figure) count() string             { return f.fixed(0) }
+func (f figure) times() string             { return suffixed(f.fixed(2), "x") }
+func (f figure) percent() string           { return suffixed((100 * f).fixed(2), "%") }
 
 func suffixed(number, unit string) string {
 	if number == "" {

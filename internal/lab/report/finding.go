@@ -1,6 +1,9 @@
 package report
 
-import "github.com/bufmap/bufmap/internal/lab/measure"
+import (
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
+)
 
 // A Verdict is what a machine says of a published claim.
 type Verdict string
@@ -63,3 +66,14 @@ type Count struct {
 	Key   string
 	Value float64
 }
+
+// The terms of package chart in which a finding gives its curves.
+type (
+	Chart = chart.Chart
+	Axis  = chart.Axis
+	Point = chart.Point
+	Mark  = chart.Mark
+)
+
+// At returns the point that shows a timing at x.
+func At(x float64, t measure.Timing) Point { return Point{X: x, Y: t.Median, Low: t.Low, High: t.High} }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
 const (
@@ -16,8 +18,8 @@ const (
 
 // gallery returns the charts that the report's rows support, and the number of
 // others that it left out.
-func (r *Report) gallery() (shown []drawing, leftOut int) {
-	add := func(sets [][]Row, kind func([]Row) []drawing) {
+func (r *Report) gallery() (shown []chart.Drawing, leftOut int) {
+	add := func(sets [][]Row, kind func([]Row) []chart.Drawing) {
 		n := 0
 		for _, rows := range sets {
 			switch charts := kind(rows); {
@@ -55,19 +57,19 @@ func (r *Report) racesAlong(key string) [][]Row {
 	return sets
 }
 
-func scaling(key, axisLabel string) func([]Row) []drawing {
-	return func(rows []Row) []drawing {
+func scaling(key, axisLabel string) func([]Row) []chart.Drawing {
+	return func(rows []Row) []chart.Drawing {
 		t, ok := newTrend(rows, key)
 		if !ok {
 			return nil
 		}
-		return t.timeChart(Axis{axisLabel, true}).drawable()
+		return t.timeChart(Axis{Label: axisLabel, Log: true}).Drawable()
 	}
 }
 
 // fillCharts shows the load beside the time, since a table that has just
 // doubled is far emptier than its fill factor suggests.
-func fillCharts(rows []Row) []drawing {
+func fillCharts(rows []Row) []chart.Drawing {
 	t, ok := newTrend(rows, "fill")
 	if !ok {
 		return nil
@@ -79,110 +81,110 @@ func fillCharts(rows []Row) []drawing {
 		for _, row := range t.lines[0].rows {
 			loads = append(loads, row.shape().load.fixed(2))
 		}
-		times.subtitle = "loads really reached: " + strings.Join(loads, ", ") + "; " + times.subtitle
+		times.Subtitle = "loads really reached: " + strings.Join(loads, ", ") + "; " + times.Subtitle
 	}
 	loads := t.chart("Load really reached", x, Axis{Label: "load (entries per bucket)"},
 		func(x float64, r Row) Point { return Point{X: x, Y: float64(r.shape().load)} })
-	return append(times.drawable(), loads.drawable()...)
+	return append(times.Drawable(), loads.Drawable()...)
 }
 
 // bankCharts shows both sides of the trade: a larger bank takes longer to scan
 // and has fewer conflicts.
-func bankCharts(rows []Row) []drawing {
+func bankCharts(rows []Row) []chart.Drawing {
 	t, ok := newTrend(rows, "bank_size")
 	if !ok {
 		return nil
 	}
-	x := Axis{"bank size (slots)", true}
+	x := Axis{Label: "bank size (slots)", Log: true}
 	times := t.timeChart(x)
-	times.marks = t.crossovers()
+	times.Marks = t.crossovers()
 	t, _ = newTrend(rows, "bank_size", "scan") // The scan does not change what misses.
 	conflicts := t.chart("Conflict misses against bank size", x, Axis{Label: "conflict misses (% of lookups)"},
 		func(x float64, r Row) Point { return Point{X: x, Y: float64(100 * r.conflictShare())} })
-	return append(times.drawable(), conflicts.drawable()...)
+	return append(times.Drawable(), conflicts.Drawable()...)
 }
 
-func raceCaption(title string, rows []Row) caption {
+func raceCaption(title string, rows []Row) chart.Caption {
 	_, fixed := partition(parameters, rows)
-	return caption{title, heading(fixed, rows)}
+	return chart.Caption{Title: title, Subtitle: heading(fixed, rows)}
 }
 
-func rankingChart(rows []Row) []drawing {
-	b := bars{caption: raceCaption("Ranking, with 95% intervals", rows), axis: Axis{Label: timeLabel}}
+func rankingChart(rows []Row) []chart.Drawing {
+	b := chart.Bars{Caption: raceCaption("Ranking, with 95% intervals", rows), Axis: Axis{Label: timeLabel}}
 	if len(rows) > mostBars {
-		b.title = fmt.Sprintf("The fastest %d of %d, with 95%% intervals", mostBars, len(rows))
+		b.Title = fmt.Sprintf("The fastest %d of %d, with 95%% intervals", mostBars, len(rows))
 	}
 	by := naming(parameters, rows)
 	for i, row := range rows[:min(len(rows), mostBars)] {
 		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
-			b.groups = append(b.groups, barGroup{
-				name: label(by, row) + bracketed("rank "+race(rows).rank(i)), contestant: label(by, row),
-				bars: []bar{{value: float64(median), low: float64(low), high: float64(high), label: median.rounded()}},
+			b.Groups = append(b.Groups, chart.BarGroup{
+				Name: label(by, row) + bracketed("rank "+race(rows).rank(i)), Contestant: label(by, row),
+				Bars: []chart.Bar{{Value: float64(median), Low: float64(low), High: float64(high), Label: median.rounded()}},
 			})
 		}
 	}
-	if len(b.groups) < 2 {
+	if len(b.Groups) < 2 {
 		return nil
 	}
-	b.cutOutliers()
-	return []drawing{b}
+	b.CutOutliers()
+	return []chart.Drawing{b}
 }
 
 // memoryChart gives each row a marker of its own if there are enough, and
 // otherwise each strategy.
-func memoryChart(rows []Row) []drawing {
+func memoryChart(rows []Row) []chart.Drawing {
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.BytesPerEntry != rows[0].BytesPerEntry }) {
 		return nil
 	}
 	by := naming(parameters, rows)
-	if len(rows) > distinctMarkers {
+	if len(rows) > chart.DistinctMarkers {
 		by = []parameter{parameterNamed("strategy")}
 	}
-	chart := Chart{Scatter: true, X: Axis{Label: "memory (bytes per entry)"}}
+	plot := Chart{Scatter: true, X: Axis{Label: "memory (bytes per entry)"}}
 	for _, row := range rows {
-		chart.Add(label(by, row), At(float64(unlessZero(row.BytesPerEntry)), row.Time))
+		plot.Add(label(by, row), At(float64(unlessZero(row.BytesPerEntry)), row.Time))
 	}
-	c := chart.curves()
-	c.caption, c.y = raceCaption("Time against memory", rows), timeAxis(c.series)
-	return c.drawable()
+	c := plot.Curves()
+	c.Caption, c.Y = raceCaption("Time against memory", rows), timeAxis(c.Series)
+	return c.Drawable()
 }
 
 // gallery returns the finding's charts: published beside measured for each case
 // that has both, then its own.
-func (f Finding) gallery() []drawing {
-	var charts []drawing
+func (f Finding) gallery() []chart.Drawing {
+	var charts []chart.Drawing
 	for _, c := range f.cases() {
 		charts = append(charts, f.publishedChart(c)...)
 	}
 	for _, c := range f.Charts {
-		charts = append(charts, c.curves().drawable()...)
+		charts = append(charts, c.Curves().Drawable()...)
 	}
 	return charts
 }
 
 // publishedChart compares ratios, since the published figures are mostly a
 // whole server's and ours are nanoseconds.
-func (f Finding) publishedChart(rows []Evidence) []drawing {
+func (f Finding) publishedChart(rows []Evidence) []chart.Drawing {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(e Evidence) bool { return !e.timed() || e.Published.Value == 0 })
 	if len(rows) < 2 {
 		return nil
 	}
-	b := bars{
-		caption: caption{"Published beside measured", f.ID + ": " + rows[0].Case},
-		axis:    Axis{Label: "time, relative to the first (less is faster)"},
-		kinds:   []string{"measured, 95% interval", "published"},
+	b := chart.Bars{
+		Caption: chart.Caption{Title: "Published beside measured", Subtitle: f.ID + ": " + rows[0].Case},
+		Axis:    Axis{Label: "time, relative to the first (less is faster)"},
+		Kinds:   []string{"measured, 95% interval", "published"},
 	}
 	for _, e := range rows {
 		ours, theirs := e.over(rows[0]), e.Published.over(rows[0].Published)
 		if (figure(ours.Median+ours.Low+ours.High) + theirs).known() {
-			b.groups = append(b.groups, barGroup{name: e.Name, bars: []bar{
-				{value: ours.Median, low: ours.Low, high: ours.High, label: figure(ours.Median).times()},
-				{value: float64(theirs), label: theirs.times()},
+			b.Groups = append(b.Groups, chart.BarGroup{Name: e.Name, Bars: []chart.Bar{
+				{Value: ours.Median, Low: ours.Low, High: ours.High, Label: figure(ours.Median).times()},
+				{Value: float64(theirs), Label: theirs.times()},
 			}})
 		}
 	}
-	if len(b.groups) < 2 {
+	if len(b.Groups) < 2 {
 		return nil
 	}
-	return []drawing{b}
+	return []chart.Drawing{b}
 }

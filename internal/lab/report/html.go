@@ -6,6 +6,10 @@ import (
 	"html/template"
 	"io"
 	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
+	"github.com/bufmap/bufmap/internal/lab/report/grid"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 //go:embed page.html
@@ -27,21 +31,21 @@ type page struct {
 	// More has the conclusions that stay folded until they are asked for.
 	Conclusions, More, Notes []string
 	Charts                   []template.HTML
-	Grids                    []grid
+	Grids                    []grid.Grid
 	Findings                 []pageFinding
 }
 
 type pageFinding struct {
 	Finding
 	Pictures []template.HTML
-	Grids    []grid
+	Grids    []grid.Grid
 }
 
 // WriteHTML writes the report as one page, which fetches nothing and runs no
 // script.
 func (r *Report) WriteHTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"text":  printable,
+		"text":  text.Printable,
 		"class": func(v Verdict) string { return strings.ReplaceAll(string(v), " ", "-") },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -68,11 +72,11 @@ func (r *Report) page() (page, error) {
 	}
 	p.Grids = grids
 	var err error
-	if p.Charts, err = drawAll(charts); err != nil {
+	if p.Charts, err = chart.DrawAll(charts); err != nil {
 		return page{}, err
 	}
 	for _, f := range r.Findings {
-		pictures, err := drawAll(f.gallery())
+		pictures, err := chart.DrawAll(f.gallery())
 		if err != nil {
 			return page{}, err
 		}
@@ -81,36 +85,15 @@ func (r *Report) page() (page, error) {
 	return p, nil
 }
 
-func (r *Report) pageGrids() (grids []grid, rowsLeftOut int) {
+func (r *Report) pageGrids() (grids []grid.Grid, rowsLeftOut int) {
 	grids, rowsLeftOut = r.poolGrids(), len(r.Rows)
 	races := r.races()
 	for _, c := range races[:min(len(races), mostRaces)] {
-		g := c.grid().head(mostRaceRows)
+		g := c.grid().Head(mostRaceRows)
 		grids, rowsLeftOut = append(grids, g), rowsLeftOut-g.Len()
 	}
 	for _, l := range r.Lists {
 		grids = append(grids, l.grid())
 	}
 	return grids, rowsLeftOut
-}
-
-// head cuts the grid to its first rows.
-func (g grid) head(rows int) grid {
-	for i, c := range g.Columns {
-		g.Columns[i].Cells = c.Cells[:min(len(c.Cells), rows)]
-	}
-	return g
-}
-
-// drawAll gives a contestant one look in all the charts.
-func drawAll(charts []drawing) ([]template.HTML, error) {
-	seen := looks{}
-	pictures := make([]template.HTML, len(charts))
-	for i, c := range charts {
-		var err error
-		if pictures[i], err = c.picture(seen).svg(); err != nil {
-			return nil, err
-		}
-	}
-	return pictures, nil
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
 func pageOf(t *testing.T, r *Report) string {
@@ -162,13 +164,7 @@ func TestPageOfALargeSweepIsBounded(t *testing.T) {
 
 func TestAnOutlierDoesNotSquashTheRanking(t *testing.T) {
 	rows := ranked(0, generated(64), Row{Time: timing(8)}, Row{Time: timing(16)}, Row{Time: timing(8000)})
-	last := rankingChart(rows)[0].(bars).groups[2].bars[0]
-	require.Less(t, last.value, 20.0)
-	require.Equal(t, "8,000 (bar cut)", last.label)
-}
-
-func TestTickLabels(t *testing.T) {
-	for v, want := range map[float64]string{0: "0", 0.899902344: "0.9", 0.75: "0.75", 12.5: "12.5", 100: "100", 131072: "131,072"} {
-		require.Equal(t, want, figure(v).short())
-	}
+	last := rankingChart(rows)[0].(chart.Bars).Groups[2].Bars[0]
+	require.Less(t, last.Value, 20.0)
+	require.Equal(t, "8,000 (bar cut)", last.Label)
 }

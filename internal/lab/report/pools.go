@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
+	"github.com/bufmap/bufmap/internal/lab/report/grid"
 )
 
 // A Pool is what a trace missed in a pool with no banks.
@@ -81,7 +84,7 @@ func (h Hot) records() (records []record) {
 }
 
 // poolGrids returns inspect's tables.
-func (r *Report) poolGrids() (grids []grid) {
+func (r *Report) poolGrids() (grids []grid.Grid) {
 	if len(r.Policies) > 0 {
 		grids = append(grids, r.trace().policyGrid(r.Policies))
 	}
@@ -92,46 +95,46 @@ func (r *Report) poolGrids() (grids []grid) {
 }
 
 // policyGrid has a row for each size and a column for each policy.
-func (t Trace) policyGrid(pools []Pool) grid {
+func (t Trace) policyGrid(pools []Pool) grid.Grid {
 	const roomForRatios = 3 // policies
 	policies := runs(pools, func(p Pool) string { return p.Policy })
 	sizes := policies[0]
-	g := grid{Heading: "Misses of a pool that starts empty"}
-	g.add(column{Title: "frames", key: true}, len(sizes), func(i int) string { return figure(sizes[i].Frames).count() })
-	g.add(column{Title: "MB", key: true}, len(sizes), func(i int) string { return t.megabytes(sizes[i].Frames).short() })
+	g := grid.Grid{Heading: "Misses of a pool that starts empty"}
+	g.Add(grid.Column{Title: "frames", Key: true}, len(sizes), func(i int) string { return figure(sizes[i].Frames).count() })
+	g.Add(grid.Column{Title: "MB", Key: true}, len(sizes), func(i int) string { return t.megabytes(sizes[i].Frames).short() })
 	for _, of := range policies {
-		g.add(column{Title: of[0].Policy}, len(of), func(i int) string { return figure(of[i].Misses).count() })
+		g.Add(grid.Column{Title: of[0].Policy}, len(of), func(i int) string { return figure(of[i].Misses).count() })
 		if len(policies) <= roomForRatios {
-			g.add(column{Title: "miss ratio"}, len(of), func(i int) string { return t.missRatio(of[i]).percent() })
+			g.Add(grid.Column{Title: "miss ratio"}, len(of), func(i int) string { return t.missRatio(of[i]).percent() })
 		}
 	}
 	return g
 }
 
-func (t Trace) hotGrid(h Hot) grid {
-	g := grid{Heading: fmt.Sprintf("The hottest relations, with their misses under %s in %s", h.Policy, t.Size(h.Frames))}
-	add := func(c column, cell func(Relation) string) {
-		g.add(c, len(h.Relations), func(i int) string { return cell(h.Relations[i]) })
+func (t Trace) hotGrid(h Hot) grid.Grid {
+	g := grid.Grid{Heading: fmt.Sprintf("The hottest relations, with their misses under %s in %s", h.Policy, t.Size(h.Frames))}
+	add := func(c grid.Column, cell func(Relation) string) {
+		g.Add(c, len(h.Relations), func(i int) string { return cell(h.Relations[i]) })
 	}
-	add(column{Title: "relation", Left: true, key: true}, func(r Relation) string { return r.Name })
-	add(column{Title: "references"}, func(r Relation) string { return figure(r.References).count() })
-	add(column{Title: "share"}, func(r Relation) string { return share(r.References, t.Counted()).percent() })
-	add(column{Title: "misses"}, func(r Relation) string { return figure(r.Misses).count() })
-	add(column{Title: "share"}, func(r Relation) string { return share(r.Misses, h.Misses).percent() })
+	add(grid.Column{Title: "relation", Left: true, Key: true}, func(r Relation) string { return r.Name })
+	add(grid.Column{Title: "references"}, func(r Relation) string { return figure(r.References).count() })
+	add(grid.Column{Title: "share"}, func(r Relation) string { return share(r.References, t.Counted()).percent() })
+	add(grid.Column{Title: "misses"}, func(r Relation) string { return figure(r.Misses).count() })
+	add(grid.Column{Title: "share"}, func(r Relation) string { return share(r.Misses, h.Misses).percent() })
 	return g
 }
 
 // missChart draws the exact LRU curve, a line for each policy that inspect tried,
 // and as points what the raced tables missed. Those with no banks all miss alike,
 // so they share a marker.
-func (r *Report) missChart() []drawing {
+func (r *Report) missChart() []chart.Drawing {
 	t := r.trace()
-	chart := Chart{X: Axis{"pool size (frames)", true}, Y: Axis{Label: "miss ratio (% of references)"}}
+	plot := Chart{X: Axis{Label: "pool size (frames)", Log: true}, Y: Axis{Label: "miss ratio (% of references)"}}
 	add := func(name string, frames int, ratio figure) {
 		p := Point{X: float64(frames), Y: float64(100 * ratio)}
-		i := slices.IndexFunc(chart.Series, func(s Series) bool { return s.Name == name })
-		if i < 0 && len(chart.Series) < distinctMarkers || i >= 0 && !slices.Contains(chart.Series[i].Points, p) {
-			chart.Add(name, p)
+		i := slices.IndexFunc(plot.Series, func(s chart.Series) bool { return s.Name == name })
+		if i < 0 && len(plot.Series) < chart.DistinctMarkers || i >= 0 && !slices.Contains(plot.Series[i].Points, p) {
+			plot.Add(name, p)
 		}
 	}
 	for _, p := range r.Curve {
@@ -148,11 +151,11 @@ func (r *Report) missChart() []drawing {
 			add(row.Policy+", no banks", row.Frames, share(row.Misses, row.Lookups))
 		}
 	}
-	chart.Scatter = len(r.Curve)+len(r.Rows) > 0
-	c := chart.curves()
-	c.caption = caption{"Miss ratio against pool size", fmt.Sprintf("%s; 1,024 frames are %s MB", t.Name, t.megabytes(1024).short())}
+	plot.Scatter = len(r.Curve)+len(r.Rows) > 0
+	c := plot.Curves()
+	c.Caption = chart.Caption{Title: "Miss ratio against pool size", Subtitle: fmt.Sprintf("%s; 1,024 frames are %s MB", t.Name, t.megabytes(1024).short())}
 	if len(r.Curve) > 1 {
-		c.series[0].manner = smooth
+		c.Series[0].Manner = chart.Smooth
 	}
-	return c.drawable()
+	return c.Drawable()
 }

@@ -1,5 +1,8 @@
 // Package report holds a command's results and writes them out: as a table,
 // JSON, CSV, benchstat's input or a page of HTML.
+//
+// This package says what is shown. Package grid sets the tables, package chart
+// draws the charts, and package text words both.
 package report
 
 import (

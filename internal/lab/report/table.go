@@ -3,10 +3,10 @@ package report
 import (
 	"io"
 	"strings"
-)
 
-// screenWidth is the most columns that a line of the table format takes.
-const screenWidth = 100
+	"github.com/bufmap/bufmap/internal/lab/report/grid"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
+)
 
 // A screen collects blocks of lines, which it sets apart with blank ones.
 type screen struct{ blocks []string }
@@ -23,16 +23,16 @@ func (r *Report) writeTable(w io.Writer) error {
 	var s screen
 	s.add(factLines(r.facts()...)...)
 	for _, g := range r.poolGrids() {
-		s.add(g.lines()...)
+		s.add(g.Lines()...)
 	}
 	for _, c := range r.races() {
-		s.add(c.grid().lines()...)
+		s.add(c.grid().Lines()...)
 	}
 	for _, f := range r.Findings {
 		s.addFinding(f)
 	}
 	for _, l := range r.Lists {
-		s.add(l.grid().lines()...)
+		s.add(l.grid().Lines()...)
 	}
 	var notes []string
 	for _, note := range r.notes() {
@@ -40,28 +40,28 @@ func (r *Report) writeTable(w io.Writer) error {
 	}
 	s.add(notes...)
 	if len(r.Findings) > 0 {
-		s.add(r.verdictGrid().lines()...)
+		s.add(r.verdictGrid().Lines()...)
 	}
-	for _, text := range append(r.warnings(), r.conclusions()...) {
-		s.add(wrap(text, screenWidth)...)
+	for _, body := range append(r.warnings(), r.conclusions()...) {
+		s.add(text.Wrap(body, grid.ScreenWidth)...)
 	}
 	_, err := io.WriteString(w, strings.Join(s.blocks, "\n"))
 	return err
 }
 
 func (s *screen) addFinding(f Finding) {
-	s.add(append(wrap(f.ID, screenWidth), strings.Repeat("=", screenWidth))...)
+	s.add(append(text.Wrap(f.ID, grid.ScreenWidth), strings.Repeat("=", grid.ScreenWidth))...)
 	s.add(factLines(fact{"Claim", f.Claim}, fact{"Source", f.Source}, fact{"Rule", f.Rule})...)
 	for _, g := range f.grids() {
-		s.add(g.lines()...)
+		s.add(g.Lines()...)
 	}
 	s.add(factLines(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})...)
 }
 
-func (r *Report) verdictGrid() grid {
-	g := grid{Heading: "Verdicts" + bracketed(r.tally())}
-	g.add(column{Left: true, key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
-	g.add(column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
+func (r *Report) verdictGrid() grid.Grid {
+	g := grid.Grid{Heading: "Verdicts" + bracketed(r.tally())}
+	g.Add(grid.Column{Left: true, Key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
+	g.Add(grid.Column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
 	return g
 }
 
@@ -70,15 +70,15 @@ func factLines(facts ...fact) []string {
 	var lines []string
 	for _, f := range facts {
 		if f.Text != "" {
-			lines = append(lines, hanging(pad(f.Label+":", labelWidth, true), f.Text)...)
+			lines = append(lines, hanging(grid.Pad(f.Label+":", labelWidth, true), f.Text)...)
 		}
 	}
 	return lines
 }
 
 // hanging wraps text to the right of a label.
-func hanging(label, text string) []string {
-	lines := wrap(text, screenWidth-len(label))
+func hanging(label, body string) []string {
+	lines := text.Wrap(body, grid.ScreenWidth-len(label))
 	for i := range lines {
 		lines[i] = label + lines[i]
 		label = strings.Repeat(" ", len(label))

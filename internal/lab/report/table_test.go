@@ -8,12 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/grid"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 func requireFits(t *testing.T, table string) {
 	t.Helper()
 	for line := range strings.SplitSeq(table, "\n") {
-		require.LessOrEqual(t, width(line), screenWidth, line)
+		require.LessOrEqual(t, text.Width(line), grid.ScreenWidth, line)
 	}
 }
 

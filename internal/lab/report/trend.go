@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
 // A trend is rows, sorted out for a chart against one parameter.
@@ -99,12 +100,12 @@ func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
 func (t *trend) trim() {
 	const levelsKept = 3
 	total := len(t.lines) + len(t.levels)
-	if total <= distinctMarkers {
+	if total <= chart.DistinctMarkers {
 		return
 	}
-	t.lines = t.lines[:min(len(t.lines), distinctMarkers-min(len(t.levels), levelsKept))]
-	t.levels = t.levels[:distinctMarkers-len(t.lines)]
-	t.subtitle = fmt.Sprintf("%d of %d series; %s", distinctMarkers, total, t.subtitle)
+	t.lines = t.lines[:min(len(t.lines), chart.DistinctMarkers-min(len(t.levels), levelsKept))]
+	t.levels = t.levels[:chart.DistinctMarkers-len(t.lines)]
+	t.subtitle = fmt.Sprintf("%d of %d series; %s", chart.DistinctMarkers, total, t.subtitle)
 }
 
 // values returns the parameter's values, in order.
@@ -120,31 +121,32 @@ func (t trend) values() []float64 {
 }
 
 // chart draws a figure of each row against the parameter.
-func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) curves {
-	c := curves{caption: caption{title, t.subtitle}, x: x, y: y}
+func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) chart.Curves {
+	c := chart.Curves{Caption: chart.Caption{Title: title, Subtitle: t.subtitle}, X: x, Y: y}
 	for _, line := range t.lines {
-		s := Series{Name: line.name}
+		s := chart.Series{Name: line.name}
 		for _, row := range line.rows {
 			s.Points = append(s.Points, at(t.x.number(row), row))
 		}
-		c.series = append(c.series, curve{s, joined})
+		c.Series = append(c.Series, chart.Curve{Series: s})
 	}
 	return c
 }
 
-func (t trend) timeChart(x Axis) curves {
+func (t trend) timeChart(x Axis) chart.Curves {
 	c := t.chart("Time against "+words(t.x.key), x, Axis{}, func(x float64, r Row) Point { return At(x, r.Time) })
-	across := spanOf(t.values())
+	xs := t.values()
 	for _, l := range t.levels {
 		time := l.rows[0].Time
-		c.series = append(c.series, curve{Series{l.name, []Point{At(across.low, time), At(across.high, time)}}, level})
+		ends := chart.Series{Name: l.name, Points: []Point{At(xs[0], time), At(xs[len(xs)-1], time)}}
+		c.Series = append(c.Series, chart.Curve{Series: ends, Manner: chart.Level})
 	}
-	c.y = timeAxis(c.series)
+	c.Y = timeAxis(c.Series)
 	return c
 }
 
 // timeAxis is logarithmic if the slowest would squash the others against zero.
-func timeAxis(series []curve) Axis {
+func timeAxis(series []chart.Curve) Axis {
 	const widestSpread = 12
 	fastest, slowest := math.Inf(1), 0.0
 	for _, s := range series {
@@ -152,7 +154,7 @@ func timeAxis(series []curve) Axis {
 			fastest, slowest = min(fastest, p.Y), max(slowest, p.Y)
 		}
 	}
-	return Axis{timeLabel, slowest > widestSpread*fastest}
+	return Axis{Label: timeLabel, Log: slowest > widestSpread*fastest}
 }
 
 // crossovers marks where each line falls behind each level, the fastest first.
@@ -162,7 +164,7 @@ func (t trend) crossovers() []Mark {
 	for _, rival := range t.levels {
 		for _, line := range t.lines {
 			if x, ok := t.crossover(line, rival.rows[0].Time); ok && len(marks) < most {
-				marks = append(marks, Mark{x, fmt.Sprintf("%s falls behind %s near %.0f", line.name, rival.name, x)})
+				marks = append(marks, Mark{X: x, Label: fmt.Sprintf("%s falls behind %s near %.0f", line.name, rival.name, x)})
 			}
 		}
 	}

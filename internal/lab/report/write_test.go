@@ -16,6 +16,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report/chart"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -29,8 +30,8 @@ func withText(s string) *Report {
 		r.Rows[i].Workload, r.Rows[i].Strategy = s, s+r.Rows[i].Strategy
 	}
 	row := Evidence{Case: s, Name: s, Time: timing(8), Published: Published{1, Seconds}, Counts: []Count{{s, 1}}}
-	chart := Chart{Title: s, X: Axis{Label: s}, Y: Axis{Label: s}, Marks: []Mark{{1, s}}, Series: []Series{{s, []Point{{X: 1, Y: 1}}}}}
-	r.Findings = []Finding{{ID: s, Claim: s, Source: s, Rule: s, Reason: s, Verdict: Reproduced, Rows: []Evidence{row, row}, Charts: []Chart{chart}}}
+	plot := Chart{Title: s, X: Axis{Label: s}, Y: Axis{Label: s}, Marks: []Mark{{X: 1, Label: s}}, Series: []chart.Series{{Name: s, Points: []Point{{X: 1, Y: 1}}}}}
+	r.Findings = []Finding{{ID: s, Claim: s, Source: s, Rule: s, Reason: s, Verdict: Reproduced, Rows: []Evidence{row, row}, Charts: []Chart{plot}}}
 	r.Lists = []List{{s, s, []Item{{s, s}}}}
 	return r
 }
@@ -47,9 +48,9 @@ func withNumber(v float64) *Report {
 	r.Findings = findingsReport().Findings
 	f := &r.Findings[0]
 	f.Rows[1].Time, f.Rows[1].Published.Value, f.Rows[1].Counts = time, v, []Count{{"odd", v}}
-	f.Charts[0].Add("odd", Point{v, v, v, v})
-	f.Charts[0].Add("odd", Point{4, 1, v, v})
-	f.Charts[0].Marks = []Mark{{v, "odd"}}
+	f.Charts[0].Add("odd", Point{X: v, Y: v, Low: v, High: v})
+	f.Charts[0].Add("odd", Point{X: 4, Y: 1, Low: v, High: v})
+	f.Charts[0].Marks = []Mark{{X: v, Label: "odd"}}
 	return r
 }
 

@@ -1,12 +1,16 @@
-package report
+package grid
 
 import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 const (
+	// ScreenWidth is the most columns that a line takes.
+	ScreenWidth = 100
 	// A gap stands before every column, so it indents the rows too. It narrows
 	// if that keeps a grid in one piece.
 	wideGap, narrowGap = 2, 1
@@ -17,12 +21,12 @@ const (
 	widestKeys = 60
 )
 
-// lines sets the grid within the screen's width. One that is too wide is cut
+// Lines sets the grid within the screen's width. One that is too wide is cut
 // into panels, which stand one below another.
-func (g grid) lines() []string {
+func (g Grid) Lines() []string {
 	var lines []string
 	if g.Heading != "" {
-		lines = wrap(g.Heading, screenWidth)
+		lines = text.Wrap(g.Heading, ScreenWidth)
 	}
 	for i, p := range g.panels() {
 		if i > 0 {
@@ -33,7 +37,7 @@ func (g grid) lines() []string {
 		}
 		for row := range g.Len() {
 			if group := g.Group(row); group != "" {
-				lines = append(lines, wrap(group, screenWidth)...)
+				lines = append(lines, text.Wrap(group, ScreenWidth)...)
 			}
 			lines = append(lines, p.row(row)...)
 		}
@@ -45,22 +49,22 @@ func (g grid) lines() []string {
 type panel []sizedColumn
 
 type sizedColumn struct {
-	column
+	Column
 	gap, width int
 }
 
 // sized gives the column the width of its cells, or more if its title needs it
 // to keep its words whole and to take two lines. A longer title takes three.
-func sized(c column) sizedColumn {
+func sized(c Column) sizedColumn {
 	w := 1
 	for _, s := range slices.Concat(c.Cells, strings.Fields(c.Title)) {
-		w = max(w, width(printable(s)))
+		w = max(w, text.Width(text.Printable(s)))
 	}
 	lines := 2
-	if len(strings.Fields(c.Title)) > 3 || width(c.Title) > 20 {
+	if len(strings.Fields(c.Title)) > 3 || text.Width(c.Title) > 20 {
 		lines = 3
 	}
-	for w < widestCell && len(wrap(c.Title, w)) > lines {
+	for w < widestCell && len(text.Wrap(c.Title, w)) > lines {
 		w++
 	}
 	return sizedColumn{c, wideGap, min(w, widestCell)}
@@ -77,21 +81,21 @@ func (p panel) width() int {
 // squeeze narrows the gaps if need be, and reports whether the panel then fits.
 // The first gap is the indent, and stays.
 func (p panel) squeeze() bool {
-	if p.width() > screenWidth {
+	if p.width() > ScreenWidth {
 		for i := 1; i < len(p); i++ {
 			p[i].gap = narrowGap
 		}
 	}
-	return p.width() <= screenWidth
+	return p.width() <= ScreenWidth
 }
 
 // panels starts each panel with the key columns, or with the row's number if
 // those are too wide to repeat.
-func (g grid) panels() []panel {
+func (g Grid) panels() []panel {
 	var keys, rest panel
 	widest := 0
 	for _, c := range g.Columns {
-		if s := sized(c); c.key {
+		if s := sized(c); c.Key {
 			keys = append(keys, s)
 		} else {
 			rest, widest = append(rest, s), max(widest, panel{s}.width())
@@ -100,14 +104,14 @@ func (g grid) panels() []panel {
 	if whole := slices.Concat(keys, rest); whole.squeeze() {
 		return []panel{whole}
 	}
-	if keys.width() > min(widestKeys, screenWidth-widest) {
-		var numbered grid
-		numbered.add(column{Title: "row"}, g.Len(), func(i int) string { return strconv.Itoa(i + 1) })
+	if keys.width() > min(widestKeys, ScreenWidth-widest) {
+		var numbered Grid
+		numbered.Add(Column{Title: "row"}, g.Len(), func(i int) string { return strconv.Itoa(i + 1) })
 		keys, rest = panel{sized(numbered.Columns[0])}, slices.Concat(keys, rest)
 	}
 	panels := []panel{slices.Clone(keys)}
 	for _, c := range rest {
-		if c.topic || panels[len(panels)-1].width()+(panel{c}).width() > screenWidth {
+		if c.Topic || panels[len(panels)-1].width()+(panel{c}).width() > ScreenWidth {
 			panels = append(panels, slices.Clone(keys))
 		}
 		panels[len(panels)-1] = append(panels[len(panels)-1], c)
@@ -119,7 +123,7 @@ func (g grid) panels() []panel {
 func (p panel) header() []string {
 	titles := make([][]string, len(p))
 	for i, c := range p {
-		titles[i] = append(wrap(c.Title, c.width), strings.Repeat("-", c.width))
+		titles[i] = append(text.Wrap(c.Title, c.width), strings.Repeat("-", c.width))
 	}
 	height := tallest(titles)
 	for i, title := range titles {
@@ -131,7 +135,7 @@ func (p panel) header() []string {
 func (p panel) row(row int) []string {
 	cells := make([][]string, len(p))
 	for i, c := range p {
-		cells[i] = wrap(c.Cells[row], c.width)
+		cells[i] = text.Wrap(c.Cells[row], c.width)
 	}
 	return p.sideBySide(cells)
 }
@@ -142,11 +146,11 @@ func (p panel) sideBySide(cells [][]string) []string {
 	for n := range lines {
 		var line strings.Builder
 		for i, c := range p {
-			text := ""
+			cell := ""
 			if n < len(cells[i]) {
-				text = cells[i][n]
+				cell = cells[i][n]
 			}
-			line.WriteString(strings.Repeat(" ", c.gap) + pad(text, c.width, c.Left))
+			line.WriteString(strings.Repeat(" ", c.gap) + Pad(cell, c.width, c.Left))
 		}
 		lines[n] = strings.TrimRight(line.String(), " ")
 	}
@@ -161,8 +165,9 @@ func tallest(cells [][]string) int {
 	return height
 }
 
-func pad(s string, to int, left bool) string {
-	spaces := strings.Repeat(" ", max(0, to-width(s)))
+// Pad fills s with spaces to a width, on its right if it stands to the left.
+func Pad(s string, to int, left bool) string {
+	spaces := strings.Repeat(" ", max(0, to-text.Width(s)))
 	if left {
 		return s + spaces
 	}

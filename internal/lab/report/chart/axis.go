@@ -1,4 +1,4 @@
-package report
+package chart
 
 import (
 	"math"
@@ -8,10 +8,12 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // shows reports whether the axis has a place for v.
-func (a Axis) shows(v float64) bool { return figure(v).known() && (v > 0 || !a.Log) }
+func (a Axis) shows(v float64) bool { return text.Finite(v) && (v > 0 || !a.Log) }
 
 // place returns where v goes on the plot, whose own scale is always linear: on
 // its logarithmic one it misplaces the label, and shrinks to make room for it.
@@ -92,14 +94,14 @@ func (s span) roundValues(log bool) []float64 {
 // set gives a plot's axis its label, range and ticks. Of ticks whose labels
 // would touch, on an axis of that length, it keeps the first.
 func (a Axis) set(axis *plot.Axis, s span, ticks []float64, length vg.Length, extent func(label string) vg.Length) {
-	axis.Label.Text, axis.Min, axis.Max = printable(a.Label), a.place(s.low), a.place(s.high)
+	axis.Label.Text, axis.Min, axis.Max = text.Printable(a.Label), a.place(s.low), a.place(s.high)
 	if a.Log {
 		axis.Label.Text += ", log scale"
 	}
 	var kept plot.ConstantTicks
 	free := vg.Length(math.Inf(-1))
 	for _, v := range ticks {
-		label := figure(v).short()
+		label := text.Short(v)
 		if at, half := length*vg.Length(axis.Norm(a.place(v))), extent(label)/2; at-half >= free {
 			kept, free = append(kept, plot.Tick{Value: a.place(v), Label: label}), at+half
 		}

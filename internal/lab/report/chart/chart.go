@@ -1,6 +1,5 @@
-package report
-
-import "github.com/bufmap/bufmap/internal/lab/measure"
+// Package chart draws curves and bars as SVG that can stand alone.
+package chart
 
 // A Chart is a set of curves, or of labelled points, over two axes.
 type Chart struct {
@@ -43,6 +42,3 @@ func (c *Chart) Add(series string, p Point) {
 	}
 	c.Series = append(c.Series, Series{series, []Point{p}})
 }
-
-// At returns the point that shows a timing at x.
-func At(x float64, t measure.Timing) Point { return Point{x, t.Median, t.Low, t.High} }

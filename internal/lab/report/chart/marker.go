@@ -1,4 +1,4 @@
-package report
+package chart
 
 import (
 	"image/color"
@@ -39,9 +39,9 @@ var outlines = []outline{
 	{3, 3.0 / 4, 5},   // triangle on its point
 }
 
-// distinctMarkers is how many series differ by shape alone: each outline solid,
+// DistinctMarkers is how many series differ by shape alone: each outline solid,
 // then each hollow.
-const distinctMarkers = 10
+const DistinctMarkers = 10
 
 // A marker is the look of the series with that number.
 type marker int
@@ -58,7 +58,7 @@ func (l looks) of(name string) marker {
 
 // colour moves on by one whenever the shapes start again, so that two markers
 // seldom have both alike.
-func (m marker) colour() color.RGBA { return palette[int(m+m/distinctMarkers)%len(palette)] }
+func (m marker) colour() color.RGBA { return palette[int(m+m/DistinctMarkers)%len(palette)] }
 
 func (m marker) draw(c draw.Canvas, at vg.Point) {
 	o := outlines[int(m)%len(outlines)]
@@ -74,7 +74,7 @@ func (m marker) draw(c draw.Canvas, at vg.Point) {
 	}
 	path.Close()
 	c.SetLineStyle(draw.LineStyle{Color: m.colour(), Width: 1.25})
-	if hollow := int(m)%distinctMarkers >= len(outlines); hollow {
+	if hollow := int(m)%DistinctMarkers >= len(outlines); hollow {
 		c.Stroke(path)
 	} else {
 		c.Fill(path)

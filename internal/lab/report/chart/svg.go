@@ -1,4 +1,4 @@
-package report
+package chart
 
 import (
 	"fmt"
@@ -11,10 +11,12 @@ import (
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
+	plottext "gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // A picture is narrow, so that its text can be read when a phone shrinks it.
@@ -34,8 +36,8 @@ var (
 	faint = color.Gray{0xe2}
 )
 
-func typeface(size vg.Length, weight xfont.Weight, c color.Color) text.Style {
-	return text.Style{
+func typeface(size vg.Length, weight xfont.Weight, c color.Color) plottext.Style {
+	return plottext.Style{
 		Color: c, Handler: plot.DefaultTextHandler,
 		Font: font.Font{Typeface: "Liberation", Variant: "Sans", Weight: weight, Size: size},
 	}
@@ -49,19 +51,19 @@ var (
 
 // textWidth allows a full square for a wide character, which the font that
 // measures does not have, and for a browser that has only a wider font.
-func textWidth(style text.Style, s string) vg.Length {
+func textWidth(style plottext.Style, s string) vg.Length {
 	const widerFont = 1.14 // DejaVu Sans over Liberation Sans
-	wide := max(0, width(s)-len([]rune(s)))
+	wide := max(0, text.Width(s)-len([]rune(s)))
 	return widerFont*style.Width(s) + vg.Length(wide)*style.Font.Size/3
 }
 
 // fit wraps s to a width, and cuts it short after three lines.
-func fit(style text.Style, s string, room vg.Length) []string {
+func fit(style plottext.Style, s string, room vg.Length) []string {
 	const mostLines = 3
 	if s == "" {
 		return nil
 	}
-	lines := wrapBy(s, func(line string) bool { return textWidth(style, line+"…") <= room })
+	lines := text.WrapBy(s, func(line string) bool { return textWidth(style, line+"…") <= room })
 	if len(lines) > mostLines {
 		lines = append(lines[:mostLines-1], lines[mostLines-1]+"…")
 	}
@@ -70,7 +72,7 @@ func fit(style text.Style, s string, room vg.Length) []string {
 
 // writeLines draws lines downwards from a top left corner, and returns the
 // height of their foot.
-func writeLines(c draw.Canvas, style text.Style, corner vg.Point, lines []string) vg.Length {
+func writeLines(c draw.Canvas, style plottext.Style, corner vg.Point, lines []string) vg.Length {
 	style.YAlign = draw.YTop
 	for _, line := range lines {
 		c.FillText(style, corner, line)
@@ -79,16 +81,16 @@ func writeLines(c draw.Canvas, style text.Style, corner vg.Point, lines []string
 	return corner.Y
 }
 
-// A caption says what a picture shows.
-type caption struct{ title, subtitle string }
+// A Caption says what a picture shows.
+type Caption struct{ Title, Subtitle string }
 
-// A drawing is a chart that has not been drawn yet.
-type drawing interface{ picture(looks) picture }
+// A Drawing is a chart that has not been drawn yet.
+type Drawing interface{ picture(looks) picture }
 
 // A picture is a plot with its caption above and its legend below. All three go
 // in the SVG, on white, so that it can stand alone on any background.
 type picture struct {
-	caption
+	Caption
 	plot   *plot.Plot
 	height vg.Length // of the plot
 	legend []legendEntry
@@ -105,7 +107,7 @@ type legendEntry struct {
 func layLegend(entries []legendEntry) (vg.Length, func(draw.Canvas)) {
 	var w, x, top, height vg.Length
 	for _, e := range entries {
-		w = max(w, keyWidth+textWidth(plainType, printable(e.name)+"…"))
+		w = max(w, keyWidth+textWidth(plainType, text.Printable(e.name)+"…"))
 	}
 	corners, names := make([]vg.Point, len(entries)), make([][]string, len(entries))
 	for i, e := range entries {
@@ -126,7 +128,7 @@ func layLegend(entries []legendEntry) (vg.Length, func(draw.Canvas)) {
 }
 
 func (p picture) svg() (template.HTML, error) {
-	title, subtitle := fit(titleType, p.title, innerWidth), fit(mutedType, p.subtitle, innerWidth)
+	title, subtitle := fit(titleType, p.Title, innerWidth), fit(mutedType, p.Subtitle, innerWidth)
 	legendHeight, drawLegend := layLegend(p.legend)
 	foot := 2*margin + legendHeight
 	height := foot + p.height + lineHeight*vg.Length(len(title)+len(subtitle)) + 2*margin
@@ -152,4 +154,17 @@ func (p picture) svg() (template.HTML, error) {
 	return template.HTML(fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" `+
 		`viewBox="0 0 %g %g" font-family="Liberation Sans, Arial, Helvetica, sans-serif">`+"\n<title>%s</title>\n<g %s",
 		naturalScale*pictureWidth, naturalScale*height, pictureWidth, height, html.EscapeString(name), body)), nil
+}
+
+// DrawAll returns each chart as SVG. A contestant has one look in all of them.
+func DrawAll(charts []Drawing) ([]template.HTML, error) {
+	seen := looks{}
+	pictures := make([]template.HTML, len(charts))
+	for i, c := range charts {
+		var err error
+		if pictures[i], err = c.picture(seen).svg(); err != nil {
+			return nil, err
+		}
+	}
+	return pictures, nil
 }

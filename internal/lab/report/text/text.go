@@ -1,4 +1,5 @@
-package report
+// Package text makes strings and numbers fit for people to read.
+package text
 
 import (
 	"strconv"
@@ -9,9 +10,9 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// printable spells out whatever a terminal would obey or hide: control
+// Printable spells out whatever a terminal would obey or hide: control
 // characters, changes of direction and bytes that are not UTF-8.
-func printable(s string) string {
+func Printable(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
 		c, size := utf8.DecodeRuneInString(s)
@@ -25,25 +26,20 @@ func printable(s string) string {
 	return b.String()
 }
 
-func capitalised(s string) string {
-	_, size := utf8.DecodeRuneInString(s)
-	return strings.ToUpper(s[:size]) + s[size:]
-}
+// Width is the number of a terminal's columns that s takes.
+func Width(s string) int { return uniseg.StringWidth(s) }
 
-// width is the number of a terminal's columns that s takes.
-func width(s string) int { return uniseg.StringWidth(s) }
-
-// wrap makes s printable and breaks it into one or more lines of at most limit
+// Wrap makes s printable and breaks it into one or more lines of at most limit
 // columns, between words where it can.
-func wrap(s string, limit int) []string {
-	return wrapBy(s, func(line string) bool { return width(line) <= limit })
+func Wrap(s string, limit int) []string {
+	return WrapBy(s, func(line string) bool { return Width(line) <= limit })
 }
 
-// wrapBy is [wrap] for any test of whether a line fits.
-func wrapBy(s string, fits func(line string) bool) []string {
+// WrapBy is [Wrap] for any test of whether a line fits.
+func WrapBy(s string, fits func(line string) bool) []string {
 	var lines []string
 	line := ""
-	for word := range strings.FieldsSeq(printable(s)) {
+	for word := range strings.FieldsSeq(Printable(s)) {
 		if line != "" {
 			if fits(line + " " + word) {
 				line += " " + word
