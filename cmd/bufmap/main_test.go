@@ -56,7 +56,15 @@ type result struct {
 		Bytes                    float64 `json:"bytes_per_entry"`
 	}
 	Findings []struct{ ID, Verdict string }
-	Notes    []string
+	Policies []struct {
+		Policy         string
+		Frames, Misses int
+	}
+	Hot []struct {
+		Relation   string
+		References int
+	} `json:"hot_relations"`
+	Notes, Warnings []string
 }
 
 func decode(t *testing.T, line string) (r result) {

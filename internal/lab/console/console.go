@@ -35,19 +35,18 @@ func (o Output) Produce(command string, work Work) error {
 	if r.Interrupted = errors.Is(err, context.Canceled); r.Interrupted {
 		err = errors.New("interrupted")
 	}
-	measured := err == nil || len(r.Rows)+len(r.Findings) > 0
+	if err != nil && len(r.Rows)+len(r.Findings) == 0 {
+		return err
+	}
 	// The page is first, since a reader that has stopped can hold up the streams.
-	if measured && o.Page != "" {
+	if o.Page != "" {
 		err = errors.Join(err, writePage(o.Page, r))
 	}
 	// A table on the terminal has the warnings already.
-	if !measured || o.Format != "table" || !isTerminal(o.Stdout) {
+	if o.Format != "table" || !isTerminal(o.Stdout) {
 		for _, warning := range r.Warnings {
 			_, _ = fmt.Fprintln(o.Stderr, "bufmap: warning:", warning)
 		}
-	}
-	if !measured {
-		return err
 	}
 	// A reader that leaves early, as head does, has all that it wants.
 	if writeErr := r.Write(o.Stdout, o.Format); !errors.Is(writeErr, syscall.EPIPE) {

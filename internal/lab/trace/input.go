@@ -23,6 +23,7 @@ type input struct {
 	name    string
 	r       *bufio.Reader
 	advance func() // reports progress
+	memory  memoryWatch
 	binary  bool
 	newline byte
 	maxLine int64
@@ -52,9 +53,13 @@ func newInput(ctx context.Context, name string, c content, maxLine int64) *input
 	return in
 }
 
-// poll reports progress, and returns an error once the caller has given up.
+// poll reports progress, and returns an error once the caller has given up or
+// memory runs short.
 func (in *input) poll() error {
 	in.advance()
+	if err := in.memory.check(); err != nil {
+		return err
+	}
 	return in.ctx.Err()
 }
 

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/bufpool"
+	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/slru"
+)
+
+func saved(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "trace")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+	return path
+}
+
+func TestInspectComparesEveryPolicyInMegabytes(t *testing.T) {
+	r := decode(t, "inspect --policy all --frames 8MB,128 "+traces+"pg15-scans-probe.csv.gz")
+	misses := map[string]int{}
+	for _, p := range r.Policies {
+		misses[fmt.Sprint(p.Policy, " ", p.Frames)] = p.Misses
+	}
+	assert.Len(t, misses, 12)
+	assert.Equal(t, r.LRU[0].Misses, misses["lru 1024"])
+	assert.Equal(t, 56_578, misses["clock 1024"])
+	assert.InEpsilon(t, 33_393, misses["postgres 1024"], 0.03)
+	assert.Equal(t, "1663/5/16396", r.Hot[0].Relation)
+	assert.Equal(t, 69_229, r.Hot[0].References)
+
+	replayed := decode(t, "replay --strategy chained --rounds 1 --policy postgres --frames 8MB "+traces+"pg15-scans-probe.csv.gz")
+	assert.Equal(t, misses["postgres 1024"], replayed.Rows[0].Misses)
+}
+
+func TestMegabytesFollowThePageSizeOfTheTrace(t *testing.T) {
+	const line = "inspect --frames 2000kB " + traces + "sqlite-zipf.strace.gz"
+	assert.Equal(t, 500, decode(t, line).LRU[0].Frames)
+	assert.Contains(t, succeed(t, line), "page size 4,096 bytes\n")
+}
+
+func TestWALIsWarnedOfInEveryFormat(t *testing.T) {
+	warnings := decode(t, "inspect").Warnings
+	require.NotEmpty(t, warnings)
+	start := strings.Join(strings.Fields(warnings[0])[:6], " ")
+	for _, line := range []string{"inspect -o table", "inspect -o csv", "replay --strategy chained --rounds 1 -o benchstat"} {
+		o := call(t.Context(), "", strings.Fields(line)...)
+		assert.Contains(t, o.stdout, start, line)
+		assert.Contains(t, o.stderr, start, line)
+	}
+}
+
+type zeros[K comparable] struct{}
+
+func (zeros[K]) ReadPage(_ context.Context, _ K, page []byte) error { clear(page); return nil }
+func (zeros[K]) WritePage(context.Context, K, []byte) error         { return nil }
+func (zeros[K]) Sync(context.Context) error                         { return nil }
+
+// agreesWithThePool records a skewed load with some new pages.
+func agreesWithThePool[K comparable](t *testing.T, keyOf func(n uint32) K) {
+	const frames = 200
+	for name, policy := range map[string]bufpool.Policy{"clock": bufpool.Clock, "adaptive": bufpool.Adaptive} {
+		pool, err := bufpool.New(bufpool.Config[K]{Store: zeros[K]{}, Frames: frames, PageSize: 512, Policy: policy, NoBackgroundWriter: true})
+		require.NoError(t, err)
+		var recording strings.Builder
+		stop, random := pool.Record(&recording), rand.New(rand.NewPCG(1, 1))
+		for i := range 10_000 {
+			fetch := pool.Get
+			if i%20 == 0 {
+				fetch = pool.Create
+			}
+			page, err := fetch(t.Context(), keyOf(random.Uint32N(1+random.Uint32N(2000))))
+			require.NoError(t, err)
+			page.Release()
+		}
+		require.NoError(t, stop())
+		r := decode(t, fmt.Sprintf("inspect --policy %s --frames %d %s", name, frames, saved(t, recording.String())))
+		assert.EqualValues(t, pool.Stats().Misses, r.Policies[0].Misses, name)
+		require.NoError(t, pool.Close())
+	}
+}
+
+func TestInspectGivesTheMissesOfThePoolThatWasRecorded(t *testing.T) {
+	type padded struct {
+		File  uint8
+		Block uint64
+	}
+	agreesWithThePool(t, func(n uint32) uint64 { return uint64(n) })
+	agreesWithThePool(t, func(n uint32) padded { return padded{uint8(n % 3), uint64(n)} })
+	agreesWithThePool(t, func(n uint32) mapping.Tag { return mapping.Tag{RelFile: mapping.RelFile{Relation: n % 3}, Block: n} })
+}
+
+// This is the manual's recipe. Every third page is hot, and there are three banks or six.
+func TestReplayGivesTheReadsOfAnSLRU(t *testing.T) {
+	for _, buffers := range []int{48, 96, 128} {
+		cache, err := slru.Open(slru.Config{Dir: t.TempDir(), Buffers: buffers, Recovery: true})
+		require.NoError(t, err)
+		var pages strings.Builder
+		random := rand.New(rand.NewPCG(1, 1))
+		for range 3000 {
+			page := 1 + random.Int64N(1+random.Int64N(100))*(1+2*random.Int64N(2))
+			fmt.Fprintln(&pages, page)
+			require.NoError(t, cache.View(page, func([]byte) {}))
+		}
+		r := decode(t, fmt.Sprintf("replay --strategy banked --hash trivial --rounds 1 --frames %d %s", buffers, saved(t, pages.String())))
+		assert.EqualValues(t, cache.Stats().Reads, r.Rows[0].Misses, buffers)
+		require.NoError(t, cache.Close())
+	}
+}
