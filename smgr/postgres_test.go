@@ -1,8 +1,10 @@
 package smgr_test
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +45,11 @@ generate_series(0, pg_relation_size(c.oid, fork) / 8192 - 1) block`
 func TestPagesEqualPageinspect(t *testing.T) {
 	t.Parallel()
 	pg := pgtest.New(t, "autovacuum=off")
+	control, err := os.ReadFile(filepath.Join(pg.DataDir, "global", "pg_control"))
+	require.NoError(t, err)
+	if version := binary.NativeEndian.Uint32(control[8:]); version > math.MaxUint16 {
+		t.Skip("the server has another byte order, as it does under an emulator")
+	}
 	pg.MustSQL(t, postgresSchema)
 	rows := strings.Split(pg.MustSQL(t, postgresPages), "\n")
 
