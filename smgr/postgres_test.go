@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
@@ -43,6 +44,9 @@ JOIN pg_database d ON d.datname = current_database(),
 generate_series(0, pg_relation_size(c.oid, fork) / 8192 - 1) block`
 
 func TestPagesEqualPageinspect(t *testing.T) {
+	if killtest.Emulated() {
+		t.Skip("the server's control file has the host's byte order")
+	}
 	t.Parallel()
 	pg := pgtest.New(t, "autovacuum=off")
 	control, err := os.ReadFile(filepath.Join(pg.DataDir, "global", "pg_control"))

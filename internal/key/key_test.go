@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 )
 
 type gappy struct {
@@ -76,8 +78,8 @@ func TestWordsAgreeWithEquality(t *testing.T) {
 // At its second level checkptr moves whatever unsafe points at to the heap, and
 // ends the program if a view of it is larger than its allocation.
 func TestWordsSurviveCheckptr(t *testing.T) {
-	if _, err := exec.LookPath("go"); err != nil {
-		t.Skip("needs the go command")
+	if _, err := exec.LookPath("go"); err != nil || killtest.Emulated() {
+		t.Skip("needs a go command whose programs run here")
 	}
 	out, err := exec.CommandContext(t.Context(),
 		"go", "test", "-vet=off", "-gcflags=-d=checkptr=2", "-run=^TestWordsAgreeWithEquality$", ".").CombinedOutput()

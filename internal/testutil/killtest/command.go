@@ -22,7 +22,7 @@ func Command(t *testing.T, flags ...string) *exec.Cmd {
 		t.Fatal(err)
 	}
 	args := append([]string{self, "-test.run=" + exactly(t.Name())}, flags...)
-	if foreign() {
+	if Emulated() {
 		args = append([]string{emulator()}, args...)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
@@ -30,7 +30,9 @@ func Command(t *testing.T, flags ...string) *exec.Cmd {
 	return cmd
 }
 
-// foreign reports whether the kernel refuses to run this program by itself.
+// Emulated reports whether the kernel refuses to run this program by itself.
+func Emulated() bool { return foreign() }
+
 var foreign = sync.OnceValue(func() bool {
 	self, err := os.Executable()
 	return err == nil && errors.Is(exec.Command(self, "-test.list=^$").Run(), syscall.ENOEXEC)
