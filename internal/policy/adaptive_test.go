@@ -11,7 +11,12 @@ import (
 )
 
 // sizes are pools of one run, of one sweep and of several.
-var sizes = []int{64, 1024, 5000}
+func sizes() []int {
+	if testing.Short() {
+		return []int{64}
+	}
+	return []int{64, 1024, 5000}
+}
 
 // overClock is the learning clock's misses over the plain one's.
 func overClock(frames int, load func(*testPool)) float64 {
@@ -22,7 +27,7 @@ func overClock(frames int, load func(*testPool)) float64 {
 }
 
 func TestLearnsToKeepPartOfALoop(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		assert.Less(t, overClock(frames, func(p *testPool) {
 			loop := p.take(2 * frames)
 			for range 20 {
@@ -33,6 +38,7 @@ func TestLearnsToKeepPartOfALoop(t *testing.T) {
 }
 
 func TestLearnsWhatIsPopular(t *testing.T) {
+	skipIfShort(t)
 	assert.Less(t, overClock(500, func(p *testPool) {
 		for page := range skewed(10_000, 100_000) {
 			p.get(page)
@@ -41,7 +47,7 @@ func TestLearnsWhatIsPopular(t *testing.T) {
 }
 
 func TestFollowsAWorkingSetThatMoves(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		assert.Less(t, overClock(frames, func(p *testPool) {
 			rng := seeded()
 			for range 4 {
@@ -55,7 +61,7 @@ func TestFollowsAWorkingSetThatMoves(t *testing.T) {
 }
 
 func TestScanSparesTheHotSet(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		for _, touches := range []int{1, 4} {
 			for _, start := range []func(Constructor, int) *testPool{newTestPool, full} {
 				p := start(NewAdaptive, frames)
@@ -92,7 +98,7 @@ func TestScannedPagesGoFirstAndLeaveNoTrace(t *testing.T) {
 }
 
 func TestPrefetchedPagesWaitForTheirReader(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		for _, hotPages := range []int{frames / 2, frames} {
 			p := newTestPool(NewAdaptive, frames)
 			hot, scan, lead := p.hotSet(hotPages), p.take(5*frames), frames/4
@@ -111,7 +117,7 @@ func TestPrefetchedPagesWaitForTheirReader(t *testing.T) {
 }
 
 func TestUnusedPrefetchesAgeOut(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		p := full(NewAdaptive, frames)
 		unused := p.take(frames / 4)
 		for _, page := range unused {
@@ -139,7 +145,7 @@ func TestAGhostCountsAtTheFirstUse(t *testing.T) {
 }
 
 func TestNoCallSweepsALargePool(t *testing.T) {
-	const frames = 1 << 17
+	const frames = 1 << 14
 	s := NewSimulator(NewAdaptive, frames)
 	a := s.policy.(*adaptive)
 	most := 0

@@ -14,6 +14,12 @@ func eachPolicy(t *testing.T, test func(*testing.T, Constructor)) {
 	t.Run("adaptive", func(t *testing.T) { test(t, NewAdaptive) })
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a long run of references")
+	}
+}
+
 func allClean(mapping.Slot) Status { return Clean }
 
 func hashOf(page int) uint64 { return Hash(key.Words{A: uint64(page)}) }

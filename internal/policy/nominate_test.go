@@ -13,7 +13,7 @@ import (
 var forFreelist = Need{Limit: Dirty, Unhurried: true}
 
 func TestTheFreelistGetsNoFrameTwice(t *testing.T) {
-	for _, frames := range sizes {
+	for _, frames := range sizes() {
 		p := full(NewAdaptive, frames)
 		var freelist []mapping.Slot
 		listed := make([]bool, frames)
@@ -110,6 +110,7 @@ func TestTheWriterIsGivenTheColdestFrameEvenIfDirty(t *testing.T) {
 }
 
 func TestDirtyPagesDoNotSiltThePoolUp(t *testing.T) {
+	skipIfShort(t)
 	misses := func(dirtyShare float64) int {
 		p, rng := newTestPool(NewAdaptive, 500), seeded()
 		for page := range skewed(10_000, 100_000) {

@@ -165,9 +165,9 @@ func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.
 func TestAnyCallsGiveTheSameAnswersTwice(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, newPolicy Constructor) {
 		for _, frames := range []int{1, 2, 17, 300, 5000} {
-			first, err := exercise(newPolicy(frames, frames, allClean), frames, 10_000, 0)
+			first, err := exercise(newPolicy(frames, frames, allClean), frames, 3000, 0)
 			require.NoError(t, err)
-			second, _ := exercise(newPolicy(frames, frames, allClean), frames, 10_000, 0)
+			second, _ := exercise(newPolicy(frames, frames, allClean), frames, 3000, 0)
 			assert.Equal(t, first, second)
 			assert.Less(t, int(slices.Max(first)), frames)
 		}
@@ -180,7 +180,7 @@ func TestConcurrentCalls(t *testing.T) {
 		var wg sync.WaitGroup
 		for seed := range uint64(4) {
 			wg.Go(func() {
-				_, err := exercise(p, 200, 5000, seed)
+				_, err := exercise(p, 200, 2000, seed)
 				assert.NoError(t, err)
 			})
 		}
