@@ -37,7 +37,7 @@ var sections = []section{
 	{"concurrent", concurrent}, {"uint64", integerHits}, {"postgres", postgres}, {"scan", scans},
 	{"simplehash-vs-dynahash", inC(openRelations)}, {"bank-size", inC(onePage)},
 	{"direct", directPages}, {"direct-others", directOthers},
-	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool},
+	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
 	{"replacement", replacement}, {"fetch", fetches},
 }
 
