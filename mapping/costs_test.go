@@ -77,7 +77,7 @@ func TestLookupsDoNotAllocate(t *testing.T) {
 // Go's own map grew without end under this load (issue 70886).
 func TestChurnAtConstantSizeNeitherGrowsNorAllocates(t *testing.T) {
 	pairs := 1_000_000
-	if invariants.Race {
+	if invariants.Race || testing.Short() {
 		pairs = 20_000
 	}
 	eachStrategy(t, matrix.Foreign, func(t *testing.T, newTable func(int, func(tag) uint64) mapper) {
