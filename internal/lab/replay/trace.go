@@ -57,8 +57,10 @@ func (t *Trace) Bytes() uint64 {
 
 // PoolBytes bounds the memory of one pool that plays the trace.
 func (t *Trace) PoolBytes(frames int) uint64 {
-	const perPage, perFrame = 16, 64
-	return perPage*uint64(len(t.Tags)) + perFrame*uint64(min(frames, len(t.Tags)))
+	// S3-FIFO keeps the most for a page, and the adaptive policy for a frame.
+	const mostPerPage, mostPerFrame, least = 16, 60, 4
+	pages, used := uint64(len(t.Tags)), uint64(min(frames, len(t.Tags)))
+	return max(mostPerPage*pages+least*used, least*pages+mostPerFrame*used)
 }
 
 // Relations returns the uses of relations that lie behind those of pages. Each

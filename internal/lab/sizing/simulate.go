@@ -75,7 +75,7 @@ const worthCollecting = 16 << 20
 // workersFor returns how many pools may play at once: one a core, but on a large
 // machine not so many that they outweigh the trace.
 func workersFor(t *replay.Trace, poolBytes uint64) int {
-	const ample = 768 << 20
+	const ample = 1 << 30
 	room := max(ample, t.Bytes()/2)
 	if limit, known := memlimit.Limit(); known {
 		room = min(room, (limit-min(limit, t.Bytes()))/2)
