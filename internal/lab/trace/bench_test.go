@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -55,5 +56,33 @@ func BenchmarkInspectScaling(b *testing.B) {
 		require.NoError(b, err)
 		b.ReportMetric(measure.Compare(timings[0], timings[1]).Median, "times")
 		b.ReportMetric(timings[0].Median/(10*references), "ns/reference")
+	}
+}
+
+// BenchmarkLoad reports the time to load a reference of each kind of trace of
+// reads, over a skewed quarter of a million pages.
+func BenchmarkLoad(b *testing.B) {
+	const pages, references, files = 250_000, 1_000_000, 8
+	for _, c := range []struct {
+		name, header, line string
+		unit               int
+	}{
+		{"tags", tagHeader, "1663,5,%d,0,%d\n", 1},
+		{"recording", "bufmap-references 1 page-size=8192 key=u32@0,u64@8\n", "get %d %d\n", 1},
+		{"strace", "", `9334  pread64(36</var/lib/postgresql/15/main/base/5/%d>, ""..., 8192, %d) = 8192` + "\n", 8192},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			random := rand.New(rand.NewPCG(1, 0))
+			text := []byte(c.header)
+			for range references {
+				page := random.IntN(1 + random.IntN(pages))
+				text = fmt.Appendf(text, c.line, 16384+page%files, page/files*c.unit)
+			}
+			for b.Loop() {
+				_, err := Load(b.Context(), Source{Path: "-", Stdin: bytes.NewReader(text)}, Options{})
+				require.NoError(b, err)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/references, "ns/reference")
+		})
 	}
 }

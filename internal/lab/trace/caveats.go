@@ -13,7 +13,7 @@ const (
 
 func (t *tally) caveats() (warnings []string) {
 	texts := []string{formatNamed(t.format).caveat, t.offsets.caveat(t.limits.SectorSize)}
-	if t.format == formatTags && t.references >= surelyRepeats && t.references == int64(len(t.pages)) {
+	if t.format == formatTags && t.references >= surelyRepeats && t.references == t.pages {
 		texts = append(texts, "no page comes twice; if this is from pg_buffercache, it"+caveatSnapshot)
 	}
 	for _, text := range texts {

@@ -1,6 +1,6 @@
 // Package trace reads page references from the files that people have:
-// pg_waldump text, tables out of psql or a spreadsheet, and the formats of the
-// caching literature.
+// strace's output, a pool's recording, pg_waldump text, tables out of psql or a
+// spreadsheet, and the formats of the caching literature.
 //
 // A reference is one use of a page, and a page is a [mapping.Tag]. [Load] keeps
 // every reference, for a replay. [Inspect] keeps none, and still knows the
@@ -20,5 +20,7 @@
 //
 // A parser passes over only what its format defines as holding no reference.
 // Titles and the like are skipped with a warning. Anything else is an error
-// that names the file and the line.
+// that names the file and the line, except among strace's lines, where the traced
+// program may print what it likes. A trace that is well formed and could still
+// mislead, such as WAL, which has no reads, earns a warning too.
 package trace

@@ -13,6 +13,9 @@ var forkNames = [...]string{"main", "fsm", "vm", "init"}
 
 // parseNumber reads a decimal number from 0 to most. What names it in an error.
 func parseNumber(what string, text []byte, most uint64) (uint64, error) {
+	if n, ok := plainNumber(text); ok && n <= most {
+		return n, nil
+	}
 	n, err := strconv.ParseUint(string(trimPoint(text)), 10, 64)
 	switch {
 	case err == nil && n <= most:
@@ -21,6 +24,19 @@ func parseNumber(what string, text []byte, most uint64) (uint64, error) {
 		return 0, fmt.Errorf("%s %s is out of range; it must be from 0 to %d", what, excerpt(text), most)
 	}
 	return 0, fmt.Errorf("%s %s is not a whole number in decimal digits", what, excerpt(text))
+}
+
+// plainNumber reads digits that are too few to overflow. That is nearly every
+// number, and a trace has several on each line.
+func plainNumber(text []byte) (n uint64, ok bool) {
+	const mostDigits = 19
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		n = 10*n + uint64(c-'0')
+	}
+	return n, len(text) > 0 && len(text) <= mostDigits
 }
 
 // trimPoint undoes what a data frame does to integers that share a column with

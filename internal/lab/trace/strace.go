@@ -125,7 +125,7 @@ func (s *straceReader) beginner(pid uint64) uint64 {
 }
 
 func (s *straceReader) read(l straceLine, text []byte) error {
-	p, err := parsePread(string(l.call), text)
+	p, err := parsePread(l.call, text)
 	switch {
 	case errors.Is(err, errNoOffset), errors.Is(err, errNoResult):
 		s.in.warn("skipped " + err.Error())

@@ -98,10 +98,15 @@ func cutResult(text []byte) (arguments, result []byte, ok bool) {
 	}
 	arguments, ok = bytes.CutSuffix(bytes.TrimRight(text[:at], " "), []byte(")"))
 	result = text[at+len(" = "):]
-	if end := bytes.IndexAny(result, " <"); end >= 0 {
-		result = result[:end]
+	return arguments, before(before(result, ' '), '<'), ok
+}
+
+// before returns text up to the first c, or all of it.
+func before(text []byte, c byte) []byte {
+	if i := bytes.IndexByte(text, c); i >= 0 {
+		return text[:i]
 	}
-	return arguments, result, ok
+	return text
 }
 
 // A pread is a call that read something from a known place.
@@ -120,7 +125,7 @@ var (
 
 // parsePread reads a whole call of pread64, preadv or preadv2. The size is 0 if
 // it failed or met the end of the file.
-func parsePread(call string, text []byte) (p pread, err error) {
+func parsePread(call, text []byte) (p pread, err error) {
 	arguments, result, ok := cutResult(text)
 	if !ok {
 		return p, errNoResult
@@ -131,7 +136,7 @@ func parsePread(call string, text []byte) (p pread, err error) {
 	if p.size, err = parseStraceNumber("the result", result); err != nil {
 		return p, err
 	}
-	if call == "preadv2" {
+	if string(call) == "preadv2" {
 		arguments, _ = cutLastArgument(arguments)
 	}
 	arguments, offset := cutLastArgument(arguments)
@@ -142,24 +147,22 @@ func parsePread(call string, text []byte) (p pread, err error) {
 	if p.offset, err = parseStraceNumber("offset", offset); err != nil {
 		return p, err
 	}
-	if strings.HasPrefix(call, "preadv") {
+	if hasPrefix(call, "preadv") {
 		if p.buffers, err = parseStraceNumber("the count of buffers", count); err != nil {
 			return p, err
 		}
 	}
-	end := bytes.IndexAny(arguments, "<,")
-	if end <= 0 || digitsAt(arguments) == 0 {
+	p.descriptor = before(before(arguments, ','), '<')
+	if digitsAt(p.descriptor) == 0 || len(p.descriptor) == len(arguments) {
 		return p, fmt.Errorf("the call of %s does not start with a descriptor and a buffer", call)
 	}
-	if p.descriptor = arguments[:end]; arguments[end] == '<' {
-		// In a path strace escapes both brackets.
-		p.path = arguments[end+1:]
-		p.path = p.path[:max(0, bytes.IndexAny(p.path, "<>"))]
+	if rest := arguments[len(p.descriptor):]; rest[0] == '<' {
+		p.path = before(before(rest[1:], '>'), '<') // In a path strace escapes both brackets.
 	}
 	return p, nil
 }
 
-func cutLastArgument(arguments []byte) (before, last []byte) {
+func cutLastArgument(arguments []byte) (others, last []byte) {
 	at := bytes.LastIndexByte(arguments, ',')
 	return arguments[:max(0, at)], bytes.TrimSpace(arguments[at+1:])
 }

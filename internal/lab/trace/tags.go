@@ -105,7 +105,7 @@ func (r *tagRows) add(fields [][]byte, _ *input, out *tally) error {
 	err = out.add(tag)
 	// The view takes no lock on the whole pool, so it can show a page twice, but seldom.
 	const seldom = 1000
-	if repeats := out.references - int64(len(out.pages)); repeats*seldom > out.references && r.table.results == 0 {
+	if repeats := out.references - out.pages; repeats*seldom > out.references && r.table.results == 0 {
 		out.format = formatTags
 	}
 	return err

@@ -40,8 +40,10 @@ type tally struct {
 
 	references int64
 	events     int64 // the references, prefetches and drops
-	pages      map[mapping.Tag]uint32
-	relations  map[mapping.RelFile]struct{}
+	pages      int64
+	// relations has the number of each page, by wideBlock. Keys of one word make a
+	// smaller map, and waiting for memory is most of what a long trace costs.
+	relations map[mapping.RelFile]map[uint64]uint32
 
 	queue            []run // not yet in the counts above
 	queuedReferences int64
@@ -54,8 +56,7 @@ func newTally(in *input, limits Options, visit func(event)) *tally {
 		visit:     visit,
 		pageSize:  pageSize{cmp.Or(limits.PageSize, defaultPageSize), limits.PageSize == 0},
 		clients:   map[uint64]uint32{},
-		pages:     map[mapping.Tag]uint32{},
-		relations: map[mapping.RelFile]struct{}{},
+		relations: map[mapping.RelFile]map[uint64]uint32{},
 	}
 }
 
@@ -66,17 +67,22 @@ func (t *tally) addAs(kind Kind, tag mapping.Tag) error {
 	if t.events == t.limits.MaxReferences {
 		return t.tooManyReferences()
 	}
-	page, seen := t.pages[tag]
+	blocks := t.relations[tag.RelFile]
+	page, seen := blocks[wideBlock(tag)]
 	if !seen {
 		if kind == Drop { // A pool that starts empty does not hold it.
 			return nil
 		}
-		if int64(len(t.pages)) == t.limits.MaxPages {
+		if t.pages == t.limits.MaxPages {
 			return t.tooManyPages()
 		}
-		page = uint32(len(t.pages))
-		t.pages[tag] = page
-		t.relations[tag.RelFile] = struct{}{}
+		if blocks == nil {
+			blocks = map[uint64]uint32{}
+			t.relations[tag.RelFile] = blocks
+		}
+		page = uint32(t.pages)
+		blocks[wideBlock(tag)] = page
+		t.pages++
 	}
 	t.visit(event{tag, page, t.client, kind})
 	t.events++
