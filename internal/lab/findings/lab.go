@@ -14,6 +14,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // A Claim is something that a thread reported or argued, with the way to test
@@ -121,6 +122,15 @@ func (l *Lab) race(name string, entrants []Entrant, controls ...measure.Contesta
 // Tally records a row that has counts and no time.
 func (l *Lab) Tally(caseName, name string, counts ...report.Count) {
 	l.Rows = append(l.Rows, report.Evidence{Case: caseName, Name: name, Counts: counts})
+}
+
+// ShapeCounts returns the counts that describe a table.
+func ShapeCounts(s mapping.Stats) []report.Count {
+	return []report.Count{
+		{Key: "load", Value: float64(s.Members) / float64(s.Size)},
+		{Key: "avg_chain", Value: float64(s.TotalChain) / float64(s.Members)},
+		{Key: "max_chain", Value: float64(s.MaxChain)},
+	}
 }
 
 // Seconds returns a published time, or no figure for zero.

@@ -58,7 +58,7 @@ func judgeBankSize(one onePageResults, random bankCurve) findings.Judgement {
 	}
 	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf("The scan takes %s of dynahash's time (published: "+
 		"0.77, 0.77, 1.15 and 1.31), and %s of chained's. The page lands in slots %d, %d, %d and %d, so the step at 32 "+
-		"is partly an accident of the script. On random pages the hash table beats the scalar scan %s, and the %s "+
+		"is partly an accident of the script. On random pages dynahash beats the scalar scan %s, and the %s "+
 		"vector scan %s; one array without banks takes %.1f times as long as banks of 16.",
 		over(one.dynahash), over(one.chained), one.slots[0], one.slots[1], one.slots[2], one.slots[3],
 		from(random.scalar), bank.Vector(), from(random.vector),

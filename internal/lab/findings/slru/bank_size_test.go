@@ -13,16 +13,29 @@ import (
 	"github.com/bufmap/bufmap/internal/slrucore"
 )
 
+func TestTheScriptsPageLandsAsInPostgreSQL(t *testing.T) {
+	require.NoError(t, WithReaders(func(all Readers) error {
+		for i, slot := range []int{0, 0, 31, 31} {
+			assert.Equal(t, slot, all.Scalar[i].Slot)
+		}
+		return nil
+	}))
+}
+
 func TestBankSize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fills twenty caches of 8 MB")
+	}
 	f := findingstest.Smoke(t, bankSize)
 	assert.Contains(t, f.Reason, "lands in slots 0, 0, 31 and 31")
+	counts := map[string][]report.Count{}
 	for _, row := range f.Rows {
-		if row.Case == "random pages" {
-			assert.Contains(t, row.Counts, report.Count{Key: "miss_share"}, row.Name)
-		} else if row.Case != "one page" {
-			assert.InDelta(t, 0.1, row.Counts[0].Value, 0.09, row.Name)
-		}
+		counts[row.Case+": "+row.Name] = row.Counts
 	}
+	assert.Equal(t, []report.Count{{Key: "slot", Value: 31}}, counts["one page: scalar, 32 slots"])
+	assert.Contains(t, counts["random pages: scalar, 16 slots"], report.Count{Key: "avg_chain", Value: 7.5})
+	assert.InDelta(t, 0.5, counts["random pages: dynahash"][1].Value, 0.1)
+	assert.InDelta(t, 0.1, counts["random pages, one in ten a miss: scalar, 16 slots"][0].Value, 0.09)
 	require.Len(t, f.Charts[0].Series, 6)
 	for _, s := range f.Charts[0].Series {
 		assert.Equal(t, []float64{4, 1024}, []float64{s.Points[0].X, s.Points[len(s.Points)-1].X}, s.Name)

@@ -11,6 +11,10 @@ import (
 // An index is one bank's part of the thread's partitioned dynahash. The bank's
 // lock is the partition's, so the table needs none. Page numbers had 32 bits
 // then, and went through hash_uint32.
+type index interface {
+	slrucore.Index
+	stats() mapping.Stats
+}
 
 // partitionSlots is the size of a large partition.
 const partitionSlots = 128
@@ -34,6 +38,11 @@ func (x chainedIndex) Find(page int64) int {
 
 func (x chainedIndex) Add(page int64, way int) { x.table.Insert(uint32(page), mapping.Slot(way)) }
 func (x chainedIndex) Remove(page int64)       { x.table.Delete(uint32(page)) }
+
+func (x chainedIndex) stats() mapping.Stats {
+	s, _ := x.table.Stats()
+	return s
+}
 
 // A dynahashIndex is for one goroutine. It keeps the key in a field, since Go
 // would allocate a variable whose address goes to a callback.
@@ -60,3 +69,4 @@ func (x *dynahashIndex) Find(page int64) int {
 
 func (x *dynahashIndex) Add(page int64, way int) { *x.table.Enter(x.keyOf(page)) = int32(way) }
 func (x *dynahashIndex) Remove(page int64)       { x.table.Remove(x.keyOf(page)) }
+func (x *dynahashIndex) stats() mapping.Stats    { return x.table.Stats() }

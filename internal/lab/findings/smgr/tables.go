@@ -101,13 +101,8 @@ func raceEach(l *findings.Lab, name string, script func(design int) *Script, des
 			return nil, err
 		}
 		results[i].shape = t.shape
-		entrants[i] = findings.Entrant{Contestant: t.Contestant, Published: findings.Seconds(d.seconds), Counts: func() []report.Count {
-			return []report.Count{
-				{Key: "load", Value: t.load()},
-				{Key: "avg_chain", Value: t.averageChain()},
-				{Key: "max_chain", Value: float64(t.MaxChain)},
-			}
-		}}
+		entrants[i] = findings.Entrant{Contestant: t.Contestant, Published: findings.Seconds(d.seconds),
+			Counts: func() []report.Count { return findings.ShapeCounts(mapping.Stats(t.shape)) }}
 	}
 	timings, err := l.Race(name, entrants...)
 	for i, t := range timings {
