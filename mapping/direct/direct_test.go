@@ -173,6 +173,11 @@ func TestAgainstAModel(t *testing.T) {
 		m := newMap[uint64](t, 0)
 		model(t, m, sharingAHome(m, 24, integer))
 	})
+	t.Run("integers that are their own homes, and one that is not", func(t *testing.T) {
+		m := newMap[uint64](t, 0)
+		model(t, m, append(firstKeys(99, integer), 1<<minBits))
+		assert.Zero(t, m.current.Load().flat)
+	})
 	t.Run("pages of one home", func(t *testing.T) {
 		m := newMap[tag](t, 0)
 		model(t, m, sharingAHome(m, 24, inOneFile))

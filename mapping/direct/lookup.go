@@ -1,6 +1,8 @@
 package direct
 
 import (
+	"sync/atomic"
+
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -10,7 +12,13 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	// This repeats inFile and find as far as they go without a call. The fewer its
 	// instructions, the more lookups' cache misses the CPU overlaps.
 	t := m.current.Load()
-	if n, scalar := key.Scalar(k); scalar && n < t.small {
+	n, scalar := key.Scalar(k)
+	if scalar && n < atomic.LoadUint64(&t.flat) {
+		if w := t.load(uintptr(n)); w.holds(0, atHome) {
+			return w.slot(), true
+		}
+	}
+	if scalar && n < t.small {
 		home, tag := t.ofSmall(n)
 		w := t.load(home)
 		if w.holds(tag, atHome) {

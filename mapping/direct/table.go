@@ -12,6 +12,11 @@ import (
 
 // A table is one generation of a map.
 type table[K comparable] struct {
+	// flat is the array's length for as long as every key has been an integer below
+	// that, and then zero. Such a key's tag is zero and its home is itself, so Lookup
+	// can skip the sums. No result depends on flat: it only keeps that branch
+	// predictable. It is first so that it is aligned on 32 bits.
+	flat uint64
 	// small is the least integer that needs the directory, and zero if all keys do.
 	small uint64
 	// step is the distance between the homes of two tags in a row, in words, with
@@ -59,7 +64,7 @@ func newTable[K comparable](s size, files directory[K], overflow *optimistic.Map
 		files:   files,
 	}
 	if files.split.IsScalar() {
-		t.small = fileTag << s.bits
+		t.flat, t.small = uint64(words), fileTag<<s.bits
 	}
 	return t
 }
@@ -83,7 +88,7 @@ func (t *table[K]) ofSmall(n uint64) (home uintptr, tag uint32) {
 // ofPage returns the home and the tag of a file's page. The file's number takes
 // those bits of the page that the home gives.
 func (t *table[K]) ofPage(file, page uint32) (home uintptr, tag uint32) {
-	tag = page&^uint32(t.mask) + file + fileTag
+	tag = page&^uint32(t.mask) | file | fileTag
 	return uintptr(uint64(page)+uint64(tag)*t.step>>32) & t.mask, tag
 }
 
@@ -112,7 +117,11 @@ func (t *table[K]) inFile(k K) (s spot) {
 // claim returns the spot of any key, with a pin on its file if it has one (D4). It
 // fails if the file needs a number and the directory is full.
 func (t *table[K]) claim(k K) (s spot, ok bool) {
-	if n, scalar := key.Scalar(k); scalar && n < t.small {
+	n, scalar := key.Scalar(k)
+	if scalar && n > uint64(t.mask) && atomic.LoadUint64(&t.flat) != 0 {
+		atomic.StoreUint64(&t.flat, 0)
+	}
+	if scalar && n < t.small {
 		s.home, s.tag = t.ofSmall(n)
 		return s, true
 	}
