@@ -75,10 +75,8 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 			return p.serve(r, f)
 		case s.any(dead):
 			err = ErrDropped
-		case s.any(closed):
-			err = ErrClosed
-		case ctx.Err() != nil:
-			err = ctx.Err()
+		case p.stopped(ctx) != nil:
+			err = p.stopped(ctx)
 		case v.failures.Load() >= enough && !r.create:
 			err = *v.err.Load()
 		case s.any(loading):
