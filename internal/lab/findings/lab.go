@@ -56,7 +56,7 @@ func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
 	if err != nil {
 		j = Judgement{report.Inconclusive, "The experiments did not finish."}
 	} else if l.Machine.Busy {
-		j.Reason += " Something else was using the cores, so the goroutines did not all run at once."
+		j.Reason += " The machine was busy: even work that shares nothing did not scale to its cores."
 	}
 	return report.Finding{
 		ID: c.ID, Claim: c.Text, Source: c.Source, Rule: c.Rule,

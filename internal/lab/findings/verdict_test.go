@@ -68,5 +68,5 @@ func TestACrowdWithoutItsCoresSaysSo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, f.Rows, 1)
 	assert.Equal(t, report.Inconclusive, f.Verdict)
-	assert.Contains(t, f.Reason, "did not all run at once")
+	assert.Contains(t, f.Reason, "machine was busy")
 }

@@ -25,7 +25,7 @@ var bankSize = findings.Claim{
 }
 
 // fidelity is how far the Go contestants may be from the C ones. It also covers
-// the scan of 32 slots, whose time shifts by a tenth or more from run to run.
+// the scan of 32 slots, whose time shifts by a tenth from run to run.
 const fidelity = 1.15
 
 func testBankSize(l *findings.Lab) (findings.Judgement, error) {
