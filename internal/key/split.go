@@ -88,12 +88,14 @@ func (s *Splitter[K]) IsScalar() bool { return s.scalar }
 // its page.
 func (s *Splitter[K]) Cut(w Words) (Words, uint32) {
 	last := w.A
+	if unsafe.Sizeof(*new(K)) > 8 {
+		last = w.B
+	}
+	if unsafe.Sizeof(*new(K)) > 16 {
+		last = w.C
+	}
 	if unsafe.Sizeof(*new(K)) > 24 {
 		last = w.D
-	} else if unsafe.Sizeof(*new(K)) > 16 {
-		last = w.C
-	} else if unsafe.Sizeof(*new(K)) > 8 {
-		last = w.B
 	}
 	return Words{w.A & s.file.A, w.B & s.file.B, w.C & s.file.C, w.D & s.file.D}, uint32(last>>(s.shift%64)) & s.page
 }

@@ -99,7 +99,7 @@ func audit[K comparable](t *testing.T, m *Map[K]) {
 }
 
 func conform[K comparable](t *testing.T) {
-	conformance.Run(t, conformance.Config[K]{New: func(capacity int, hash func(K) uint64) (mapping.Mapper[K], error) {
+	conformance.Run(t, conformance.Config[K]{StableIteration: true, New: func(capacity int, hash func(K) uint64) (mapping.Mapper[K], error) {
 		return New(Config[K]{Capacity: capacity, Hash: hash})
 	}})
 }
@@ -109,7 +109,7 @@ func TestConformanceOfOtherKeys(t *testing.T) {
 	t.Run("int8", conform[int8])
 	t.Run("uint16", conform[uint16])
 	t.Run("int32", conform[int32])
-	t.Run("two lanes", conform[struct{ file, page uint32 }])
+	t.Run("two lanes", conform[[2]uint32])
 	t.Run("[13]byte", conform[[13]byte])
 	t.Run("[4]uint64", conform[[4]uint64])
 }

@@ -30,7 +30,8 @@
 //     So under it a key is in at most one place, and stays there.
 //  3. A home counts its strays, each from before it is stored until after it is
 //     cleared. A search ends at a home that counts none. Deletion so leaves nothing
-//     behind, unless one home has had fifteen strays at once: its count then sticks.
+//     behind, unless one home has had fifteen strays at once: its count then sticks,
+//     which lengthens that home's misses and changes no result.
 //  4. A file is pinned by each of its entries, from before the entry is stored until
 //     after it is cleared. It keeps its number while it is pinned, and the last
 //     unpinning gives the number back.

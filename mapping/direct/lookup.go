@@ -46,11 +46,12 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	}
 	pause[K](afterRecord)
 	home, tag := t.ofPage(number, page)
-	w, p := t.load(home), atHome
+	w := t.load(home)
 	if !w.holds(tag, atHome) {
 		if w.strays() == 0 && version%2 == 1 && r.version() == version { // D3, D5
 			return mapping.NoSlot, false
 		}
+		var p place
 		if w, p = t.stray(home, tag); p == inOverflow {
 			return t.search(frame.Key)
 		}

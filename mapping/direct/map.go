@@ -1,11 +1,9 @@
 package direct
 
 import (
-	"fmt"
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
-	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/mapping/internal/common"
 	"github.com/bufmap/bufmap/mapping/optimistic"
 )
@@ -47,7 +45,7 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 		return nil, err
 	}
 	s := sizeFor(entries)
-	if err := memlimit.Check(fmt.Sprintf("direct: Capacity of %d", c.Capacity), 8<<s.bits); err != nil {
+	if err := common.CheckHint("direct", c.Capacity, 8<<s.bits); err != nil {
 		return nil, err
 	}
 	c.Capacity = entries

@@ -142,7 +142,7 @@ func TestARecordInFluxHidesNoKey(t *testing.T) {
 			m := newMap[pair](t, 0)
 			d := &m.current.Load().files
 			fileOf := func(k pair) key.Words { file, _ := d.split.Cut(key.Load(k)); return file }
-			rival, wanted := pair{file: 1}, pair{file: 0}
+			rival, wanted := pair{file: 1, page: 5}, pair{file: 0, page: 5}
 			for d.first(fileOf(rival)) != d.first(fileOf(wanted)) {
 				rival.file++
 			}
