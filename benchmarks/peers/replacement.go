@@ -84,16 +84,6 @@ func replacement(b *bench) error {
 	return nil
 }
 
-// stampedPages is a store whose pages begin with their numbers.
-type stampedPages struct{}
-
-func (stampedPages) ReadPage(_ context.Context, n uint64, page []byte) error {
-	binary.LittleEndian.PutUint64(page, n)
-	return nil
-}
-func (stampedPages) WritePage(context.Context, uint64, []byte) error { return nil }
-func (stampedPages) Sync(context.Context) error                      { return nil }
-
 // fetchStamped fetches a page and checks that it begins with its number.
 func fetchStamped(ctx context.Context, pool *bufpool.Pool[uint64], n uint64) error {
 	return pool.View(ctx, n, func(page []byte) error {
@@ -107,7 +97,7 @@ func fetchStamped(ctx context.Context, pool *bufpool.Pool[uint64], n uint64) err
 func throughPool(policy bufpool.Policy, writer bool) func(context.Context, []uint64, int) (int, error) {
 	return func(ctx context.Context, refs []uint64, frames int) (int, error) {
 		pool, err := bufpool.New(bufpool.Config[uint64]{
-			Frames: frames, PageSize: 64, Store: stampedPages{}, Policy: policy, NoBackgroundWriter: !writer,
+			Frames: frames, PageSize: 64, Store: numberedPages{}, Policy: policy, NoBackgroundWriter: !writer,
 		})
 		if err != nil {
 			return 0, err

@@ -1,10 +1,6 @@
 package policy
 
-import (
-	"math/bits"
-
-	"github.com/bufmap/bufmap/internal/hugepage"
-)
+import "math/bits"
 
 const (
 	ghostsPerFrame  = 3
@@ -29,7 +25,8 @@ type ghosts struct {
 func (g *ghosts) resize(frames int) {
 	want := (frames/ghostsPerBucket + 1) * ghostsPerFrame
 	if have := len(g.buckets); max(want-have, have-want) > want/8 {
-		*g = ghosts{buckets: hugepage.Make[[ghostsPerBucket]ghost](want)}
+		// On huge pages, the first few evictions would fault the whole table in.
+		*g = ghosts{buckets: make([][ghostsPerBucket]ghost, want)}
 	}
 }
 

@@ -120,7 +120,10 @@ func (p *testPool) held(pages []int) float64 {
 func skewed(pages, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		zipf := rand.NewZipf(seeded(), 1.01, 8, uint64(pages-1))
-		for i := 0; i < n && yield(int(zipf.Uint64())); i++ {
+		for range n {
+			if !yield(int(zipf.Uint64())) {
+				return
+			}
 		}
 	}
 }
