@@ -11,7 +11,11 @@ import (
 
 // The thread's script writes the pages from FirstPage to LastPage, and then reads
 // HotPage again and again.
-const FirstPage, LastPage, HotPage = 12346, 12393, 12377
+const (
+	FirstPage = 12346
+	LastPage  = 12393
+	HotPage   = 12377
+)
 
 // ScanSlots are the sizes of the one array that the thread ran its script in, and
 // scanSeconds what the scan took there. The hash table took as long in each.
