@@ -27,6 +27,9 @@ func Noisy(ns float64) measure.Timing {
 // finding is whole. It asserts nothing of the verdict, which rests on timing.
 func Smoke(t *testing.T, c findings.Claim) report.Finding {
 	t.Helper()
+	if c.Solo && testing.Short() {
+		t.Skip("fills many tables, and gives the race detector nothing to find")
+	}
 	f, err := c.Test(t.Context(), findings.Options{
 		Quick: true, Seed: 1, Cores: 2,
 		Timing: measure.Options{Rounds: 1, Turn: 50 * time.Microsecond},

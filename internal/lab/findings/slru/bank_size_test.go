@@ -23,9 +23,6 @@ func TestTheScriptsPageLandsAsInPostgreSQL(t *testing.T) {
 }
 
 func TestBankSize(t *testing.T) {
-	if testing.Short() {
-		t.Skip("fills twenty caches of 8 MB")
-	}
 	f := findingstest.Smoke(t, bankSize)
 	assert.Contains(t, f.Reason, "lands in slots 0, 0, 31 and 31")
 	counts := map[string][]report.Count{}
