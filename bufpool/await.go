@@ -68,6 +68,7 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 	v := p.vigils.enter(f)
 	defer p.vigils.leave(f, v)
 	enough := v.failures.Load() + maxFailuresWaited
+	hopeless := func() bool { return v.failures.Load() >= enough && !r.create }
 	for {
 		var err error
 		switch s := f.state(); {
@@ -77,13 +78,10 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 			err = ErrDropped
 		case p.stopped(ctx) != nil:
 			err = p.stopped(ctx)
-		case v.failures.Load() >= enough && !r.create:
+		case hopeless():
 			err = *v.err.Load()
 		case s.any(loading):
-			seen := v.failures.Load()
-			err = p.waitWhile(ctx, f, func(s state) bool {
-				return s&(loading|dead) == loading && (v.failures.Load() == seen && seen < enough || r.create)
-			})
+			err = p.waitWhile(ctx, f, func(s state) bool { return s&(loading|dead) == loading && !hopeless() })
 		case !f.swap(s, s&^queued|loading):
 		case s.any(queued) || r.create || p.callersOnly || ctx.Done() == nil || !p.background.enter():
 			return p.load(ctx, r, f)
@@ -112,7 +110,7 @@ func (p *Pool[K]) loadForAll(ctx context.Context, f *frame, v *vigil) (*frame, e
 		var r result
 		r.thrown = catch(func() {
 			defer p.background.leave()
-			r.err = p.readPatiently(context.WithoutCancel(ctx), f, v)
+			r.err = p.readPatiently(ctx, f, v)
 		})
 		select {
 		case results <- r:
@@ -134,27 +132,35 @@ func (p *Pool[K]) loadForAll(ctx context.Context, f *frame, v *vigil) (*frame, e
 	return nil, r.err
 }
 
-// firstPatience is how long a read without a caller's deadline is given. One that
+// firstPatience is how long a read may outlast the waiter that began it. One that
 // hangs would otherwise keep a page from a steady stream of waiters for ever. Each
 // repeat is given twice as long, so one that is only slow gets done.
 const firstPatience = 10 * time.Second
 
 // readPatiently fills f, which is loading, and ends that.
-func (p *Pool[K]) readPatiently(ctx context.Context, f *frame, v *vigil) (err error) {
+func (p *Pool[K]) readPatiently(beginner context.Context, f *frame, v *vigil) (err error) {
 	var outcome state
 	defer func() {
 		if p.endIO(f, loading, outcome).any(dead) {
 			err = ErrDropped
 		}
 	}()
-	ctx, cancel := p.background.bind(ctx)
+	ctx, cancel := p.background.bind(context.WithoutCancel(beginner))
 	defer cancel()
 	defer context.AfterFunc(v.ctx, cancel)()
 	for patience := firstPatience; ; patience *= 2 {
-		attempt, cancel := context.WithTimeout(ctx, patience)
+		attempt, cancel := context.WithCancel(ctx)
+		stop := context.AfterFunc(beginner, func() {
+			select {
+			case <-time.After(patience):
+				cancel()
+			case <-attempt.Done():
+			}
+		})
 		p.counts.misses.Add(1)
 		err = p.readPage(attempt, f)
 		cut := interrupted(attempt, err)
+		stop()
 		cancel()
 		switch {
 		case err == nil:

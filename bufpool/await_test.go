@@ -71,10 +71,16 @@ func TestReadThatWasTakenOverEnds(t *testing.T) {
 			a.returns(ErrDropped)
 			b.returns(ErrDropped)
 		},
-		"if it hangs": func(_ *testing.T, _ *rig, a, b *call, _ *stall) {
+		"if it hangs": func(_ *testing.T, r *rig, a, b *call, _ *stall) {
+			time.Sleep(2 * firstPatience)
+			a.waits()
+			b.waits()
+			later := r.startGet(1, 0)
+			a.cancel()
+			b.cancel()
+			later.waits()
 			time.Sleep(firstPatience)
-			a.returns(nil)
-			b.returns(nil)
+			later.returns(nil)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -151,6 +157,52 @@ func TestReadersWaitForFramesInTurn(t *testing.T) {
 			assert.Less(t, p.Stats().Swept, int64(2*readers*20*size), "only the first in line searches")
 		})
 	}
+}
+
+func TestFetchLeavesTheLineWhenItsPageArrives(t *testing.T) {
+	c := frames(1)
+	c.WaitForFrame = true
+	schedule(t, c, func(_ *testing.T, r *rig) {
+		held, read := r.pin(1), r.stall(inRead, 3)
+		var kept Page[uint64]
+		first := r.start(func(ctx context.Context) (err error) {
+			kept, err = r.Get(ctx, 3)
+			return err
+		})
+		other, same := r.startGet(4, 0), r.startGet(3, 0)
+		held.Release()
+		read.resume(nil)
+		first.returns(nil)
+		same.returns(nil)
+		other.waits()
+		kept.Release()
+		other.returns(nil)
+	})
+}
+
+func TestThoseInLineWriteAtOnce(t *testing.T) {
+	const size = 16
+	c := frames(size)
+	c.WaitForFrame = true
+	slowly(t, c, time.Millisecond, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		var held []Page[uint64]
+		for k := range uint64(size) {
+			pg, err := p.Create(t.Context(), k)
+			require.NoError(t, err)
+			held = append(held, pg.Move())
+		}
+		var group sync.WaitGroup
+		for k := range uint64(size) {
+			group.Go(func() { assert.NoError(t, touch(t.Context(), p, size+k)) })
+		}
+		synctest.Wait()
+		start := time.Now()
+		for i := range held {
+			held[i].Release()
+		}
+		group.Wait()
+		assert.LessOrEqual(t, time.Since(start), 4*time.Millisecond, "a write and a read, or twice that if a frame slipped away")
+	})
 }
 
 func TestWaitForAFrameEnds(t *testing.T) {

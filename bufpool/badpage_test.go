@@ -62,6 +62,35 @@ func TestFullDiskIsTriedAFewTimesAFetchAndItsCureIsNoticed(t *testing.T) {
 	}
 }
 
+func TestFetchThatMeetsABadPageWaitsAsAnyOther(t *testing.T) {
+	for _, waitForFrame := range []bool{false, true} {
+		c := frames(2)
+		c.WaitForFrame = waitForFrame
+		eachPolicy(t, c, func(_ *testing.T, r *rig) {
+			r.write(2, 20)
+			write := r.stall(inWrite, 2)
+			r.start(r.Flush)
+			r.write(1, 10)
+			r.fail(inWrite, 1, errInjected)
+			get := r.startGet(3, 0).waits()
+			write.resume(nil)
+			get.returns(nil)
+
+			held := r.pin(3)
+			if get = r.startGet(4, 0); !waitForFrame {
+				get.returns(errInjected)
+			}
+			held.Release()
+			if waitForFrame {
+				get.returns(nil)
+				r.write(4, 40)
+				r.fail(inWrite, 4, errInjected)
+				r.startGet(5, 0).returns(errInjected)
+			}
+		})
+	}
+}
+
 func TestBadPageCanBeDroppedAfterCloseFails(t *testing.T) {
 	schedule(t, frames(4), func(t *testing.T, r *rig) {
 		r.write(1, 10)
@@ -135,10 +164,11 @@ func TestDeadlineDuringAnEvictionIsNoFailedWrite(t *testing.T) {
 func TestSyncThatLostNothingIsNotFinal(t *testing.T) {
 	marked := fmt.Errorf("%w: %w", ErrNothingLost, errors.New("too many open files"))
 	for err, final := range map[error]bool{
-		marked:                           false,
-		fmt.Errorf("store: %w", marked):  false,
-		errors.Join(marked, marked):      false,
-		errors.Join(marked, errInjected): true,
+		marked:                                   false,
+		fmt.Errorf("store: %w", marked):          false,
+		errors.Join(marked, marked):              false,
+		errors.Join(marked, errInjected):         true,
+		errors.Join(errInjected, ErrNothingLost): true,
 	} {
 		schedule(t, frames(1), func(t *testing.T, r *rig) {
 			r.fail(inSync, 0, err)

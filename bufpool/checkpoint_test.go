@@ -127,6 +127,20 @@ func TestFlushBefore(t *testing.T) {
 	})
 }
 
+func TestFlushBeforeWaitsForAChangeThatIsLoggedAndNotYetMarked(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		pg := r.pin(1)
+		pg.Lock()
+		checkpoint := r.start(func(ctx context.Context) error { return r.FlushBefore(ctx, 10) }).waits()
+		stamp(pg.Bytes(), 1, 5)
+		pg.MarkDirty(5)
+		pg.Unlock()
+		pg.Release()
+		checkpoint.returns(nil)
+		assert.EqualValues(t, 5, r.store.durableVersion(1))
+	})
+}
+
 func TestFlushBeforeSeesHowAWriteInFlightEnds(t *testing.T) {
 	for want, outcome := range map[uint64]error{10: nil, 30: errInjected} {
 		schedule(t, frames(1), func(t *testing.T, r *rig) {

@@ -22,7 +22,7 @@ var (
 	// pages to write again, so every later Flush and Close fails too. Close the
 	// pool and recover from the log.
 	ErrSyncFailed = errors.New("bufpool: a sync failed, so written pages may be lost")
-	// ErrNothingLost is for a store's Sync to wrap, as in
+	// ErrNothingLost is for a store's Sync to put before a cause, as in
 	// fmt.Errorf("%w: %w", ErrNothingLost, cause), when it could not finish and
 	// the next Sync will cover the same writes. That Flush fails, and a later one
 	// may succeed.

@@ -9,14 +9,16 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A search is one attempt to claim a frame for a page.
+// A search is for a frame to give a page.
 type search[K comparable] struct {
 	pool   *Pool[K]
+	key    K
 	ring   *Ring[K]
 	origin policy.Origin
 	// bank has the frames of which one must be evicted to make room for the key in
 	// the mapper. It is nil if any frame will do.
 	bank     []mapping.Slot
+	hasTurn  bool // in the pool's line
 	failures []failure[K]
 	// interruption is the error of a write that the caller's context ended.
 	interruption error
@@ -31,12 +33,8 @@ const (
 	maxFailedWrites = 4
 )
 
-func (p *Pool[K]) newSearch(r request[K], origin policy.Origin) search[K] {
-	// Asking before Insert refuses (rule 5) saves evicting a second page.
-	return search[K]{pool: p, ring: r.ring, origin: origin, bank: p.conflicts(r.key)}
-}
-
-// conflicts returns a search's bank.
+// conflicts returns a search's bank. Asking before Insert refuses (rule 5) saves
+// evicting a second page.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
 	bank := p.mapper.AppendConflicts(nil, k)
 	if len(bank) == 0 {
@@ -64,39 +62,35 @@ func (s *search[K]) candidate(i int) *frame {
 	return s.pool.frame(mapping.Slot(i))
 }
 
-// run returns a frame that is claimed and unmapped, or nil and the error of a
-// write, or neither if no candidate was idle.
-func (s *search[K]) run(ctx context.Context) (*frame, error) {
-	p := s.pool
-	f := s.fromRing(ctx)
-	if f == nil {
-		f = s.cold(ctx)
+// run returns a frame that is claimed and unmapped, or nil.
+func (s *search[K]) run(ctx context.Context) *frame {
+	if f := s.fromRing(ctx); f != nil {
+		return f
 	}
-	if f == nil {
-		f = s.anyIdle(ctx)
+	if f := s.cold(ctx); f != nil {
+		return f
 	}
-	untold, err := s.failures, s.interruption
-	if f == nil && err == nil && len(untold) > 0 {
-		untold, err = untold[1:], untold[0].err
-	}
-	if p.onWriteError != nil && len(untold) > 0 {
-		s.report(f, untold)
-	}
-	return f, err
+	return s.anyIdle(ctx)
 }
 
-// report calls OnWriteError. That may panic, so it sees to f's claim.
-func (s *search[K]) report(f *frame, failures []failure[K]) {
-	returned := false
-	defer func() {
-		if !returned && f != nil {
-			s.pool.abandon(f)
-		}
-	}()
-	for _, failure := range failures {
-		s.pool.onWriteError(failure.key, failure.err)
+// limit is the hardest status that is worth a try in the policy's order. A stuck
+// page is tried again in its turn, but only as a fetch's first write.
+func (s *search[K]) limit() policy.Status {
+	switch len(s.failures) {
+	case 0:
+		return policy.Stuck
+	case 1:
+		return policy.Dirty
 	}
-	returned = true
+	return policy.Clean
+}
+
+// lastLimit is the same for the last resort, which has the rest of the tries.
+func (s *search[K]) lastLimit() policy.Status {
+	if len(s.failures) < maxFailedWrites {
+		return max(s.limit(), policy.Dirty)
+	}
+	return policy.Clean
 }
 
 // fromRing takes the ring's oldest frame, unless somebody else has used it.
@@ -106,7 +100,7 @@ func (s *search[K]) fromRing(ctx context.Context) *frame {
 		return nil
 	}
 	// The ring waits for the background writer, or it would creep over the pool.
-	if p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f, policy.Dirty) {
+	if p.waitWhile(ctx, f, state.onlyWriting) == nil && s.evict(ctx, f, min(s.limit(), policy.Dirty)) {
 		return f
 	}
 	return nil
@@ -119,31 +113,29 @@ func (s *search[K]) cold(ctx context.Context) *frame {
 		defer p.nudgeWriter()
 		for f := p.free.take(p.arena.Headers); f != nil; f = p.free.take(p.arena.Headers) {
 			// Rule 6.
-			if p.size.includes(f) && (!f.state().any(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, policy.Clean) {
+			if p.size.includes(f) && (!f.state().any(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.limit()) {
 				return f
 			}
 		}
 	}
 	for i := 0; i < min(maxNominees, s.candidates()+1) && s.interruption == nil; i++ {
-		// A stuck page is tried again in its turn, if it is the fetch's first write.
-		limit := [...]policy.Status{policy.Stuck, policy.Dirty, policy.Clean}[min(len(s.failures), 2)]
-		slot := s.nominee(limit)
+		slot := s.nominee()
 		if slot == mapping.NoSlot {
 			break
 		}
-		if f := p.frame(slot); s.evict(ctx, f, limit) {
+		if f := p.frame(slot); s.evict(ctx, f, s.limit()) {
 			return f
 		}
 	}
 	return nil
 }
 
-func (s *search[K]) nominee(limit policy.Status) mapping.Slot {
+func (s *search[K]) nominee() mapping.Slot {
 	p := s.pool
 	if s.bank != nil {
-		return p.policy.Among(s.bank, limit, s.origin)
+		return p.policy.Among(s.bank, s.limit(), s.origin)
 	}
-	slot, passed := p.policy.Next(policy.Need{Limit: limit})
+	slot, passed := p.policy.Next(policy.Need{Limit: s.limit()})
 	if s.origin != policy.Prefetched {
 		p.counts.swept.Add(int64(passed))
 	}
@@ -155,13 +147,7 @@ func (s *search[K]) nominee(limit policy.Status) mapping.Slot {
 func (s *search[K]) anyIdle(ctx context.Context) *frame {
 	const golden = 0x9e3779b97f4a7c15
 	for s.interruption == nil {
-		failed, limit := len(s.failures), policy.Dirty
-		if failed == 0 {
-			limit = policy.Stuck
-		} else if failed >= maxFailedWrites {
-			limit = policy.Clean
-		}
-		n := s.candidates()
+		failed, limit, n := len(s.failures), s.lastLimit(), s.candidates()
 		start := int(s.pool.counts.lastResorts.Add(golden) >> 32 * uint64(n) >> 32)
 		for i := 0; i < n && len(s.failures) == failed && s.interruption == nil; i++ {
 			if f := s.candidate((start + i) % n); s.evict(ctx, f, limit) {
@@ -182,9 +168,10 @@ func (s *search[K]) evict(ctx context.Context, f *frame, limit policy.Status) bo
 	switch status := f.state().status(); {
 	case status == policy.Clean:
 		return p.claim(f)
-	case status > limit || s.origin == policy.Prefetched:
+	case status > limit || s.origin == policy.Prefetched || s.interruption != nil:
 		return false
 	}
+	s.leaveLine() // or those behind would make their writes one at a time
 	cold := p.policy.Cold(f.slot)
 	k, wrote, err := p.tryWrite(ctx, f)
 	switch {
@@ -212,9 +199,12 @@ func (p *Pool[K]) claim(f *frame) bool {
 		p.settle(f, f.update(func(s state) state { return s&^claimed | old&(valid|mapped) }))
 		return false
 	}
+	if old.any(open) {
+		p.finish(f, open) // The claim is for good now.
+	}
 	if old.any(mapped) {
 		p.mapper.Delete(key.From[K](f.key))
-		p.prefetches.settle(f)
+		p.prefetches.uncount(f)
 	}
 	if old.any(valid) {
 		p.policy.Evict(f.slot, policy.Hash(f.key))

@@ -171,6 +171,22 @@ func (r *rig) ring(frames int) *Ring[uint64] {
 	return ring
 }
 
+func TestListedFrameThatARingMadeDirtyIsStillTakenFirst(t *testing.T) {
+	schedule(t, clocked(frames(3)), func(t *testing.T, r *rig) {
+		ring := r.ring(1)
+		load := func(k uint64) {
+			pg, err := ring.Create(t.Context(), k)
+			require.NoError(t, err)
+			pg.Release()
+		}
+		load(1)
+		r.startDrop(1).returns(nil)
+		load(2)
+		r.read(3)
+		assert.False(t, r.has(2))
+	})
+}
+
 func TestPageThatOthersUseLeavesTheRing(t *testing.T) {
 	r := newRig(t, frames(8))
 	ring := r.ring(2)

@@ -25,7 +25,19 @@ func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, eve
 // FlushBefore is Flush for the pages that have a change whose LSN is below lsn,
 // or one without an LSN, from Create or MarkDirty(0). It leaves pages that have
 // only later changes. If it returns nil, recovery needs no record before lsn.
+//
+// It first waits for each page that is locked for changing, even a clean one: its
+// record may be in the log already, and its MarkDirty still to come.
 func (p *Pool[K]) FlushBefore(ctx context.Context, lsn uint64) error {
+	frames := p.frames()
+	for i := 0; i < len(frames) && !p.closing.begun.Load(); i++ {
+		if f := &frames[i]; f.lock.HasWriter() {
+			if err := p.rlock(ctx, f); err != nil {
+				return err
+			}
+			f.lock.RUnlock()
+		}
+	}
 	return p.flushUpTo(ctx, max(lsn, 1)-1)
 }
 

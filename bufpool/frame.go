@@ -1,6 +1,7 @@
 package bufpool
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
 
@@ -77,9 +78,15 @@ func (f *frame) peek() (state, bool) {
 
 // keyOf returns the key that is mapped to f, if there is one.
 func (p *Pool[K]) keyOf(f *frame) (k K, ok bool) {
-	if _, ok = f.peek(); ok {
-		k = key.From[K](f.key)
-		p.finish(f, peeking)
+	for {
+		s, ok := f.peek()
+		if ok {
+			defer p.finish(f, peeking)
+			return key.From[K](f.key), true
+		}
+		if !s.claimInDoubt() {
+			return k, false
+		}
+		_ = p.waitWhile(context.Background(), f, state.claimInDoubt)
 	}
-	return k, ok
 }

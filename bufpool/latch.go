@@ -51,7 +51,7 @@ func (f *frame) closeToViewers() { f.update(func(s state) state { return s&^open
 
 // tryLock is lock, unless that would have to wait.
 func (p *Pool[K]) tryLock(f *frame) bool {
-	if !f.lock.TryLock() {
+	if f.state().isWanted() || !f.lock.TryLock() {
 		return false
 	}
 	if f.state().any(open) {

@@ -126,6 +126,9 @@ func checkAtRest(t *testing.T, p *Pool[uint64]) {
 	assert.EqualValues(t, prefetched, p.prefetches.unused.Load())
 	assert.Empty(t, p.board.posts())
 	assert.Empty(t, p.vigils.byFrame)
+	if assert.True(t, p.line.isEmpty()) && p.line != nil {
+		assert.Empty(t, p.line.pages)
+	}
 }
 
 // A stall holds the first goroutine that reaches its point.

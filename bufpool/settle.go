@@ -54,7 +54,7 @@ func (p *Pool[K]) settle(f *frame, s state) {
 		} else if f.swap(s, s|claimed|dead) {
 			// This claim leaves the key and the bytes alone, so it need not
 			// wait for pins.
-			p.prefetches.settle(f)
+			p.prefetches.uncount(f)
 			p.policy.Forget(f.slot)
 			p.mapper.Delete(key.From[K](f.key))
 			wake = f.lower(claimed|mapped).any(watched) || wake

@@ -107,6 +107,10 @@ func (s state) needsFreeing() bool { return s&(dead|mapped|busy|pinBits) == dead
 // unwritten reports whether the frame has changes that the store should get.
 func (s state) unwritten() bool { return s&(dirty|valid) == dirty|valid }
 
+// claimInDoubt reports whether the frame's claim may yet be given up, so that it
+// keeps its page (rule 14).
+func (s state) claimInDoubt() bool { return s&(claimed|open) == claimed|open }
+
 // onlyWriting reports whether a write is all that keeps the frame from being idle.
 func (s state) onlyWriting() bool { return s.isWriting() && (s &^ writing).idle() }
 

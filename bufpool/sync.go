@@ -57,9 +57,9 @@ func lostNothing(ctx context.Context, err error) bool {
 	case interface{ Unwrap() error }:
 		return lostNothing(ctx, wrapper.Unwrap())
 	case interface{ Unwrap() []error }:
-		// The bare mark speaks for the causes beside it.
+		// The bare mark speaks for the one cause after it.
 		parts := wrapper.Unwrap()
-		return slices.Contains(parts, ErrNothingLost) ||
+		return len(parts) == 2 && parts[0] == ErrNothingLost ||
 			len(parts) > 0 && !slices.ContainsFunc(parts, func(part error) bool { return !lostNothing(ctx, part) })
 	}
 	return err != nil && (err == ErrNothingLost || err == ctx.Err())

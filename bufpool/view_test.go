@@ -193,6 +193,19 @@ func TestRule14ViewedFrameIsNotReused(t *testing.T) {
 	}
 }
 
+func TestRule14DropFuncWaitsForAClaimThatMayBeGivenUp(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		resume := r.startView(1)
+		f := r.frameOf(1)
+		f.update(func(s state) state { return s&^(valid|mapped) | claimed })
+		drop := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
+		r.settle(f, f.update(func(s state) state { return s&^claimed | valid | mapped }))
+		drop.returns(nil)
+		assert.False(t, r.has(1))
+		resume()
+	})
+}
+
 func TestCloseReportsAView(t *testing.T) {
 	schedule(t, frames(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)

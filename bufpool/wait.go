@@ -25,13 +25,13 @@ func (s *signal) channel() <-chan struct{} {
 	return s.next
 }
 
-func (s *signal) broadcast() {
+func (s *signal) broadcast() { s.broadcastAfter(func() {}) }
+
+// broadcastAfter makes a change and the broadcast one step, to callers of channel.
+func (s *signal) broadcastAfter(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.broadcastLocked()
-}
-
-func (s *signal) broadcastLocked() {
+	change()
 	if s.next != nil {
 		close(s.next)
 		s.next = nil
@@ -41,12 +41,9 @@ func (s *signal) broadcastLocked() {
 func (p *Pool[K]) signalOf(f *frame) *signal { return &p.changed[int(f.slot)%len(p.changed)] }
 
 // wake rouses those who watch f. Once the flag is down an unpin tells nobody, so
-// to awaitFrame the lowering and the broadcast must be one step.
+// to a search's await the lowering and the broadcast must be one step.
 func (p *Pool[K]) wake(f *frame) {
-	p.anyChanged.mu.Lock()
-	f.lower(watched)
-	p.anyChanged.broadcastLocked()
-	p.anyChanged.mu.Unlock()
+	p.anyChanged.broadcastAfter(func() { f.lower(watched) })
 	p.signalOf(f).broadcast()
 }
 

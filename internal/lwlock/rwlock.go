@@ -60,6 +60,9 @@ func (l *Unpadded) TryRLockAhead() bool {
 	return false
 }
 
+// HasWriter reports whether the lock is held for writing.
+func (l *Unpadded) HasWriter() bool { return l.state.Load()&exclusive != 0 }
+
 // RUnlock undoes one RLock.
 func (l *Unpadded) RUnlock() {
 	if s := l.state.Add(^(reader - 1)); s > readers {

@@ -101,8 +101,6 @@ func (e *engine) change(ctx context.Context, u update, logged func() (wal.Positi
 	defer pinned.Release()
 	pinned.Lock()
 	defer pinned.Unlock()
-	// A checkpoint that begins after the record is appended must find the page dirty.
-	pinned.MarkDirty(uint64(e.log.End()))
 	end, err := logged()
 	if p := page(pinned.Bytes()); err == nil && p.lsn() < end {
 		p.apply(u, end)
