@@ -33,6 +33,11 @@ const (
 	minEarlyFill = 0.1
 )
 
+// shortRun is the steps that a miss takes before it also looks at its neighbours'
+// homes. Most have met an empty bucket by then, and the further branch would make a
+// miss in a large table half as slow again.
+const shortRun = 8
+
 // maxPeekBytes is the size of the largest table that is taken to stay in cache.
 const maxPeekBytes = 4 << 20
 
@@ -113,7 +118,7 @@ func (m *Map[K]) find(k K, hash, skip uint32) (uint32, mapping.Slot) {
 		if b.hash == hash && b.key == k {
 			return i, b.tenant
 		}
-		if b.tenant == 0 || (i-b.hash)&mask < (i-hash)&mask {
+		if b.tenant == 0 || (i-hash)&mask > shortRun && (i-b.hash)&mask < (i-hash)&mask {
 			return i, 0
 		}
 	}
