@@ -147,7 +147,7 @@ func writerMoves(without omission) []move {
 // claimMoves are rules 3 and 14. They try again until they have the claim.
 func claimMoves(without omission) []move {
 	return []move{
-		func(w *world, me int) int {
+		func(w *world, _ int) int {
 			if !w.idle() || without == "14: claiming first" && w.open && w.posted() {
 				return stay
 			}

@@ -117,8 +117,8 @@ func TestUnusedPrefetchesSpareTheHotSet(t *testing.T) {
 				r.read(k % (size / 2))
 				synctest.Wait()
 			}
-			misses, last := r.Stats().Misses, uint64(0)
-			for last = size; last < 10*size; last += 16 {
+			misses, last := r.Stats().Misses, uint64(size)
+			for ; last < 10*size; last += 16 {
 				r.Prefetch(t.Context(), keysFrom(last, 16)...)
 				synctest.Wait()
 			}

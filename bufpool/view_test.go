@@ -174,7 +174,7 @@ func TestRule13CreateWaitsForAViewer(t *testing.T) {
 func TestRule14ViewedFrameIsNotReused(t *testing.T) {
 	for name, dropped := range map[string]bool{"cached": false, "dropped": true} {
 		t.Run(name, func(t *testing.T) {
-			eachPolicy(t, frames(2), func(t *testing.T, r *rig) {
+			eachPolicy(t, frames(2), func(_ *testing.T, r *rig) {
 				r.write(1, 10)
 				resume := r.startView(1)
 				if dropped {

@@ -75,11 +75,12 @@ func (n node) lookup(key uint64) (value uint64, found bool) {
 // put adds or replaces an entry, or reports that there is no room.
 func (n node) put(key, value uint64) bool {
 	i := n.upTo(key)
-	if i > 0 && n.key(i-1) == key {
+	switch {
+	case i > 0 && n.key(i-1) == key:
 		i--
-	} else if n.isFull() {
+	case n.isFull():
 		return false
-	} else {
+	default:
 		copy(n[entryAt(i+1):], n[entryAt(i):entryAt(n.count())])
 		n.set(countAt, uint64(n.count()+1))
 	}
