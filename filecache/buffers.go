@@ -3,6 +3,8 @@ package filecache
 import (
 	"math/bits"
 	"sync"
+
+	"github.com/bufmap/bufmap/internal/hugepage"
 )
 
 // buffers recycles the memory of flights. The collector does not count the pool's
@@ -21,7 +23,7 @@ func (bs *buffers) get(n int) *[]byte {
 	class, size := classOf(n)
 	b, ok := bs[class].Get().(*[]byte)
 	if !ok {
-		b = new(make([]byte, size))
+		b = new(hugepage.Make[byte](size)) // which spares a long read most of its page faults
 	}
 	*b = (*b)[:n]
 	return b

@@ -86,7 +86,7 @@ func (c *Cache) Open(source io.ReaderAt, size int64) (*File, error) {
 	if size < 0 {
 		return nil, fmt.Errorf("filecache: the size is %d; it must not be negative", size)
 	}
-	f := &File{pages: c.pages, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
+	f := &File{pages: *c.pages, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {

@@ -36,7 +36,7 @@ func TestBadArguments(t *testing.T) {
 }
 
 func TestReadsEqualThoseOfABytesReader(t *testing.T) {
-	for _, pageSize := range []int{1, 7, 16} {
+	for _, pageSize := range brief(7, 1, 16) {
 		for _, frames := range []int{1, 3, 100} {
 			c := newCache(t, int64(frames*pageSize), pageSize)
 			for _, size := range []int64{0, 1, 15, 16, 17, 49} {

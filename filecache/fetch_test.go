@@ -14,7 +14,7 @@ import (
 )
 
 func TestAColdReadIsOneCall(t *testing.T) {
-	for _, pageSize := range []int{1000, 16 * kib, 3 * mib} {
+	for _, pageSize := range brief(16*kib, 1000, 3*mib) {
 		for _, bytes := range []int64{int64(pageSize), 6 * mib} {
 			synctest.Test(t, func(t *testing.T) {
 				f := open(t, newCache(t, bytes, pageSize), &source{size: 1 << 40, delay: roundTrip})

@@ -17,7 +17,7 @@ type File struct {
 	// misses write, here and in the neighbouring allocation.
 	_        [lwlock.CacheLine]byte
 	closed   atomic.Bool // set under the cache's lock
-	pages    *pages
+	pages    pages       // a copy of the cache's
 	firstKey uint64
 	grid     grid
 
@@ -49,7 +49,11 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	if g := &f.grid; offset >= 0 && len(p) > 0 && int64(len(p)) <= g.size-offset && !f.closed.Load() {
 		page := g.pageAt(offset)
 		skip := offset - page*g.pageSize
-		if int64(len(p)) <= g.pageSize-skip && f.pages.copy(p, f.key(page), int(skip)) {
+		// This is f.pages.copy, which is too large to inline.
+		if int64(len(p)) <= g.pageSize-skip && f.pages.pool.View(ended, f.key(page), func(page []byte) error {
+			copy(p, page[skip:])
+			return nil
+		}) == nil {
 			return len(p), nil
 		}
 	}

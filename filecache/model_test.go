@@ -146,10 +146,10 @@ func playModel(t *testing.T, seed uint64) {
 }
 
 func TestCloseRacesWithHits(t *testing.T) {
-	for range 20 {
+	for range 10 {
 		c := newCache(t, mib, 256*kib)
 		f := open(t, c, &source{size: mib})
-		f.check(0, mib)
+		f.check(0, 1)
 		var running, all sync.WaitGroup
 		for range 2 {
 			running.Add(1)

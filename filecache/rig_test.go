@@ -113,7 +113,6 @@ func open(t testing.TB, c *Cache, s *source) subject {
 
 // check reads n bytes, which must be right. Any goroutine may call it.
 func (s subject) check(offset int64, n int) {
-	s.t.Helper()
 	p := make([]byte, n)
 	got, err := s.File.ReadAt(p, offset)
 	if got != n || err != nil || !bytes.Equal(p, s.content(offset, n)) {
@@ -126,6 +125,14 @@ func (s subject) scan(from, to int64, n int) {
 	for ; from < to; from += int64(n) {
 		s.check(from, int(min(int64(n), to-from)))
 	}
+}
+
+// brief returns the cases, or under -short the first.
+func brief[T any](cases ...T) []T {
+	if testing.Short() {
+		return cases[:1]
+	}
+	return cases
 }
 
 func timed(f func()) time.Duration {

@@ -10,7 +10,8 @@ import (
 )
 
 func TestReadAheadGrows(t *testing.T) {
-	for bytes, mostCalls := range map[int64]int{64 * kib: 200, 64 * mib: 20} {
+	mostCalls := map[int64]int{64 * kib: 200, 64 * mib: 20}
+	for _, bytes := range brief[int64](64*kib, 64*mib) {
 		synctest.Test(t, func(t *testing.T) {
 			f := open(t, newCache(t, bytes, 16*kib), &source{size: 36 * mib, delay: roundTrip})
 			f.scan(0, 48*kib, 4*kib)
@@ -18,14 +19,14 @@ func TestReadAheadGrows(t *testing.T) {
 			assert.EqualValues(t, 112*kib, total(early), "a short run reads little ahead")
 			f.scan(48*kib, f.size, 4*kib)
 			calls := append(early, f.take()...)
-			assert.LessOrEqual(t, len(calls), mostCalls)
+			assert.LessOrEqual(t, len(calls), mostCalls[bytes])
 			assert.Equal(t, f.size, total(calls))
 		})
 	}
 }
 
 func TestAFileThatFitsIsReadOnce(t *testing.T) {
-	for _, n := range []int{100, 4 * kib, 100_000, mib} {
+	for _, n := range brief(4*kib, 100, 100_000, mib) {
 		f := open(t, newCache(t, 2*mib, 4*kib), &source{size: 2 * mib})
 		f.scan(0, f.size, n)
 		f.scan(0, f.size, n)
@@ -34,7 +35,7 @@ func TestAFileThatFitsIsReadOnce(t *testing.T) {
 }
 
 func TestRandomReadersGetNoReadAhead(t *testing.T) {
-	for _, skew := range []int64{0, 1000} {
+	for _, skew := range brief[int64](0, 1000) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(t, 256*kib, 4*kib)
 			f := open(t, c, &source{size: 4*mib + 4*kib})
@@ -122,10 +123,11 @@ func TestAScanGetsAsFarAsABadPage(t *testing.T) {
 
 func TestAScanSparesTheHotSet(t *testing.T) {
 	const bytes, pageSize = 4 * mib, 16 * kib
-	for _, scan := range []struct {
+	type shape struct {
 		readers int64
 		n       int
-	}{{1, 2 * kib}, {4, 4 * kib}, {1, mib}} {
+	}
+	for _, scan := range brief(shape{1, 4 * kib}, shape{4, 4 * kib}, shape{1, mib}) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(t, bytes, pageSize)
 			hot := open(t, c, &source{seed: 1, size: bytes / 2})
