@@ -39,6 +39,7 @@ var sections = []section{
 	{"direct", directPages}, {"direct-others", directOthers},
 	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
 	{"replacement", replacement}, {"fetch", fetches},
+	{"filecache", cachedReads}, {"filecache-cold", coldReads},
 }
 
 func main() {
