@@ -3,7 +3,6 @@ package filecache_test
 import (
 	"fmt"
 	"io"
-	"log"
 	"strings"
 
 	"github.com/bufmap/bufmap/filecache"
@@ -15,19 +14,19 @@ func Example() {
 
 	cache, err := filecache.New(filecache.Config{Bytes: 16 << 20})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer func() { _ = cache.Close() }()
 	file, err := cache.Open(source, source.Size())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	var reader io.ReaderAt = file // for zip.NewReader, say
 	p := make([]byte, 4)
 	for _, offset := range []int64{500_000, 500_103, 500_206} {
 		if _, err := reader.ReadAt(p, offset); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(string(p))
 	}

@@ -15,10 +15,10 @@ func TestReadAheadGrows(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			f := open(t, newCache(t, bytes, 16*kib), &source{size: 36 * mib, delay: roundTrip})
 			f.scan(0, 48*kib, 4*kib)
-			early := f.take()
-			assert.EqualValues(t, 112*kib, total(early), "a short run reads little ahead")
+			calls := f.take()
+			assert.EqualValues(t, 112*kib, total(calls), "a short run reads little ahead")
 			f.scan(48*kib, f.size, 4*kib)
-			calls := append(early, f.take()...)
+			calls = append(calls, f.take()...)
 			assert.LessOrEqual(t, len(calls), mostCalls[bytes])
 			assert.Equal(t, f.size, total(calls))
 		})
