@@ -350,3 +350,17 @@ func TestEndlessChurnLeavesNothingBehind(t *testing.T) {
 		assert.Equal(t, make([]uint64, 4*entries), m.current.Load().words, name)
 	}
 }
+
+// A home without strays spares an insert the search of the overflow, so the hash is
+// first called when the key is put there.
+func TestAHashThatPanicsLeavesNoCount(t *testing.T) {
+	m, err := New(Config[uint64]{Hash: func(uint64) uint64 { panic("broken") }})
+	require.NoError(t, err)
+	table, keys := m.current.Load(), sharingAHome(m, 2, integer)
+	for _, offset := range table.offsets[atHome:] {
+		m.Insert(uint64(offset), 1)
+	}
+	assert.Panics(t, func() { m.Insert(keys[1], 1) })
+	audit(t, m)
+	assert.NotPanics(t, func() { m.Lookup(keys[1]) })
+}

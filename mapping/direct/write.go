@@ -132,7 +132,19 @@ func (t *table[K]) put(k K, s spot, slot mapping.Slot) {
 			return
 		}
 	}
-	t.overflow.Insert(k, slot) // D1
+	t.putInOverflow(k, s.home, slot)
+}
+
+// putInOverflow stores a stray that has been counted. It takes the count back if the
+// user's hash panics.
+func (t *table[K]) putInOverflow(k K, home uintptr, slot mapping.Slot) {
+	var outcome mapping.Outcome
+	defer func() {
+		if outcome != mapping.Inserted {
+			t.countStray(home, -1) // D3
+		}
+	}()
+	_, outcome = t.overflow.Insert(k, slot) // D1
 }
 
 func (t *table[K]) removeStray(k K, home uintptr, p place) {
