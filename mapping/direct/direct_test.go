@@ -320,6 +320,17 @@ func TestRunsThatOverlapDoNotPileUp(t *testing.T) {
 	assert.Same(t, table, m.current.Load())
 }
 
+func TestFilesPackedIntoIntegersDoNotPileUp(t *testing.T) {
+	const entries = 1 << 14
+	for _, c := range []struct{ files, shift int }{{256, 12}, {16, 13}} {
+		m := newMap[uint64](t, entries)
+		for n := range entries {
+			m.Insert(uint64(n%c.files<<c.shift|n/c.files), 1)
+		}
+		healthy(t, m, 4*entries, fmt.Sprint(c))
+	}
+}
+
 func TestEndlessChurnLeavesNothingBehind(t *testing.T) {
 	const entries = 1 << 10
 	turns := 100

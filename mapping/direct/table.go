@@ -51,13 +51,19 @@ const (
 
 func newTable[K comparable](s size, files directory[K], overflow *optimistic.Map[K]) *table[K] {
 	words := uintptr(1) << s.bits
+	// A far place differs in its middle bits too, or runs that repeat at a power of
+	// two would meet each other there again.
+	far := func(quarter uint64) uintptr {
+		middle := uintptr(golden*(2*quarter+1)>>(66-s.bits)) &^ (maxStripes*lineWords - 1)
+		return uintptr(quarter)*(words/4) | middle
+	}
 	t := &table[K]{
 		step:     golden >> (32 - s.bits),
 		mask:     words - 1,
 		bits:     s.bits,
 		words:    hugepage.Make[uint64](int(words)),
 		overflow: overflow,
-		offsets:  [...]uintptr{atHome: 0, 1, 2, 3, words / 2, words / 4, words/2 + words/4},
+		offsets:  [...]uintptr{atHome: 0, 1, 2, 3, far(2), far(1), far(3)},
 		// The places of a key differ only in the lowest two and highest two bits of
 		// their index, which have no say in its stripe.
 		stripes: make([]stripe, min(maxStripes, words/lineWords/4)),
