@@ -65,10 +65,11 @@
 //
 // # Memory
 //
-// The array has two to four words for each entry of Capacity, which is at most 36
-// bytes an entry with the directory's share. It doubles when a key finds its home
-// taken and half of all words are in use. The directory doubles when it is full, and
-// takes 44 to 68 bytes for each file that it has room for. Neither shrinks.
+// The array has two to four words for each entry of Capacity. A large table so starts
+// with at most 36 bytes an entry, the directory's share among them. The array doubles
+// when a key finds its home taken and half of all words are in use. The directory
+// starts with room for a file for each 256 words, doubles when it is full, and takes
+// 36 to 60 bytes for each. Either doubling copies the table (D7), and neither shrinks.
 //
 // Keys that are not runs of pages, such as hashes, are nearly each a file of their
 // own. When there are more files than 1,023, and than one for each 32 words, the map

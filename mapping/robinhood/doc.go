@@ -6,11 +6,12 @@
 // of buckets from there to where it lies.
 //
 //   - A lookup steps forward from the home until it meets the key, an empty
-//     bucket, or an entry that is nearer its home than the key would be there.
-//     simplehash lacks that last test, so its misses walk to the end of a run.
-//   - An insert takes the bucket at which a lookup would give up, and shifts the
-//     rest of the run forward. That evens out the distances, which is what Robin
-//     Hood is for.
+//     bucket, or, after eight steps, an entry that is nearer its home than the key
+//     would be there. simplehash lacks that last test, so its misses walk to the
+//     end of a run.
+//   - An insert takes the first bucket that is empty or has such an entry, and
+//     shifts the rest of the run forward. That evens out the distances, which is
+//     what Robin Hood is for.
 //   - A delete shifts the run behind it back by one, and leaves no tombstone.
 //   - The table doubles when its entries reach FillFactor of its buckets. It
 //     doubles early when an insert would go more than 25 buckets from home or
