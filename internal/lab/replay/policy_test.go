@@ -119,7 +119,7 @@ func TestS3FIFOKeepsWhatIsReusedThroughAFlood(t *testing.T) {
 		for block := range uint32(50) {
 			b.add(trace.Read, 1, block)
 		}
-		for block := range uint32(min(round, 1) * 500) {
+		for block := range min(round, 1) * 500 {
 			b.add(trace.Read, 3, round*500+block)
 		}
 	}

@@ -67,12 +67,16 @@ type Count struct {
 	Value float64
 }
 
-// The terms of package chart in which a finding gives its curves.
+// A finding gives its curves in these terms of package chart.
 type (
+	// A Chart is a set of curves.
 	Chart = chart.Chart
-	Axis  = chart.Axis
+	// An Axis has a label and a scale.
+	Axis = chart.Axis
+	// A Point may have an interval.
 	Point = chart.Point
-	Mark  = chart.Mark
+	// A Mark is a labelled vertical line.
+	Mark = chart.Mark
 )
 
 // At returns the point that shows a timing at x.
