@@ -56,7 +56,7 @@ func (l *Lab) RaceCrowd(name string, goroutines int, entrants ...Entrant) ([]mea
 		return nil, err
 	}
 	const leastScaling = 0.75
-	if alone, together := timings[len(entrants)], timings[len(entrants)+1]; Speedup(together, alone) < leastScaling*float64(goroutines) {
+	if alone, together := timings[len(entrants)], timings[len(entrants)+1]; measure.Compare(alone, together).Median < leastScaling*float64(goroutines) {
 		l.Machine.Busy = true
 	}
 	return timings[:len(entrants)], nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -44,9 +45,15 @@ type Options struct {
 	Timing measure.Options
 }
 
+// mostMemory is a little more than the largest claim takes.
+const mostMemory = 256 << 20
+
 // Test runs the claim's experiments. With an error it returns the rows measured
 // so far, under the verdict inconclusive.
 func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
+	if err := memlimit.Check("a finding", mostMemory); err != nil {
+		return report.Finding{ID: c.ID, Verdict: report.Inconclusive}, err
+	}
 	if o.Timing.Rounds == 0 {
 		o.Timing = c.timing(o.Quick)
 	}

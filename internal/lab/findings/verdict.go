@@ -60,5 +60,6 @@ func GainsUnder(limit float64, fast, slow measure.Timing) report.Verdict {
 	return report.Inconclusive
 }
 
-// Speedup returns how many times as fast the first timing is as the second.
-func Speedup(fast, slow measure.Timing) float64 { return measure.Compare(slow, fast).Median }
+// Speedup returns how many times as fast the first timing is as the second. It is
+// for showing, so it is the quotient of the two times that the rows show.
+func Speedup(fast, slow measure.Timing) float64 { return slow.Median / fast.Median }

@@ -47,7 +47,7 @@ func judgeBankSize(one onePageResults, random bankCurve) findings.Judgement {
 		findings.BeatsBy(fidelity, scan[0], hashed), findings.BeatsBy(fidelity, scan[1], hashed),
 		findings.BeatsBy(fidelity, hashed, scan[2]), findings.BeatsBy(fidelity, hashed, scan[3]))
 	over := func(base measure.Timing) string {
-		ratio := func(i int) float64 { return measure.Compare(scan[i], base).Median }
+		ratio := func(i int) float64 { return findings.Speedup(base, scan[i]) }
 		return fmt.Sprintf("%.2f, %.2f, %.2f and %.2f", ratio(0), ratio(1), ratio(2), ratio(3))
 	}
 	from := func(scans []measure.Timing) string {

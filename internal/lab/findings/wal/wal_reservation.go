@@ -156,7 +156,7 @@ func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retri
 		"and %+.0f%% lock-free, and 128 locks by %+.0f%% and %+.0f%%. With one appender, a lock-free append takes %.2fx "+
 		"the spinlock's time. In step at 64 locks, an append is retried %.1f times with the spinlock and %.1f lock-free.",
 		m.Cores, gain(walSpin64), gain(walFree64), gain(walSpin128), gain(walFree128),
-		measure.Compare(alone[walFree8], alone[walSpin8]).Median, retries[walSpin64], retries[walFree64])
+		findings.Speedup(alone[walSpin8], alone[walFree8]), retries[walSpin64], retries[walFree64])
 	if findings.Beats(most[walFree64], most[walSpin64]) == report.NotReproduced {
 		reason += " On this machine lock-free reservation is a loss."
 	}
