@@ -13,10 +13,11 @@ import (
 type vigil struct {
 	failures atomic.Int64          // of the reads that ended during it
 	err      atomic.Pointer[error] // the last of them
-	waiters  int                   // guarded by the mutex of vigils
-	// ctx ends when the last waiter leaves.
-	ctx    context.Context
-	cancel context.CancelFunc
+	over     chan struct{}         // closed when the last waiter leaves
+
+	// Guarded by the mutex of vigils.
+	waiters      int
+	lastDeadline time.Time
 }
 
 type vigils struct {
@@ -24,7 +25,7 @@ type vigils struct {
 	byFrame map[*frame]*vigil
 }
 
-func (vs *vigils) enter(f *frame) *vigil {
+func (vs *vigils) enter(ctx context.Context, f *frame) *vigil {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if vs.byFrame == nil {
@@ -32,11 +33,13 @@ func (vs *vigils) enter(f *frame) *vigil {
 	}
 	v := vs.byFrame[f]
 	if v == nil {
-		v = new(vigil)
-		v.ctx, v.cancel = context.WithCancel(context.Background())
+		v = &vigil{over: make(chan struct{})}
 		vs.byFrame[f] = v
 	}
 	v.waiters++
+	if deadline, ok := ctx.Deadline(); ok && deadline.After(v.lastDeadline) {
+		v.lastDeadline = deadline
+	}
 	return v
 }
 
@@ -45,8 +48,21 @@ func (vs *vigils) leave(f *frame, v *vigil) {
 	defer vs.mu.Unlock()
 	if v.waiters--; v.waiters == 0 {
 		delete(vs.byFrame, f)
-		v.cancel()
+		close(v.over)
 	}
+}
+
+// at returns a channel that is closed once f has been without waiters, and the
+// latest of their deadlines.
+func (vs *vigils) at(f *frame) (over <-chan struct{}, lastDeadline time.Time) {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	if v := vs.byFrame[f]; v != nil {
+		return v.over, v.lastDeadline
+	}
+	already := make(chan struct{})
+	close(already)
+	return already, time.Time{}
 }
 
 // fail notes a failed read of f, if anybody waits for it.
@@ -65,7 +81,7 @@ const maxFailuresWaited = 2
 // awaitPage waits until f, which it has pinned, is valid, and takes over a read
 // that has failed or has not begun. It keeps the pin only if it returns f.
 func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame, error) {
-	v := p.vigils.enter(f)
+	v := p.vigils.enter(ctx, f)
 	defer p.vigils.leave(f, v)
 	enough := v.failures.Load() + maxFailuresWaited
 	hopeless := func() bool { return v.failures.Load() >= enough && !r.create }
@@ -82,94 +98,12 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 			err = *v.err.Load()
 		case s.any(loading):
 			err = p.waitWhile(ctx, f, func(s state) bool { return s&(loading|dead) == loading && !hopeless() })
-		case !f.swap(s, s&^queued|loading):
-		case s.any(queued) || r.create || p.callersOnly || ctx.Done() == nil || !p.background.enter():
+		case f.swap(s, s&^queued|loading):
 			return p.load(ctx, r, f)
-		default:
-			return p.loadForAll(ctx, f, v)
 		}
 		if err != nil {
 			p.unpin(f)
 			return nil, err
-		}
-	}
-}
-
-// loadForAll is load for a waiter that takes over. The last reader may have run
-// out of time, and so might each of the waiters in turn. So this read has a
-// goroutine of its own, and goes on for as long as anybody waits for it. The
-// caller has entered the background for it.
-func (p *Pool[K]) loadForAll(ctx context.Context, f *frame, v *vigil) (*frame, error) {
-	type result struct {
-		err    error
-		thrown *thrown
-	}
-	results, gone := make(chan result), make(chan struct{})
-	defer close(gone)
-	go func() {
-		var r result
-		r.thrown = catch(func() {
-			defer p.background.leave()
-			r.err = p.readPatiently(ctx, f, v)
-		})
-		select {
-		case results <- r:
-		case <-gone:
-			r.thrown.rethrow()
-		}
-	}()
-	var r result
-	select {
-	case r = <-results:
-	case <-ctx.Done():
-		r.err = ctx.Err()
-	}
-	if r.err == nil && r.thrown == nil {
-		return f, nil
-	}
-	p.unpin(f)
-	r.thrown.rethrow()
-	return nil, r.err
-}
-
-// firstPatience is how long a read may outlast the waiter that began it. One that
-// hangs would otherwise keep a page from a steady stream of waiters for ever. Each
-// repeat is given twice as long, so one that is only slow gets done.
-const firstPatience = 10 * time.Second
-
-// readPatiently fills f, which is loading, and ends that.
-func (p *Pool[K]) readPatiently(beginner context.Context, f *frame, v *vigil) (err error) {
-	var outcome state
-	defer func() {
-		if p.endIO(f, loading, outcome).any(dead) {
-			err = ErrDropped
-		}
-	}()
-	ctx, cancel := p.background.bind(context.WithoutCancel(beginner))
-	defer cancel()
-	defer context.AfterFunc(v.ctx, cancel)()
-	for patience := firstPatience; ; patience *= 2 {
-		attempt, cancel := context.WithCancel(ctx)
-		stop := context.AfterFunc(beginner, func() {
-			select {
-			case <-time.After(patience):
-				cancel()
-			case <-attempt.Done():
-			}
-		})
-		p.counts.misses.Add(1)
-		err = p.readPage(attempt, f)
-		cut := interrupted(attempt, err)
-		stop()
-		cancel()
-		switch {
-		case err == nil:
-			outcome = valid
-			return nil
-		case cut && p.closing.begun.Load():
-			return ErrClosed
-		case !cut || ctx.Err() != nil || f.state().any(dead):
-			return err
 		}
 	}
 }

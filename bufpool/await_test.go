@@ -37,74 +37,88 @@ func TestReadOutlastsItsCallersDeadlines(t *testing.T) {
 	})
 }
 
-// takenOver returns two waiters for page 1, and the stalled read that one of them
-// has begun for both.
-func takenOver(r *rig) (a, b *call, read *stall) {
+// handedOn returns two waiters for page 1, whose read was handed on and has stalled.
+func handedOn(r *rig) (a, b *call) {
 	r.stall(inRead, 1)
 	first := r.startGet(1, 0)
 	a, b = r.startGet(1, 0), r.startGet(1, 0)
-	read = r.stall(inRead, 1)
+	r.stall(inRead, 1)
 	first.cancel()
 	first.returns(context.Canceled)
-	return a.waits(), b.waits(), read
+	return a.waits(), b.waits()
 }
 
-func TestReadThatWasTakenOverEnds(t *testing.T) {
-	for name, end := range map[string]func(*testing.T, *rig, *call, *call, *stall){
-		"when nobody waits": func(t *testing.T, r *rig, a, b *call, _ *stall) {
+func TestReadThatWasHandedOnEnds(t *testing.T) {
+	for name, end := range map[string]func(*testing.T, *rig, *call, *call){
+		"when nobody waits": func(t *testing.T, r *rig, a, b *call) {
 			a.cancel()
 			b.cancel()
 			a.returns(context.Canceled)
 			b.returns(context.Canceled)
 			assert.False(t, r.has(1))
 		},
-		"at Close": func(t *testing.T, r *rig, a, b *call, _ *stall) {
+		"at Close": func(t *testing.T, r *rig, a, b *call) {
 			_ = r.Close() // The waiters' pins may or may not be gone yet.
 			a.returns(ErrClosed)
 			b.returns(ErrClosed)
 			assert.NoError(t, r.Close())
 		},
-		"before a drop does": func(_ *testing.T, r *rig, a, b *call, read *stall) {
-			drop := r.startDrop(1).waits()
-			read.resume(nil)
-			drop.returns(nil)
+		"at a drop": func(_ *testing.T, r *rig, a, b *call) {
+			r.startDrop(1).returns(nil)
 			a.returns(ErrDropped)
 			b.returns(ErrDropped)
 		},
-		"if it hangs": func(_ *testing.T, r *rig, a, b *call, _ *stall) {
-			time.Sleep(2 * firstPatience)
-			a.waits()
-			b.waits()
-			later := r.startGet(1, 0)
-			a.cancel()
-			b.cancel()
-			later.waits()
+		"if it hangs": func(_ *testing.T, _ *rig, a, b *call) {
 			time.Sleep(firstPatience)
-			later.returns(nil)
+			a.returns(nil)
+			b.returns(nil)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			schedule(t, Config[uint64]{Frames: 4}, func(t *testing.T, r *rig) {
-				a, b, read := takenOver(r)
-				end(t, r, a, b, read)
+				a, b := handedOn(r)
+				end(t, r, a, b)
 			})
 		})
 	}
 }
 
-func TestPanicInAReadThatWasTakenOverReachesItsCaller(t *testing.T) {
-	schedule(t, Config[uint64]{Frames: 4}, func(t *testing.T, r *rig) {
+func TestPanicInAReadThatWasHandedOnCountsAsAFailure(t *testing.T) {
+	schedule(t, Config[uint64]{Frames: 4}, func(_ *testing.T, r *rig) {
 		store := &panicky{Store: r.store}
 		r.Pool.store = store
-		read := r.stall(inRead, 1)
-		r.startGet(1, 0)
-		waiter := r.start(func(ctx context.Context) error {
-			assert.PanicsWithValue(t, inRead, func() { _ = touch(ctx, r.Pool, 1) })
-			return nil
-		})
+		r.stall(inRead, 1)
+		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
 		store.at = inRead
-		read.resume(errInjected)
+		reader.cancel()
 		waiter.returns(nil)
+	})
+}
+
+func TestReadIsFinishedThoughAllItsCallersLeaveAtOnce(t *testing.T) {
+	slowly(t, Config[uint64]{}, 50*time.Millisecond, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+		ctx, cancel := context.WithTimeout(t.Context(), 40*time.Millisecond)
+		defer cancel()
+		var callers sync.WaitGroup
+		for range 100 {
+			callers.Go(func() { assert.ErrorIs(t, touch(ctx, p, 1), context.DeadlineExceeded) })
+		}
+		callers.Wait()
+		time.Sleep(time.Minute)
+		assert.NoError(t, touch(ctx, p, 1))
+		assert.Len(t, store.made(), 2)
+	})
+}
+
+func TestReadIsNotCutWhileAWaiterHasTime(t *testing.T) {
+	slowly(t, Config[uint64]{}, firstPatience*3/2, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		short, cancelShort := context.WithTimeout(t.Context(), time.Second)
+		defer cancelShort()
+		long, cancelLong := context.WithTimeout(t.Context(), 2*firstPatience)
+		defer cancelLong()
+		go func() { assert.Error(t, touch(short, p, 1)) }()
+		synctest.Wait()
+		assert.NoError(t, touch(long, p, 1))
 	})
 }
 

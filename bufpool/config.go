@@ -55,7 +55,8 @@ type Config[K comparable] struct {
 
 	// Policy chooses the pages to evict (Adaptive).
 	Policy Policy
-	// MaxFrames is the most that Resize may ask for (Frames).
+	// MaxFrames is the most that Resize may ask for (Frames). It also caps the
+	// default of Frames.
 	MaxFrames int
 	// WaitForFrame makes a fetch wait its turn for a frame, as long as its context
 	// allows, where it would return ErrAllPinned.

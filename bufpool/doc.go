@@ -4,9 +4,9 @@
 // # Terms
 //
 // A page is PageSize bytes of a [Store], named by a key. A frame is the memory
-// for one page, with a header. A fetch is a call of View, Get or Create. The last
-// two return a [Page], which pins the frame, and a pinned frame keeps its page. A
-// page is dirty from MarkDirty until the store has the change.
+// for one page, with a header. A fetch is a call of View, Get, Create or
+// CreateLocked. All but View return a [Page], which pins the frame, and a pinned
+// frame keeps its page. A page is dirty from MarkDirty until the store has the change.
 //
 // The [Policy] nominates the frames to reuse, which are called cold. A background
 // writer asks it ahead of need: it writes cold frames that are dirty and puts
@@ -38,7 +38,8 @@
 //  6. Freelist entries are hints, checked again when taken.
 //  7. A hit on a loading frame waits. After a failed read a waiter takes over,
 //     or the last to unpin claims the frame and unmaps it. Nobody waits through
-//     more than two failures.
+//     more than two failures. A read whose caller gives up while others wait is
+//     handed on to a goroutine of the pool's.
 //  8. A drop marks the frame dead, discards its changes and waits for its I/O.
 //     A dead frame is never served or written, and the last to unpin frees it.
 //     It stays mapped exactly until its I/O ends: so an old write cannot land

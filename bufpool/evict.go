@@ -67,6 +67,9 @@ func (s *search[K]) run(ctx context.Context) *frame {
 	if f := s.fromRing(ctx); f != nil {
 		return f
 	}
+	if f := s.fromNeglected(); f != nil {
+		return f
+	}
 	if f := s.cold(ctx); f != nil {
 		return f
 	}
@@ -74,15 +77,16 @@ func (s *search[K]) run(ctx context.Context) *frame {
 }
 
 // limit is the hardest status that is worth a try in the policy's order. A stuck
-// page is tried again in its turn, but only as a fetch's first write.
+// page is tried again in its turn, but only as a fetch's first write. A prefetch
+// writes nothing.
 func (s *search[K]) limit() policy.Status {
-	switch len(s.failures) {
-	case 0:
-		return policy.Stuck
-	case 1:
+	switch {
+	case s.origin == policy.Prefetched || len(s.failures) > 1:
+		return policy.Clean
+	case len(s.failures) == 1:
 		return policy.Dirty
 	}
-	return policy.Clean
+	return policy.Stuck
 }
 
 // lastLimit is the same for the last resort, which has the rest of the tries.
@@ -162,13 +166,13 @@ func (s *search[K]) anyIdle(ctx context.Context) *frame {
 }
 
 // evict claims f, if its status is within the limit, and writes it first if need
-// be (rule 3). A prefetch writes nothing.
+// be (rule 3).
 func (s *search[K]) evict(ctx context.Context, f *frame, limit policy.Status) bool {
 	p := s.pool
 	switch status := f.state().status(); {
 	case status == policy.Clean:
 		return p.claim(f)
-	case status > limit || s.origin == policy.Prefetched || s.interruption != nil:
+	case status > limit || s.interruption != nil:
 		return false
 	}
 	s.leaveLine() // or those behind would make their writes one at a time

@@ -131,6 +131,53 @@ func TestUnusedPrefetchesSpareTheHotSet(t *testing.T) {
 	}
 }
 
+func TestHotSetWinsItsFramesBackFromUnusedPrefetches(t *testing.T) {
+	const size, hot = 512, 450
+	eachPolicy(t, frames(size), func(t *testing.T, r *rig) {
+		rounds := func(n int, prefetched int) int64 {
+			before := r.Stats().Misses
+			for i := range n * hot {
+				if i%100 == 0 {
+					r.Prefetch(t.Context(), keysFrom(uint64(size+i*size), prefetched)...)
+					synctest.Wait()
+				}
+				r.read(uint64(i % hot))
+			}
+			return r.Stats().Misses - before
+		}
+		rounds(4, 0)
+		assert.Less(t, rounds(6, 32), int64(size), "while it finds out")
+		assert.Zero(t, rounds(4, 32))
+	})
+}
+
+func TestPrefetchFindsTheCleanFrames(t *testing.T) {
+	eachPolicy(t, frames(1024), func(t *testing.T, r *rig) {
+		for k := range uint64(8000) {
+			if k%10 == 0 {
+				r.write(k, 1)
+			} else {
+				r.read(k)
+			}
+		}
+		r.Prefetch(t.Context(), keysFrom(10000, 256)...)
+		synctest.Wait()
+		assert.EqualValues(t, 256, r.Stats().Prefetched)
+	})
+}
+
+func TestFetchTakesTheFrameOfAPrefetchThatHasNotBegun(t *testing.T) {
+	c := frames(8)
+	c.Concurrency = 1
+	schedule(t, c, func(t *testing.T, r *rig) {
+		read := r.stall(inRead, 0)
+		r.Prefetch(t.Context(), keysFrom(0, 8)...)
+		r.startGet(100, 0).returns(nil)
+		read.resume(nil)
+		assert.EqualValues(t, 7, r.Stats().Prefetched)
+	})
+}
+
 func TestScanThatPrefetchesNeverMisses(t *testing.T) {
 	const size, ahead = 256, 16
 	for name, throughRing := range map[string]bool{"pool": false, "ring": true} {

@@ -2,7 +2,9 @@ package bufpool
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/bufmap/bufmap/internal/key"
 )
@@ -11,10 +13,10 @@ import (
 // the pin only if it returns f.
 func (p *Pool[K]) load(ctx context.Context, r request[K], f *frame) (loaded *frame, err error) {
 	var outcome state
+	handedOn := false
 	// Deferred, so that a store that panics strands no waiter.
 	defer func() {
-		s := p.endIO(f, loading, outcome)
-		if loaded != nil && s.any(dead) {
+		if !handedOn && p.endIO(f, loading, outcome).any(dead) && loaded != nil {
 			loaded, err = nil, ErrDropped
 			if r.locked {
 				p.unlock(f)
@@ -36,6 +38,7 @@ func (p *Pool[K]) load(ctx context.Context, r request[K], f *frame) (loaded *fra
 	default:
 		p.counts.misses.Add(1)
 		if err := p.readPage(ctx, f); err != nil {
+			handedOn = interrupted(ctx, err) && p.handOn(ctx, f)
 			return nil, err
 		}
 		outcome = valid
@@ -55,4 +58,70 @@ func (p *Pool[K]) readPage(ctx context.Context, f *frame) error {
 		p.vigils.fail(f, err)
 	}
 	return err
+}
+
+// handOn follows a read of f that its caller's ctx has ended. Each of those who wait
+// might run out of time in turn, so it repeats the read on a goroutine of its own. It
+// reports whether it has, and so taken over the frame's loading flag.
+func (p *Pool[K]) handOn(ctx context.Context, f *frame) bool {
+	// The flag outlasts waiters whose time ran out in the same instant.
+	if f.state()&(watched|dead) != watched || p.callersOnly || !p.background.enter() {
+		return false
+	}
+	go func() {
+		var outcome state
+		defer p.background.leave()
+		defer func() { p.endIO(f, loading, outcome) }()
+		if t := catch(func() { outcome = p.readPatiently(ctx, f) }); t != nil {
+			// A waiter takes over, and has the panic itself if that comes again.
+			p.vigils.fail(f, fmt.Errorf("bufpool: reading page %v: the store panicked: %v", key.From[K](f.key), t.value))
+		}
+	}()
+	return true
+}
+
+const (
+	// firstPatience is the least that a read is given while somebody waits for it.
+	// One that hangs would otherwise keep a page from a steady stream of waiters for
+	// ever. Each repeat is given twice as long, so one that is only slow gets done.
+	firstPatience        = 10 * time.Second
+	longestFirstPatience = time.Hour // whatever the waiters' deadlines
+	// afterDeadlines is how long a read goes on when its waiters have all left, if it
+	// is time that they lack. They are likely to come back.
+	afterDeadlines = time.Second
+)
+
+// readPatiently returns the flags that f has earned.
+func (p *Pool[K]) readPatiently(ended context.Context, f *frame) state {
+	ctx, cancel := p.background.bind(context.WithoutCancel(ended))
+	defer cancel()
+	over, lastDeadline := p.vigils.at(f)
+	var linger time.Duration
+	if errors.Is(ended.Err(), context.DeadlineExceeded) {
+		linger = afterDeadlines
+	}
+	go func() {
+		defer cancel()
+		if receive(ctx, over) == nil {
+			select {
+			case <-time.After(linger):
+			case <-ctx.Done():
+			}
+		}
+	}()
+	patience := max(firstPatience, min(time.Until(lastDeadline), longestFirstPatience))
+	for ; ctx.Err() == nil && !f.state().any(dead); patience *= 2 {
+		attempt, cancel := context.WithTimeout(ctx, patience)
+		p.counts.misses.Add(1)
+		err := p.readPage(attempt, f)
+		cut := interrupted(attempt, err)
+		cancel()
+		if err == nil {
+			return valid
+		}
+		if !cut {
+			break
+		}
+	}
+	return 0
 }

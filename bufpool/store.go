@@ -6,9 +6,8 @@ import "context"
 // never has two reads or writes of one key in flight. A method must not call
 // the pool, nor keep its page or leave I/O running after it returns.
 //
-// A panic in a method passes to the pool's caller, and leaves nothing held. If no
-// caller waits for it, as in the background writer or a prefetch, it ends the
-// program.
+// A panic in a method passes to the pool's caller, and leaves nothing held. In the
+// background writer or a prefetch there is no caller, and it ends the program.
 type Store[K comparable] interface {
 	// ReadPage fills the whole page with what was last written under key.
 	ReadPage(ctx context.Context, key K, page []byte) error
@@ -23,8 +22,8 @@ type Store[K comparable] interface {
 
 // A RunStore moves a run in one call: pages whose keys count up by one in their
 // last number, from first. Its methods have the duties of a [Store]'s, for each
-// page. After an error the pool takes none of the run as read or written, and the
-// pages are tried again one by one.
+// page. After an error the pool takes none of the run as read or written. It
+// writes the pages again one by one, and reads each when it is fetched.
 type RunStore[K comparable] interface {
 	ReadPages(ctx context.Context, first K, pages [][]byte) error
 	WritePages(ctx context.Context, first K, pages [][]byte) error

@@ -81,6 +81,9 @@ func (s *search[K]) await(ctx context.Context) error {
 	for i := range s.candidates() {
 		f := s.candidate(i)
 		switch now := f.raise(watched); {
+		case now&(queued|pinBits) == queued:
+			p.finish(f, queued) // A prefetch that has not begun gives way.
+			return nil
 		case now.isClaimed() || s.bank != nil && now.dying():
 			passing++
 		case now.any(stuck) && len(s.failures) > 0:

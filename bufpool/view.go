@@ -13,6 +13,9 @@ import (
 // a hit on a page that nobody is changing allocates nothing, and writes to no
 // memory that other readers use.
 //
+// While the page is locked for changing, View waits as RLock does, whatever
+// becomes of ctx.
+//
 // read must not change the page or keep it. It may fetch or view other pages, as
 // the holder of a read lock may. If it panics, nothing stays held.
 func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) error {

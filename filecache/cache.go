@@ -24,7 +24,7 @@ type Config struct {
 	// each call of a source has a buffer while it lasts.
 	Bytes int64
 	// PageSize is the least that is read from a source, and that a file takes of the
-	// cache (64 KiB). It need not be a power of two.
+	// cache (64 KiB; at most 64 MiB). It need not be a power of two.
 	PageSize int
 }
 

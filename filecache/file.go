@@ -63,6 +63,7 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 // ReadAtContext is ReadAt, but returns ctx's error as soon as ctx ends. A call of
 // the source goes on, and its pages are cached if it succeeds, but nothing writes
 // to p afterwards. Later reads do not wait for that call, in case it never returns.
+// It keeps its buffer until it does, so give a source that can hang a timeout.
 func (f *File) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
