@@ -9,12 +9,13 @@ const maxGaps = 16
 // A ticket is a reader's use of a flight.
 type ticket struct {
 	*flight
-	own bool // the reader started it
+	own    bool  // the reader started it
+	joined int64 // or else the pages that it came for, which are hits if it lands well
 }
 
 func (fl *flight) ticket(own bool) ticket {
 	fl.users.Add(1)
-	return ticket{fl, own}
+	return ticket{flight: fl, own: own}
 }
 
 // fetch serves the missing pages of r, with all their flights in the air at once.
@@ -61,8 +62,9 @@ func (f *File) book(tickets []ticket, r request, missing []span) []ticket {
 			fl, part := f.flightAt(span{page, s.to})
 			switch {
 			case fl != nil:
-				f.cache.joined.Add(part.len())
-				tickets, page = append(tickets, fl.ticket(false)), fl.to
+				t := fl.ticket(false)
+				t.joined = part.len()
+				tickets, page = append(tickets, t), fl.to
 			case f.copyPage(r, page): // Rule 4: its flight has settled meanwhile.
 				page++
 			default:
@@ -115,6 +117,7 @@ func (f *File) collect(ctx context.Context, r request, t ticket) error {
 	}
 	switch {
 	case t.err == nil:
+		f.cache.joined.Add(t.joined)
 		copy(r.p, (*t.data)[r.offset-f.grid.start(t.from):])
 		return nil
 	case t.own:
@@ -126,6 +129,7 @@ func (f *File) collect(ctx context.Context, r request, t ticket) error {
 	}
 	again := f.newFlight(f.grid.spanOf(r)).ticket(true)
 	f.cache.mu.Unlock()
+	f.cache.misses.Add(again.len())
 	_, err := f.travel(ctx, r, []ticket{again}, errands{})
 	return err
 }

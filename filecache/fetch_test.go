@@ -69,6 +69,8 @@ func TestAReadDoesNotFailForAnothersPages(t *testing.T) {
 		synctest.Wait()
 		f.check(kib, 10)
 		assert.Equal(t, []extent{{0, 10 * kib}, {kib, kib}}, f.take())
+		stats := f.cache.Stats()
+		assert.Equal(t, []int64{0, 11}, []int64{stats.Hits, stats.Misses})
 	})
 }
 
