@@ -24,20 +24,40 @@ func TestASecondWriterIsRefused(t *testing.T) {
 	open(t, config) // A refused Open keeps no lock.
 }
 
-func TestACacheThatCouldNotCloseMayBeGivenUp(t *testing.T) {
-	config := slru.Config{Dir: t.TempDir()}
-	first := open(t, config)
-	require.NoError(t, first.Zero(0))
+// unclosed returns a cache whose Close has failed, with page 0 unwritten.
+func unclosed(t *testing.T, config slru.Config) *slru.Cache {
+	t.Helper()
+	cache, err := slru.Open(config)
+	require.NoError(t, err)
+	require.NoError(t, cache.Zero(0))
 	restore := fdtest.Leave(t, 0)
-	err := first.Close()
+	err = cache.Close()
 	restore()
 	require.ErrorIs(t, err, syscall.EMFILE)
+	return cache
+}
 
+func TestACacheThatWasGivenUpNeverWritesAgain(t *testing.T) {
+	config := slru.Config{Dir: t.TempDir()}
+	first := unclosed(t, config)
 	second := open(t, config)
+	require.NoError(t, second.Zero(0))
+	require.NoError(t, second.Update(0, func(p []byte) { fill(0, p) }))
 	only(t, first.Close(), slru.ErrLocked)
 	require.NoError(t, second.Close())
-	require.NoError(t, first.Close())
+	only(t, first.Close(), slru.ErrLocked)
+	assert.Equal(t, pattern(0), contents(t, open(t, config), 0))
+}
+
+func TestACacheThatCouldNotCloseMayGoOn(t *testing.T) {
+	config := slru.Config{Dir: t.TempDir()}
+	cache := unclosed(t, config)
+	require.NoError(t, cache.Flush())
+	_, err := slru.Open(config)
+	only(t, err, slru.ErrLocked)
+	require.NoError(t, cache.Close())
 	assert.Len(t, folder(t, config.Dir), 1)
+	open(t, config)
 }
 
 func TestTwoFreeDescriptorsAreEnough(t *testing.T) {

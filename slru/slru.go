@@ -87,8 +87,9 @@ func (c *Cache) Flush() error { return c.engine.Flush() }
 
 // Close waits for I/O in progress, flushes, and closes the files. If a page
 // cannot be written, Close returns the error and the cache stays open, holding
-// the page but no descriptor: call Close again, or drop the cache to give up.
-// It takes the folder's lock again when it next writes.
+// the page and the folder's lock: call Close again, or drop the cache to give up.
+// Until it next writes, an Open in this process takes the lock over, and then this
+// cache's writes fail with [ErrLocked] for good.
 // After [ErrSyncFailed] the cache is closed regardless. Closing a closed cache
 // returns what closing it did.
 func (c *Cache) Close() error { return c.engine.Close() }

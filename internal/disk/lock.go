@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -11,6 +12,8 @@ import (
 
 // ErrLocked means that a file or folder already has a writer. The stores export it.
 var ErrLocked = errors.New("another writer, in this process or another, has it open; close that one, or open this one read-only")
+
+var errTakenOver = fmt.Errorf("it was opened again after Close failed, so this one may write no more: %w", ErrLocked)
 
 // Lock makes f the file's only writer until it is closed or the process dies, or
 // fails with [ErrLocked]. It stops only others who ask for the lock, and on a file
@@ -28,6 +31,8 @@ type folderClaim struct {
 	kind string
 	info fs.FileInfo
 	file *File // shared by the claims on one folder
+	// offered is set while the next store of its kind may take the claim's place.
+	offered bool
 }
 
 // The system's lock keeps other processes out. Within this one, stores of different
@@ -60,12 +65,36 @@ func (l *FolderLock) Unlock() {
 	}
 }
 
+// Offer is for a store that its program may be about to abandon. Until Keep, a new
+// store of this process takes the lock over. Other processes are still refused,
+// since nobody could tell afterwards that one had written.
+func (l *FolderLock) Offer() {
+	if l == nil {
+		return
+	}
+	claims.Lock()
+	defer claims.Unlock()
+	l.claim.offered = true
+}
+
+// Keep withdraws any offer. It fails for good once the lock has been taken over: what
+// the store remembers of the folder may be older than the files.
+func (l *FolderLock) Keep() error {
+	claims.Lock()
+	defer claims.Unlock()
+	if !slices.Contains(claims.all, l.claim) {
+		return errTakenOver
+	}
+	l.claim.offered = false
+	return nil
+}
+
 func (c *folderClaim) stake(dir string) error {
 	claims.Lock()
 	defer claims.Unlock()
 	for _, other := range claims.all {
 		if os.SameFile(other.info, c.info) {
-			if other.kind == c.kind {
+			if other.kind == c.kind && !other.offered {
 				return ErrLocked
 			}
 			c.file = other.file
@@ -81,6 +110,7 @@ func (c *folderClaim) stake(dir string) error {
 			return errors.Join(err, c.file.Close())
 		}
 	}
+	claims.all = slices.DeleteFunc(claims.all, func(other *folderClaim) bool { return other.file == c.file && other.kind == c.kind })
 	claims.all = append(claims.all, c)
 	return nil
 }

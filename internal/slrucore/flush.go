@@ -65,11 +65,12 @@ func (c *Cache) Close() error {
 	// Every access looks at closed under its latch, so once drain has held each
 	// latch with no I/O left, no page changes again.
 	c.drain(func(int64) bool { return true })
-	// The lock goes even if the cache stays open: its caller may give it up, and open
-	// the folder again.
-	err := cmp.Or(c.flush(), c.files.close())
-	if err != nil && c.files.broken() == nil {
-		c.closed.Store(false)
+	err := cmp.Or(c.flush(), c.files.closeFiles())
+	if err == nil || c.files.broken() != nil {
+		c.files.lock.Unlock()
+		return err
 	}
+	c.files.lock.Offer() // The caller may give the cache up, and open the folder again.
+	c.closed.Store(false)
 	return err
 }

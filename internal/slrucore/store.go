@@ -57,20 +57,18 @@ type store struct {
 	recovery bool
 	files    *disk.Cache
 	folder   *disk.Folder
-	fuse     disk.Fuse // rule 7
+	fuse     disk.Fuse        // rule 7
+	lock     *disk.FolderLock // nil if read-only
 	_        gap
 
 	mu       sync.Mutex
 	segments map[int64]*disk.Handle
-
-	locking sync.Mutex
-	lock    *disk.FolderLock // nil unless the store is the folder's writer
 }
 
 func openStore(c Config) (*store, error) {
 	s := &store{recovery: c.Recovery, fuse: disk.Fuse{Kind: ErrSyncFailed}, segments: map[int64]*disk.Handle{}}
 	if err := s.open(c); err != nil {
-		s.disown()
+		s.lock.Unlock()
 		return nil, failure("opening "+c.Dir, err)
 	}
 	return s, nil
@@ -89,7 +87,7 @@ func (s *store) open(c Config) (err error) {
 		if err := s.folder.Create(); err != nil {
 			return err
 		}
-		if err := s.own(); err != nil {
+		if s.lock, err = disk.LockFolder(s.dir, "slru"); err != nil {
 			return err
 		}
 	}
@@ -110,29 +108,8 @@ func (s *store) open(c Config) (err error) {
 	return nil
 }
 
-// own makes the store the folder's writer, unless it is. It comes before each change,
-// since a cache whose Close failed stays open without the lock.
-func (s *store) own() (err error) {
-	s.locking.Lock()
-	defer s.locking.Unlock()
-	if s.lock == nil {
-		s.lock, err = disk.LockFolder(s.dir, "slru")
-	}
-	return err
-}
-
-func (s *store) disown() {
-	s.locking.Lock()
-	defer s.locking.Unlock()
-	s.lock.Unlock()
-	s.lock = nil
-}
-
-// close frees every descriptor, the lock's too. The store stays usable.
-func (s *store) close() error {
-	defer s.disown()
-	return failure("closing", s.files.CloseFiles())
-}
+// closeFiles frees every descriptor but the lock's. The store stays usable.
+func (s *store) closeFiles() error { return failure("closing", s.files.CloseFiles()) }
 
 // sync makes durable every write and removal that has returned.
 func (s *store) sync() error { return failure("syncing", s.files.Sync(context.Background())) }
@@ -194,7 +171,7 @@ func (s *store) remove(segments []int64) (left []int64, err error) {
 }
 
 func (s *store) removeOne(segment int64) error {
-	if err := s.own(); err != nil {
+	if err := s.lock.Keep(); err != nil {
 		return err
 	}
 	h := s.handle(segment)

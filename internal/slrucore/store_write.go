@@ -13,7 +13,7 @@ func (s *store) write(page int64, from *buffer) error {
 	if err := s.broken(); err != nil {
 		return err
 	}
-	if err := s.own(); err != nil {
+	if err := s.lock.Keep(); err != nil {
 		return writeFailure(page, err)
 	}
 	h := s.handle(segmentOf(page))
