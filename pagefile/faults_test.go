@@ -145,3 +145,18 @@ func TestTwoDescriptorsToOpenAndNoMoreToWork(t *testing.T) {
 	r.write(0, 1)
 	require.NoError(t, r.sync())
 }
+
+func TestAWriteBeyondACutIsRefused(t *testing.T) {
+	eachMode(t, func(r *rig) {
+		t := r.t
+		r.write(0, 1, 2, 3, 4)
+		require.NoError(t, os.Truncate(r.config.Path, pageSize+512))
+		require.ErrorIs(t, r.WritePage(t.Context(), 3, pageOf(5)), pagefile.ErrShortFile)
+		require.ErrorIs(t, r.ReadPage(t.Context(), 1, pageOf(0)), pagefile.ErrShortFile)
+		require.Len(t, r.file(), pageSize+512)
+		r.write(0, 6)
+		r.write(1, 7, 8) // Writes in order mend the file.
+		r.write(3, 9)
+		require.Equal(t, []byte{6, 7, 8, 9}, r.contents())
+	})
+}

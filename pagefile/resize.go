@@ -62,9 +62,16 @@ func (s *Store) truncate(pages uint64) error {
 	return s.sync()
 }
 
-// setSize gives the file a length. It will not fill in with zeros what another program
-// has cut off.
 func (s *Store) setSize(pages uint64) error {
+	if err := s.checkUncut(pages); err != nil {
+		return err
+	}
+	return s.file.Truncate(s.offset(pages))
+}
+
+// checkUncut comes before a change that leaves the first pages as they are. It must
+// not fill in with zeros what another program has cut off.
+func (s *Store) checkUncut(pages uint64) error {
 	length, err := s.file.Size()
 	if err != nil {
 		return err
@@ -72,7 +79,7 @@ func (s *Store) setSize(pages uint64) error {
 	if had := s.offset(min(pages, s.size.Load())); length < had {
 		return fmt.Errorf("%w: it has been cut to %d bytes, and had at least %d", ErrShortFile, length, had)
 	}
-	return s.file.Truncate(s.offset(pages))
+	return nil
 }
 
 // checkReach refuses pages whose offsets would overflow.
