@@ -105,7 +105,9 @@ func TestWhatIsSynced(t *testing.T) {
 }
 
 func TestOpenSyncsTheName(t *testing.T) {
-	c := pagefile.Config{Path: filepath.Join(t.TempDir(), "pages")}
+	folder, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	c := pagefile.Config{Path: filepath.Join(folder, "pages")}
 	for range 2 { // The first leaves the file, as a kill would, and neither keeps the lock.
 		_, err := pagefile.OpenHooked(c, func(call disk.Call) error {
 			if call.Op == disk.OpSyncDir && call.Path == filepath.Dir(c.Path) {
@@ -159,4 +161,25 @@ func TestAWriteBeyondACutIsRefused(t *testing.T) {
 		r.write(3, 9)
 		require.Equal(t, []byte{6, 7, 8, 9}, r.contents())
 	})
+}
+
+func TestOpenSyncsTheNameBehindALink(t *testing.T) {
+	folder, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(filepath.Join(folder, "pages"), link); err != nil {
+		t.Skip(err)
+	}
+	var synced []string
+	s, err := pagefile.OpenHooked(pagefile.Config{Path: link}, func(c disk.Call) error {
+		if c.Op == disk.OpSyncDir {
+			synced = append(synced, c.Path)
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	_, err = pagefile.Open(pagefile.Config{Path: filepath.Join(folder, "pages")})
+	require.ErrorIs(t, err, pagefile.ErrLocked)
+	require.NoError(t, s.Close())
+	require.Contains(t, synced, folder)
 }
