@@ -226,3 +226,14 @@ func TestAFolderWithoutAFormatFileOpensIfNothingIsGuessed(t *testing.T) {
 		require.NoError(t, s.Close())
 	}
 }
+
+func TestRemoveCopesWithSegmentsThatWentWhileOpen(t *testing.T) {
+	for _, missing := range []string{"1", "1.1", "1.3"} {
+		r := newRig(t, smgr.Config{MaxOpenFiles: 1})
+		r.write(tag(1, 3*segmentPages), 7)
+		r.fill(2, 1) // takes the descriptor
+		require.NoError(t, os.Remove(r.segmentPath(missing)))
+		require.NoError(t, r.handle(1).Remove())
+		require.Equal(t, map[string]int64{"base/5/2": pageSize}, r.files())
+	}
+}

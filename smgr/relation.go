@@ -115,6 +115,7 @@ func (r *Relation) Remove() error {
 func (r *Relation) remove() error {
 	for i := forkCount - 1; i >= 0; i-- {
 		f := &r.forks[i]
+		f.known = false // A segment may have gone since.
 		if err := f.load(); err != nil && !errors.Is(err, errDamaged) {
 			return err
 		}
