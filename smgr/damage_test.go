@@ -237,3 +237,15 @@ func TestRemoveCopesWithSegmentsThatWentWhileOpen(t *testing.T) {
 		require.Equal(t, map[string]int64{"base/5/2": pageSize}, r.files())
 	}
 }
+
+func TestAFailedExtendLeavesACutPageAsItWas(t *testing.T) {
+	r := cut(t, 3)
+	r.failOnce(disk.OpWrite, disk.Partial{N: pageSize, Err: disk.ErrNoSpace})
+	_, err := r.handle(1).Extend(smgr.MainFork, 2)
+	require.ErrorIs(t, err, smgr.ErrDiskFull)
+	r.write(tag(1, 3), 4)
+	require.ErrorIs(t, r.ReadPage(t.Context(), tag(1, 2), pageOf(0)), smgr.ErrShortFile)
+	file, err := os.ReadFile(r.segmentPath("1"))
+	require.NoError(t, err)
+	require.Equal(t, pageOf(3)[:10], file[2*pageSize:][:10])
+}

@@ -42,13 +42,23 @@ func (f *forkFiles) loadMarks() error {
 	return nil
 }
 
+// shortPiece returns the bytes after the fork's last whole page.
+func (f *forkFiles) shortPiece() ([]byte, error) {
+	whole := f.store.bytes(f.pages())
+	if whole == f.size {
+		return nil, nil
+	}
+	piece := make([]byte, f.size-whole)
+	return piece, f.readAt(whole, [][]byte{piece})
+}
+
 // markShortPage comes before a write beyond the page that the fork ends in. A piece
 // of only zeros is what an interrupted Extend leaves. No log may mention that page,
 // and there is nothing to lose, so it gets no mark.
 func (f *forkFiles) markShortPage() error {
 	block := f.pages()
-	piece := make([]byte, f.size-f.store.bytes(block))
-	if err := f.readAt(f.store.bytes(block), [][]byte{piece}); err != nil {
+	piece, err := f.shortPiece()
+	if err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(piece, func(b byte) bool { return b != 0 }) {

@@ -49,7 +49,11 @@ func (f *forkFiles) write(first uint32, pages [][]byte) error {
 func (f *forkFiles) extend(pages uint32) error {
 	first := f.pages()
 	end, full := f.store.bytes(first+pages), f.store.segmentBytes()
-	return f.grow(first, first+pages, func() error {
+	piece, err := f.shortPiece()
+	if err != nil {
+		return err
+	}
+	err = f.grow(first, first+pages, func() error {
 		err := f.reach(0)
 		for position := f.store.bytes(first); err == nil && position < end; {
 			n := min(end-position, full-position%full, zeroChunk)
@@ -58,6 +62,11 @@ func (f *forkFiles) extend(pages uint32) error {
 		}
 		return err
 	})
+	if err != nil && piece != nil && f.known && f.store.fuse.Err() == nil {
+		// Left as zeros, the piece would pass for one with nothing to lose.
+		return errors.Join(err, f.writeAt(f.store.bytes(first), [][]byte{piece}))
+	}
+	return err
 }
 
 // grow runs add, which writes the blocks from first to before end, and takes back
