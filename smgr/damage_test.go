@@ -249,3 +249,23 @@ func TestAFailedExtendLeavesACutPageAsItWas(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, pageOf(3)[:10], file[2*pageSize:][:10])
 }
+
+func TestACutInAnOpenRelationIsNotHidden(t *testing.T) {
+	write := func(block uint32) func(*rig) { return func(r *rig) { r.write(tag(1, block), 5) } }
+	for name, change := range map[string]func(*rig){
+		"an overwrite": write(2), "the next page": write(3), "another segment": write(9),
+		"Extend": func(r *rig) {
+			_, err := r.handle(1).Extend(smgr.MainFork, 2)
+			require.ErrorIs(r.t, err, smgr.ErrShortFile)
+		},
+		"Truncate": func(r *rig) { require.ErrorIs(r.t, r.handle(1).Truncate(smgr.MainFork, 2), smgr.ErrShortFile) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, smgr.Config{})
+			r.fill(1, 1, 2, 3)
+			require.NoError(t, os.Truncate(r.segmentPath("1"), pageSize+10))
+			change(r)
+			require.ErrorIs(t, r.ReadPage(t.Context(), tag(1, 1), pageOf(0)), smgr.ErrShortFile)
+		})
+	}
+}

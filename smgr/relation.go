@@ -169,8 +169,8 @@ func (r *Relation) writePages(number, first uint32, pages [][]byte) error {
 	return r.changeFork(number, func(f *forkFiles) error { return f.write(first, pages) })
 }
 
-// doubtSize comes after a read has found a file short. It may have been cut since it
-// was sized, and a later write must not hide that (invariant 2).
+// doubtSize comes after a transfer has found a file short. It may have been cut since
+// it was sized, and a later write must not hide that (invariant 2).
 func (r *Relation) doubtSize(number uint32) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -51,6 +51,7 @@ func (f *forkFiles) extend(pages uint32) error {
 	end, full := f.store.bytes(first+pages), f.store.segmentBytes()
 	piece, err := f.shortPiece()
 	if err != nil {
+		f.known = false // The file may have been cut again.
 		return err
 	}
 	err = f.grow(first, first+pages, func() error {
@@ -131,15 +132,20 @@ func (f *forkFiles) settle(n int, length int64) error {
 	if err := f.folder.Sync(); err != nil {
 		return err
 	}
-	if err := setLength(f.segments[n], length); err != nil {
+	if err := f.setLength(n, length); err != nil {
 		return err
 	}
 	f.size = int64(n)*f.store.segmentBytes() + length
 	return f.segments[n].Sync()
 }
 
-func setLength(seg *disk.Handle, length int64) error {
-	return change(seg, 0, func(file *disk.File) error { return file.Truncate(length) })
+func (f *forkFiles) setLength(n int, length int64) error {
+	return change(f.segments[n], 0, func(file *disk.File) error {
+		if err := f.checkUncut(file, int64(n)*f.store.segmentBytes(), length); err != nil {
+			return err
+		}
+		return file.Truncate(length)
+	})
 }
 
 func (f *forkFiles) createSegment() error {
@@ -209,12 +215,12 @@ func (f *forkFiles) removeFrom(n int) error {
 		}
 		// Emptied first, the file has no writes left to lose, and can be closed
 		// without a sync.
-		if err := setLength(seg, 0); err != nil {
+		if err := f.setLength(last, 0); err != nil {
 			return err
 		}
 		if err := seg.Remove(); err != nil {
 			// It stays, so its emptying is a change for the next sync after all.
-			return errors.Join(err, setLength(seg, 0))
+			return errors.Join(err, f.setLength(last, 0))
 		}
 		f.segments = f.segments[:last]
 	}

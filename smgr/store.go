@@ -137,7 +137,10 @@ func (s *Store) WritePage(ctx context.Context, tag mapping.Tag, page []byte) err
 func (s *Store) WritePages(ctx context.Context, first mapping.Tag, pages [][]byte) error {
 	r, err := s.admit(ctx, first, pages)
 	if err == nil && len(pages) > 0 {
-		err = r.writePages(first.Fork, first.Block, pages)
+		if err = r.writePages(first.Fork, first.Block, pages); errors.Is(err, ErrShortFile) {
+			r.doubtSize(first.Fork)
+			err = r.writePages(first.Fork, first.Block, pages)
+		}
 	}
 	return explainRun(err, "writing", first, len(pages))
 }

@@ -76,9 +76,23 @@ func (f *forkFiles) overwrite(first uint32, pages [][]byte) error {
 func (f *forkFiles) writeAt(position int64, buffers [][]byte) error {
 	seg, offset := f.locate(position)
 	return change(seg, 0, func(file *disk.File) error {
+		if err := f.checkUncut(file, position-offset, offset); err != nil {
+			return err
+		}
 		_, err := file.WriteRun(buffers, offset)
 		return err
 	})
+}
+
+// checkUncut comes before a change that leaves the first bytes of a segment, which
+// begins at start, as they are. It must not fill in with zeros what another program
+// has cut off since the fork was sized (invariant 2).
+func (f *forkFiles) checkUncut(file *disk.File, start, bytes int64) error {
+	length, err := file.Size()
+	if had := min(bytes, f.size-start); err == nil && length < had {
+		return fmt.Errorf("%w: %s has been cut to %d bytes, and had at least %d", ErrShortFile, file.Name(), length, had)
+	}
+	return err
 }
 
 // change runs do on a segment's file, and leaves it to be synced. So does a do that
