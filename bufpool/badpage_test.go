@@ -220,3 +220,30 @@ func TestMissesPassOverDirtyPages(t *testing.T) {
 		})
 	}
 }
+
+func TestWaitForAFrameOutlivesAFailedWrite(t *testing.T) {
+	for _, cure := range []string{"by itself", "by a drop"} {
+		t.Run(cure, func(t *testing.T) {
+			var pool *rig
+			c := frames(2)
+			c.WaitForFrame = true
+			if cure == "by a drop" {
+				c.OnWriteError = func(k uint64, _ error) { assert.NoError(t, pool.Drop(context.Background(), k)) }
+			}
+			schedule(t, c, func(_ *testing.T, r *rig) {
+				pool = r
+				defer r.pin(1).Release()
+				r.write(2, 20)
+				r.fail(inWrite, 2, errInjected)
+				first := r.startGet(3, 0).waits()
+				if cure == "by itself" {
+					r.fail(inWrite, 2, nil)
+				}
+				later := r.startGet(4, 0)
+				time.Sleep(time.Minute)
+				later.returns(nil)
+				first.returns(nil)
+			})
+		})
+	}
+}

@@ -3,6 +3,7 @@ package bufpool
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/policy"
@@ -20,6 +21,7 @@ type search[K comparable] struct {
 	bank     []mapping.Slot
 	hasTurn  bool // in the pool's line
 	failures []failure[K]
+	retry    <-chan time.Time // when to forget them
 	// interruption is the error of a write that the caller's context ended.
 	interruption error
 }

@@ -3,6 +3,7 @@ package bufpool
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // victim returns a frame that is claimed and unmapped, and whose eviction has
@@ -105,12 +106,39 @@ func (s *search[K]) await(ctx context.Context) error {
 	switch {
 	case passing > 0:
 	case p.line != nil && held >= unwritable: // Or else it is the store that fails, not a page.
+		if unwritable > 0 {
+			return s.awaitRetry(ctx, changed)
+		}
 	case unwritable > 0:
 		return s.failures[0].err
 	case p.anyChanged.channel() == changed:
 		return ErrAllPinned
 	}
 	return receive(ctx, changed)
+}
+
+// retryWritesAfter is how long a fetch that waits for a frame holds its failed
+// writes against their pages.
+const retryWritesAfter = time.Second
+
+// awaitRetry waits for a change, or until the writes are worth another try. Nothing
+// tells of a store's recovery, and those behind in the line cannot try for themselves.
+func (s *search[K]) awaitRetry(ctx context.Context, changed <-chan struct{}) error {
+	if s.retry == nil {
+		s.retry = time.After(retryWritesAfter)
+	}
+	select {
+	case <-s.retry:
+		failed := *s
+		s.failures, s.retry = nil, nil
+		if s.pool.onWriteError != nil {
+			failed.report(nil, nil)
+		}
+	case <-changed:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
 }
 
 // report tells OnWriteError of the failures, but for one that the caller is to get.
