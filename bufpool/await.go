@@ -52,17 +52,15 @@ func (vs *vigils) leave(f *frame, v *vigil) {
 	}
 }
 
-// at returns a channel that is closed once f has been without waiters, and the
-// latest of their deadlines.
+// at returns a channel that is closed when f's last waiter leaves, or nil if it has
+// none, and the latest of their deadlines.
 func (vs *vigils) at(f *frame) (over <-chan struct{}, lastDeadline time.Time) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if v := vs.byFrame[f]; v != nil {
 		return v.over, v.lastDeadline
 	}
-	already := make(chan struct{})
-	close(already)
-	return already, time.Time{}
+	return nil, time.Time{}
 }
 
 // fail notes a failed read of f, if anybody waits for it.

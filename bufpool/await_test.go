@@ -242,3 +242,21 @@ func TestWaitForAFrameEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestReadGoesOnWhenItsWaitersComeBack(t *testing.T) {
+	const deadline = 2 * afterDeadlines
+	slowly(t, Config[uint64]{}, 2*deadline, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+		for range 4 {
+			ctx, cancel := context.WithTimeout(t.Context(), deadline)
+			var callers sync.WaitGroup
+			for range 2 {
+				callers.Go(func() { _ = touch(ctx, p, 1) })
+			}
+			callers.Wait()
+			cancel()
+			time.Sleep(time.Millisecond)
+		}
+		assert.NoError(t, touch(t.Context(), p, 1))
+		assert.Len(t, store.made(), 2, "the first read and its repeat")
+	})
+}

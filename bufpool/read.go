@@ -102,10 +102,13 @@ func (p *Pool[K]) readPatiently(ended context.Context, f *frame) state {
 	}
 	go func() {
 		defer cancel()
-		if receive(ctx, over) == nil {
+		for over == nil || receive(ctx, over) == nil {
 			select {
 			case <-time.After(linger):
 			case <-ctx.Done():
+			}
+			if over, _ = p.vigils.at(f); over == nil { // Nobody has come back.
+				return
 			}
 		}
 	}()
