@@ -111,6 +111,10 @@ func (s state) unwritten() bool { return s&(dirty|valid) == dirty|valid }
 // keeps its page (rule 14).
 func (s state) claimInDoubt() bool { return s&(claimed|open) == claimed|open }
 
+// awaitsViewers reports whether the end of a view may be news to a watcher. It is not
+// while the frame is open and pinned: the last unpin will wake them.
+func (s state) awaitsViewers() bool { return s.any(watched) && (!s.any(open) || s.pins() == 0) }
+
 // onlyWriting reports whether a write is all that keeps the frame from being idle.
 func (s state) onlyWriting() bool { return s.isWriting() && (s &^ writing).idle() }
 

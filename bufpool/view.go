@@ -44,7 +44,7 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 			// Rule 11. The state is tested first, because of rule 1.
 			if f.state().plainView() && p.layout.Same(&f.key, key.Load(k)) {
 				defer func() {
-					if place.Store(free + oneView); f.state().any(watched) {
+					if place.Store(free + oneView); f.state().awaitsViewers() {
 						p.wake(f)
 					}
 				}()
@@ -53,7 +53,7 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 				}
 				return read(p.arena.Page(slot))
 			}
-			if place.Store(free); f.state().any(watched) {
+			if place.Store(free); f.state().awaitsViewers() {
 				p.wake(f)
 			}
 		} else if place.CompareAndSwap(free|viewsHigh, 0) {

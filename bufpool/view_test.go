@@ -285,3 +285,28 @@ func TestCreateLockedLetsNoZerosOut(t *testing.T) {
 		})
 	}
 }
+
+// A busyMapper runs a function in each call of AppendConflicts.
+type busyMapper struct {
+	mapping.Shared[uint64]
+	meanwhile func()
+}
+
+func (m busyMapper) AppendConflicts(slots []mapping.Slot, k uint64) []mapping.Slot {
+	m.meanwhile()
+	return m.Shared.AppendConflicts(slots, k)
+}
+
+func TestViewsOfAPinnedPageDoNotKeepAFetchSearching(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		defer r.pin(1).Release()
+		views := 0
+		r.mapper = busyMapper{r.mapper, func() {
+			if views++; views < 1000 {
+				r.view(1)
+			}
+		}}
+		r.startGet(2, 0).returns(ErrAllPinned)
+		assert.Less(t, views, 10)
+	})
+}
