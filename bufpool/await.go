@@ -95,8 +95,11 @@ func (p *Pool[K]) awaitPage(ctx context.Context, r request[K], f *frame) (*frame
 		case hopeless():
 			err = *v.err.Load()
 		case s.any(loading):
-			err = p.waitWhile(ctx, f, func(s state) bool { return s&(loading|dead) == loading && !hopeless() })
-		case f.swap(s, s&^queued|loading):
+			err = p.waitWhile(ctx, f, func(s state) bool {
+				f.raise(joined) // again, since another may have taken the read over
+				return s&(loading|dead) == loading && !hopeless()
+			})
+		case f.swap(s, s&^(queued|joined)|loading):
 			return p.load(ctx, r, f)
 		}
 		if err != nil {

@@ -260,3 +260,16 @@ func TestReadGoesOnWhenItsWaitersComeBack(t *testing.T) {
 		assert.Len(t, store.made(), 2, "the first read and its repeat")
 	})
 }
+
+func TestLoneCallersReadIsNotHandedToThoseWhoWantItsFrame(t *testing.T) {
+	c := Config[uint64]{Frames: 1, WaitForFrame: true}
+	slowly(t, c, 500*time.Millisecond, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		start := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+		defer cancel()
+		go func() { assert.ErrorIs(t, touch(ctx, p, 1), context.DeadlineExceeded) }()
+		synctest.Wait()
+		assert.NoError(t, touch(t.Context(), p, 2))
+		assert.Equal(t, 510*time.Millisecond, time.Since(start))
+	})
+}

@@ -195,7 +195,7 @@ func (p *Pool[K]) publish(f *frame, r request[K], origin policy.Origin, add stat
 	}
 	r.ring.adopt(f)
 	p.policy.Admit(f.slot, policy.Hash(f.key), origin)
-	p.settle(f, f.update(func(s state) state { return (s&^(claimed|contested) | mapped) + add }))
+	p.settle(f, f.update(func(s state) state { return (s&^(claimed|contested|joined) | mapped) + add }))
 	p.line.announce(r.key)
 	return true
 }

@@ -65,7 +65,7 @@ func (p *Pool[K]) readPage(ctx context.Context, f *frame) error {
 // reports whether it has, and so taken over the frame's loading flag.
 func (p *Pool[K]) handOn(ctx context.Context, f *frame) bool {
 	// The flag outlasts waiters whose time ran out in the same instant.
-	if f.state()&(watched|dead) != watched || p.callersOnly || !p.background.enter() {
+	if f.state()&(joined|dead) != joined || p.callersOnly || !p.background.enter() {
 		return false
 	}
 	go func() {

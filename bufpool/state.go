@@ -16,7 +16,7 @@ const (
 	pinsHigh state = 1 << 27 // too many pins, or fewer than none
 	pinBits  state = 1<<28 - 1
 
-	hitShift       = 46
+	hitShift       = 47
 	oneHit   state = 1 << hitShift
 	hitsHigh state = 1 << 63
 	hitBits        = ^(oneHit - 1)
@@ -49,6 +49,7 @@ const (
 	leaving   // a shrink waits for the frame, and fetches are to let it by
 	listed    // the frame is on the freelist
 	watched   // somebody waits for the state to change
+	joined    // another fetch has waited for the present read
 	closed    // the pool is closed
 
 	// busy is work that the pool will finish whatever its callers do.
