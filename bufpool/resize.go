@@ -38,7 +38,7 @@ func (p *Pool[K]) Resize(ctx context.Context, frames int) error {
 	bound, cancel := p.background.bind(ctx)
 	defer cancel()
 	err := p.resize(bound, frames)
-	if err != nil && ctx.Err() == nil && interrupted(bound, err) {
+	if err != nil && !interrupted(ctx, err) && interrupted(bound, err) {
 		return ErrClosed
 	}
 	return err

@@ -151,3 +151,32 @@ func TestShrinkEvictsAPageThatIsAlwaysPinnedAndDirty(t *testing.T) {
 		users.Wait()
 	})
 }
+
+// A laggard store takes a minute to notice that a write's context has ended.
+type laggard struct{ Store[uint64] }
+
+func (s laggard) WritePage(ctx context.Context, k uint64, page []byte) error {
+	err := s.Store.WritePage(ctx, k, page)
+	if err != nil {
+		time.Sleep(time.Minute)
+	}
+	return err
+}
+
+func TestResizeEndedByCloseSaysSoThoughItsDeadlineFollows(t *testing.T) {
+	schedule(t, frames(2), func(_ *testing.T, r *rig) {
+		r.Pool.store = laggard{r.store}
+		r.write(1, 10)
+		r.write(2, 20)
+		r.stall(inWrite, 2)
+		resize := r.start(func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeout(ctx, time.Second)
+			defer cancel()
+			return r.Resize(ctx, 1)
+		}).waits()
+		closing := r.startClose()
+		time.Sleep(time.Minute)
+		closing.returns(nil)
+		resize.returns(ErrClosed)
+	})
+}
