@@ -36,6 +36,9 @@ const (
 	viewsHigh uint64 = 1 << 63
 )
 
+// golden is 2^64 over the golden ratio. Its multiples lie far apart.
+const golden = 0x9e3779b97f4a7c15
+
 func newBoard() board {
 	wanted := min(stripesPerCore*runtime.GOMAXPROCS(0), maxStripes)
 	return board{make([]stripe, 1<<bits.Len(uint(wanted-1)))}
@@ -45,7 +48,7 @@ func newBoard() board {
 // say which goroutine or core is calling, but no two have a stack in the same
 // 2 KiB, so the address of a local variable will do. Any answer would be correct.
 func (p *Pool[K]) place(slot mapping.Slot) *atomic.Uint64 {
-	const leastStack, golden = 11, 0x9e3779b97f4a7c15
+	const leastStack = 11
 	var local byte
 	spread := uint64(uintptr(unsafe.Pointer(&local))>>leastStack) * golden >> 32
 	return &p.board.stripes[spread*uint64(len(p.board.stripes))>>32][slot%placesInStripe]

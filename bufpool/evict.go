@@ -151,7 +151,6 @@ func (s *search[K]) nominee() mapping.Slot {
 // anyIdle is the last resort, and takes a frame however hot. Pages that cannot be
 // written tend to be neighbours, so it starts somewhere else after each failure.
 func (s *search[K]) anyIdle(ctx context.Context) *frame {
-	const golden = 0x9e3779b97f4a7c15
 	for s.interruption == nil {
 		failed, limit, n := len(s.failures), s.lastLimit(), s.candidates()
 		start := int(s.pool.counts.lastResorts.Add(golden) >> 32 * uint64(n) >> 32)

@@ -65,11 +65,6 @@ type flush[K comparable] struct {
 	failures  []failure[K]
 }
 
-type keyedFrame[K comparable] struct {
-	key   K
-	frame *frame
-}
-
 // A locker read-locks a frame, or says why it did not.
 type locker func(context.Context, *frame) error
 
@@ -124,8 +119,7 @@ func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K]
 
 func (fl *flush[K]) pass(ctx context.Context, pages []keyedFrame[K]) {
 	p := fl.pool
-	slices.SortFunc(pages, func(a, b keyedFrame[K]) int { return p.order.Compare(a.key, b.key) })
-	fl.runs = runsOf(p, pages, func(page keyedFrame[K]) K { return page.key })
+	fl.runs = p.sortIntoRuns(pages)
 	fl.taken.Store(0)
 	workers := min(p.concurrency, len(fl.runs))
 	if p.callersOnly {

@@ -18,11 +18,11 @@ type readJob struct {
 
 // startReads sees to it that the pages, which are queued, get read.
 func (p *Pool[K]) startReads(ctx context.Context, pages []keyedFrame[K]) {
-	slices.SortFunc(pages, func(a, b keyedFrame[K]) int { return p.order.Compare(a.key, b.key) })
+	runs := p.sortIntoRuns(pages)
 	pf := &p.prefetches
 	pf.mu.Lock()
 	defer pf.mu.Unlock()
-	for _, run := range runsOf(p, pages, func(page keyedFrame[K]) K { return page.key }) {
+	for _, run := range runs {
 		job := readJob{ctx, make([]*frame, len(run))}
 		for i, page := range run {
 			job.frames[i] = page.frame

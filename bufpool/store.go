@@ -28,25 +28,3 @@ type RunStore[K comparable] interface {
 	ReadPages(ctx context.Context, first K, pages [][]byte) error
 	WritePages(ctx context.Context, first K, pages [][]byte) error
 }
-
-// A run is at most so many pages, and so many bytes unless one page is larger.
-const (
-	maxRunPages = 64
-	maxRunBytes = 1 << 20
-)
-
-// runsOf cuts items, whose keys ascend, into those that may go in one call.
-func runsOf[T any, K comparable](p *Pool[K], items []T, keyOf func(T) K) (runs [][]T) {
-	longest := 1
-	if p.runs != nil {
-		longest = min(maxRunPages, maxRunBytes/p.pageSize)
-	}
-	for len(items) > 0 {
-		n := 1
-		for n < min(longest, len(items)) && p.order.Follows(keyOf(items[n-1]), keyOf(items[n])) {
-			n++
-		}
-		runs, items = append(runs, items[:n]), items[n:]
-	}
-	return runs
-}
