@@ -1,13 +1,8 @@
-// Package lwlock has PostgreSQL's lightweight reader-writer lock in the three
-// forms that its developers compared, and a spinlock.
+// Package lwlock has PostgreSQL's lightweight reader-writer lock, and a spinlock.
 //
-// The forms have the methods of [sync.RWMutex], and differ only in how a reader
-// enters:
-//
-//   - [RWLock] by one atomic add, so that no reader ever delays another.
-//     [Unpadded] is the same lock for a struct that lays out its own cache lines.
-//   - [CASLock] by a compare-and-swap, repeated if another reader came between.
-//   - [GuardedLock] under a spinlock.
+// [RWLock] has the methods of [sync.RWMutex]. A reader enters by one atomic add,
+// so that no reader ever delays another. [Unpadded] is the same lock for a struct
+// that lays out its own cache lines.
 //
 // Every zero value is an unlocked lock. None may be copied after use, and a
 // goroutine must not take a read lock twice: a writer may have queued between.

@@ -26,15 +26,9 @@ type subject struct {
 	queue *queue
 }
 
-func eachForm(t *testing.T, test func(*testing.T, subject)) {
-	add, cas, guarded := new(RWLock), new(CASLock), new(GuardedLock)
-	for name, l := range map[string]subject{
-		"add":     {add, &add.state, &add.queue},
-		"cas":     {cas, &cas.state, &cas.queue},
-		"guarded": {guarded, &guarded.state, &guarded.queue},
-	} {
-		t.Run(name, func(t *testing.T) { test(t, l) })
-	}
+func newSubject() subject {
+	l := new(RWLock)
+	return subject{l, &l.state, &l.queue}
 }
 
 // await returns once the flag is raised.
@@ -55,30 +49,27 @@ func (l subject) take(m mode) (release func()) {
 
 func TestSizes(t *testing.T) {
 	assert.EqualValues(t, CacheLine, unsafe.Sizeof(RWLock{}))
-	assert.EqualValues(t, CacheLine, unsafe.Sizeof(CASLock{}))
-	assert.EqualValues(t, CacheLine, unsafe.Sizeof(GuardedLock{}))
 	assert.EqualValues(t, 20, unsafe.Sizeof(Unpadded{}))
 }
 
 func TestReadersShareAndWritersDoNot(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) {
-		l.RLock()
-		require.True(t, l.TryRLock())
-		assert.False(t, l.TryLock())
-		l.RUnlock()
-		assert.False(t, l.TryLock())
-		l.RUnlock()
-		require.True(t, l.TryLock())
-		assert.False(t, l.TryLock())
-		assert.False(t, l.TryRLock())
-		l.Unlock()
-		assert.Zero(t, l.word.Load())
-	})
+	l := newSubject()
+	l.RLock()
+	require.True(t, l.TryRLock())
+	assert.False(t, l.TryLock())
+	l.RUnlock()
+	assert.False(t, l.TryLock())
+	l.RUnlock()
+	require.True(t, l.TryLock())
+	assert.False(t, l.TryLock())
+	assert.False(t, l.TryRLock())
+	l.Unlock()
+	assert.Zero(t, l.word.Load())
 }
 
 func TestReleasingAnIdleLockPanics(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) { assert.Panics(t, l.Unlock) })
-	eachForm(t, func(t *testing.T, l subject) { assert.Panics(t, l.RUnlock) })
+	assert.Panics(t, new(RWLock).Unlock)
+	assert.Panics(t, new(RWLock).RUnlock)
 	assert.Panics(t, new(Spin).Unlock)
 }
 
@@ -102,33 +93,31 @@ var conflictingModes = [][2]mode{{writing, writing}, {writing, reading}, {readin
 
 // The holder leaves after the head has seen it, and before the head raises a flag.
 func TestReleaseJustBeforeTheHeadSleeps(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) {
-		for _, flag := range []uint32{waiting, sleeping} {
-			for _, modes := range conflictingModes {
-				release := sync.OnceFunc(l.take(modes[0]))
-				l.queue.acquire(hookedWord{l.word, func(next uint32) {
-					if next&flag != 0 {
-						release()
-					}
-				}}, modes[1])
-				require.True(t, l.word.CompareAndSwap(modes[1].claim, 0))
-			}
+	l := newSubject()
+	for _, flag := range []uint32{waiting, sleeping} {
+		for _, modes := range conflictingModes {
+			release := sync.OnceFunc(l.take(modes[0]))
+			l.queue.acquire(hookedWord{l.word, func(next uint32) {
+				if next&flag != 0 {
+					release()
+				}
+			}}, modes[1])
+			require.True(t, l.word.CompareAndSwap(modes[1].claim, 0))
 		}
-	})
+	}
 }
 
 func TestReleaseWakesTheHead(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) {
-		for _, modes := range conflictingModes {
-			release := l.take(modes[0])
-			var head sync.WaitGroup
-			head.Go(func() { l.take(modes[1])() })
-			l.await(sleeping)
-			release()
-			head.Wait()
-			assert.Zero(t, l.word.Load())
-		}
-	})
+	l := newSubject()
+	for _, modes := range conflictingModes {
+		release := l.take(modes[0])
+		var head sync.WaitGroup
+		head.Go(func() { l.take(modes[1])() })
+		l.await(sleeping)
+		release()
+		head.Wait()
+		assert.Zero(t, l.word.Load())
+	}
 }
 
 // The last real reader leaves while a refused reader's add is still in the
@@ -153,67 +142,65 @@ func TestRefusedReaderWakesTheWriter(t *testing.T) {
 }
 
 func TestWaitingWriterPrecedesLaterArrivals(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) {
-		for _, m := range []mode{reading, writing} {
-			release := l.take(m)
-			wrote := false
-			var all sync.WaitGroup
-			all.Go(func() {
-				defer l.take(writing)()
-				wrote = true
-			})
-			l.await(waiting)
-			assert.False(t, l.TryRLock())
-			arrive := func() {
-				defer l.take(m)()
-				assert.True(t, wrote)
-			}
-			for range 4 {
-				all.Go(arrive)
-			}
-			release()
-			arrive() // A running goroutine has the best chance to overtake.
-			all.Wait()
+	l := newSubject()
+	for _, m := range []mode{reading, writing} {
+		release := l.take(m)
+		wrote := false
+		var all sync.WaitGroup
+		all.Go(func() {
+			defer l.take(writing)()
+			wrote = true
+		})
+		l.await(waiting)
+		assert.False(t, l.TryRLock())
+		arrive := func() {
+			defer l.take(m)()
+			assert.True(t, wrote)
 		}
-	})
+		for range 4 {
+			all.Go(arrive)
+		}
+		release()
+		arrive() // A running goroutine has the best chance to overtake.
+		all.Wait()
+	}
 }
 
 func TestCrowd(t *testing.T) {
 	const goroutines, rounds, writeEvery = 16, 2000, 4
-	eachForm(t, func(t *testing.T, l subject) {
-		var a, b int
-		var torn atomic.Bool
-		var crowd sync.WaitGroup
-		for g := range goroutines {
-			crowd.Go(func() {
-				for i := range rounds {
-					try := g%2 == 0
-					if i%writeEvery == 0 {
-						if !try || !l.TryLock() {
-							l.Lock()
-						}
-						a++
-						yieldSometimes(i)
-						b++
-						l.Unlock()
-						continue
+	l := newSubject()
+	var a, b int
+	var torn atomic.Bool
+	var crowd sync.WaitGroup
+	for g := range goroutines {
+		crowd.Go(func() {
+			for i := range rounds {
+				try := g%2 == 0
+				if i%writeEvery == 0 {
+					if !try || !l.TryLock() {
+						l.Lock()
 					}
-					if !try || !l.TryRLock() {
-						l.RLock()
-					}
+					a++
 					yieldSometimes(i)
-					if a != b {
-						torn.Store(true)
-					}
-					l.RUnlock()
+					b++
+					l.Unlock()
+					continue
 				}
-			})
-		}
-		crowd.Wait()
-		assert.False(t, torn.Load())
-		assert.Equal(t, goroutines*rounds/writeEvery, a)
-		assert.Zero(t, l.word.Load())
-	})
+				if !try || !l.TryRLock() {
+					l.RLock()
+				}
+				yieldSometimes(i)
+				if a != b {
+					torn.Store(true)
+				}
+				l.RUnlock()
+			}
+		})
+	}
+	crowd.Wait()
+	assert.False(t, torn.Load())
+	assert.Equal(t, goroutines*rounds/writeEvery, a)
+	assert.Zero(t, l.word.Load())
 }
 
 func yieldSometimes(i int) {
@@ -247,22 +234,21 @@ func TestSpinExcludesWhileItsHolderIsDescheduled(t *testing.T) {
 // compare-and-swap. A head that needed one to shut them out would never get in,
 // and nor would those behind it.
 func TestChurningReadersCannotStarveTheHead(t *testing.T) {
-	eachForm(t, func(t *testing.T, l subject) {
-		for _, m := range []mode{writing, reading} {
-			inside, swaps := 0, 0
-			l.queue.acquire(hookedWord{l.word, func(uint32) {
-				swaps++
-				require.Less(t, swaps, 100, "the head starves")
-				if inside > 0 {
-					l.RUnlock()
-					inside--
-				} else if l.TryRLock() {
-					inside++
-				}
-			}}, m)
-			require.True(t, l.word.CompareAndSwap(m.claim, 0))
-		}
-	})
+	l := newSubject()
+	for _, m := range []mode{writing, reading} {
+		inside, swaps := 0, 0
+		l.queue.acquire(hookedWord{l.word, func(uint32) {
+			swaps++
+			require.Less(t, swaps, 100, "the head starves")
+			if inside > 0 {
+				l.RUnlock()
+				inside--
+			} else if l.TryRLock() {
+				inside++
+			}
+		}}, m)
+		require.True(t, l.word.CompareAndSwap(m.claim, 0))
+	}
 }
 
 func TestTryRLockAheadPassesAWaiterAndNoWriter(t *testing.T) {

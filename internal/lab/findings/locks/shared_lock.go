@@ -7,6 +7,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/pglocks"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
@@ -51,9 +52,9 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 	for _, crowd := range l.Crowds() {
 		hot := table.hotPage(crowd)
 		entrants := []findings.Entrant{
-			hot.entrant("spinlock", sharedLocks[lwlock.GuardedLock](sharedLockFew)),
-			hot.entrant("spinlock, 1,024 partitions", sharedLocks[lwlock.GuardedLock](sharedLockMany)),
-			hot.entrant("compare-and-swap", sharedLocks[lwlock.CASLock](sharedLockFew)),
+			hot.entrant("spinlock", sharedLocks[pglocks.GuardedLock](sharedLockFew)),
+			hot.entrant("spinlock, 1,024 partitions", sharedLocks[pglocks.GuardedLock](sharedLockMany)),
+			hot.entrant("compare-and-swap", sharedLocks[pglocks.CASLock](sharedLockFew)),
 			hot.entrant("atomic add", sharedLocks[lwlock.RWLock](sharedLockFew)),
 			hot.entrant("sync.RWMutex", sharedLocks[sharedLockStd](sharedLockFew)),
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/wal"
+	"github.com/bufmap/bufmap/internal/lab/wal"
 )
 
 // walPayload is about the size of the record of a small row's update.

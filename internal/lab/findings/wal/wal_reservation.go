@@ -6,7 +6,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/wal"
+	"github.com/bufmap/bufmap/internal/lab/wal"
 )
 
 var walReservation = findings.Claim{

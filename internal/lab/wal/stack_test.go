@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/bufpool"
+	"github.com/bufmap/bufmap/internal/lab/wal"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
-	"github.com/bufmap/bufmap/internal/wal"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )
