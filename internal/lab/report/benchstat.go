@@ -51,6 +51,12 @@ func (r *Report) writeBenchstat(w io.Writer) error {
 	if r.Trace != nil {
 		comments = append(comments, r.Trace.describePages())
 	}
+	for _, f := range r.Findings {
+		comments = append(comments, fmt.Sprintf("%s: %s", f.ID, f.Verdict))
+		for _, p := range f.Parts {
+			comments = append(comments, "  "+p.line())
+		}
+	}
 	for _, comment := range append(comments, r.warnings()...) {
 		if _, err := fmt.Fprintln(w, "#", text.Printable(comment)); err != nil {
 			return err

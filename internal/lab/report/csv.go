@@ -74,13 +74,17 @@ func (r *Report) sheet() (blank record, records []record) {
 
 func (r *Report) findingsSheet() (blank record, records []record) {
 	line := func(f Finding, e, first Evidence) record {
-		var counts []string
+		var counts, parts []string
 		for _, c := range e.counts() {
 			counts = append(counts, c.key+"="+c.value)
 		}
+		for _, p := range f.Parts {
+			parts = append(parts, p.line())
+		}
 		return slices.Concat(
 			record{textField("id", f.ID), textField("verdict", string(f.Verdict))},
-			e.record(first), record{textField("counts", strings.Join(counts, " "))}, r.runFields())
+			e.record(first), record{textField("counts", strings.Join(counts, " "))}, r.runFields(),
+			record{textField("parts", strings.Join(parts, " | "))})
 	}
 	for _, f := range r.Findings {
 		if len(f.Rows) == 0 {

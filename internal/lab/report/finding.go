@@ -19,10 +19,15 @@ const (
 // A Finding is a claim, tested.
 type Finding struct {
 	ID, Claim, Source string
+	// Headline is the claim in one line.
+	Headline string
 	// Rule says how the verdict follows from the rows.
 	Rule    string
 	Verdict Verdict
-	// Reason gives the figures that decided the verdict, in a sentence or three.
+	// Parts are the claim's statements, the main one first. The worst of their
+	// verdicts is the finding's.
+	Parts []Part
+	// Reason says what the parts' figures do not, in a sentence or three.
 	Reason string
 	Rows   []Evidence
 	// Charts are the finding's curves. The chart of published beside measured

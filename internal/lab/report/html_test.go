@@ -116,6 +116,16 @@ func TestPageLeadsWithConclusions(t *testing.T) {
 	}
 }
 
+func TestPageOpensWithALineForEachFinding(t *testing.T) {
+	r := findingsReport()
+	r.Findings[0].Verdict, r.Findings[0].Parts[1].Verdict = NotReproduced, NotReproduced
+	opening, _, _ := strings.Cut(pageOf(t, r), "<dl>")
+	lines := regexp.MustCompile(`<li>.*`).FindAllString(opening, -1)
+	require.Len(t, lines, 2)
+	require.Regexp(t, `locks.*An add wins\..*not reproduced.*retries: 0`, lines[0])
+	require.Regexp(t, `empty.*inconclusive.*did not finish`, lines[1])
+}
+
 func TestAContestantKeepsItsColour(t *testing.T) {
 	r := sweepReport(
 		ranked(0, generated(64), Row{Strategy: "a", Time: timing(8), BytesPerEntry: 1}, Row{Strategy: "b", Time: timing(16), BytesPerEntry: 2}),

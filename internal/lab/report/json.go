@@ -41,6 +41,7 @@ type jsonFinding struct {
 	Verdict Verdict  `json:"verdict"`
 	Reason  string   `json:"reason"`
 	Rows    []record `json:"rows"`
+	Parts   []record `json:"parts"`
 }
 
 func (r *Report) writeJSON(w io.Writer) error {
@@ -58,7 +59,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 		out.Rows[i] = append(out.Rows[i], t.poolSize(row))
 	}
 	for _, f := range r.Findings {
-		out.Findings = append(out.Findings, jsonFinding{f.ID, f.Claim, f.Source, f.Rule, f.Verdict, f.Reason, f.jsonRows()})
+		out.Findings = append(out.Findings, jsonFinding{f.ID, f.Claim, f.Source, f.Rule, f.Verdict, f.Reason, f.jsonRows(), f.jsonParts()})
 	}
 	for _, list := range r.Lists {
 		for _, item := range list.Items {
@@ -71,6 +72,14 @@ func (r *Report) writeJSON(w io.Writer) error {
 	}
 	_, err = io.WriteString(w, escapeControls(string(text))+"\n")
 	return err
+}
+
+func (f Finding) jsonParts() []record {
+	parts := make([]record, len(f.Parts))
+	for i, p := range f.Parts {
+		parts[i] = p.record()
+	}
+	return parts
 }
 
 func (f Finding) jsonRows() []record {

@@ -12,6 +12,8 @@ const (
 	raceLegend      = "Relative times are over the fastest. Ranks are decided round by round, to cancel drift."
 	caseLegend      = "Relative times are over the first row of their case, so less is faster; " +
 		"a published rate is turned into a time first."
+	partLegend = "A part's ratio is the median of the rounds' ratios, with its 95% interval, so it can differ a " +
+		"little from the ratio of two rows."
 )
 
 // A fact is a labelled line about the run.
@@ -80,7 +82,7 @@ func (r *Report) notes() []string {
 		notes = append(notes, tieLegend)
 	}
 	if len(r.Findings) > 0 {
-		notes = append(notes, caseLegend)
+		notes = append(notes, caseLegend, partLegend)
 	}
 	return append(notes, r.Notes...)
 }

@@ -120,7 +120,11 @@ func findingsReport() *Report {
 	}
 	return &Report{Command: "findings", Machine: testMachine, Seed: 1, Findings: []Finding{{
 		ID: "locks", Claim: "An add beats a spinlock.", Source: "a thread", Rule: "The add must be faster.",
-		Verdict: Reproduced, Reason: "The add is twice as fast.", Charts: []Chart{chart},
+		Headline: "An add wins.", Verdict: Reproduced, Reason: "The add is twice as fast.", Charts: []Chart{chart},
+		Parts: []Part{
+			{"The add is faster.", Reproduced, "its speed over the spinlock's", measure.Estimate{Median: 2, Low: 1.75, High: 2.25}, 4},
+			{"It is never retried.", Reproduced, "retries", measure.Estimate{}, 0},
+		},
 		Rows: []Evidence{
 			{Case: "hot page", Name: "spinlock", Time: timing(32), Published: Published{100_000, TPS}, Counts: []Count{{"words_written", 3}}},
 			{Case: "hot page", Name: "atomic add", Time: timing(16), Published: Published{400_000, TPS}, Counts: []Count{{"words_written", 1.5}}},

@@ -55,6 +55,13 @@ func (s *screen) addFinding(f Finding) {
 	for _, g := range f.grids() {
 		s.add(g.Lines()...)
 	}
+	var parts []string
+	for _, p := range f.Parts {
+		const width = len(NeedsMoreCores) + 2
+		parts = append(parts, hanging(grid.Pad(string(p.Verdict), width, true), p.Claim)...)
+		parts = append(parts, hanging(strings.Repeat(" ", width), p.Figure())...)
+	}
+	s.add(parts...)
 	s.add(factLines(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})...)
 }
 
@@ -62,6 +69,7 @@ func (r *Report) verdictGrid() grid.Grid {
 	g := grid.Grid{Heading: "Verdicts" + bracketed(r.tally())}
 	g.Add(grid.Column{Left: true, Key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
 	g.Add(grid.Column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
+	g.Add(grid.Column{Left: true}, len(r.Findings), func(i int) string { return r.Findings[i].DecidingFigure() })
 	return g
 }
 
