@@ -42,6 +42,7 @@ func (p *Pool[K]) Close() error {
 		leaks := p.closeFrames()
 		if err = errors.Join(leaks, p.writeAll(ctx, p.frames(), everyLSN, rlockAtClose)); err == nil {
 			p.arena.Close()
+			p.policy.Close()
 			p.closing.freed = true
 		} else {
 			p.releaseUnneeded()

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/syncerr"
 )
 
 // The errors that a caller may want to tell apart, with [errors.Is]. The
@@ -26,7 +26,7 @@ var (
 	// fmt.Errorf("%w: %w", ErrNothingLost, cause), when it could not finish and
 	// the next Sync will cover the same writes. That Flush fails, and a later one
 	// may succeed.
-	ErrNothingLost = disk.ErrNothingLost
+	ErrNothingLost = syncerr.ErrNothingLost
 	// ErrLeakedPins means that Close found pages that were not released.
 	ErrLeakedPins = errors.New("bufpool: pages are still pinned")
 	// ErrClosed means that Close has been called.

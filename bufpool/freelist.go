@@ -27,6 +27,17 @@ const atFront, atBack end = true, false
 
 func (l *freelist) len() int { return int(l.length.Load()) }
 
+// grow makes room for so many frames.
+func (l *freelist) grow(frames int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old := l.slots; frames > len(old) {
+		l.slots = make([]mapping.Slot, max(frames, 2*len(old)))
+		copy(l.slots[copy(l.slots, old[l.front:]):], old[:l.front])
+		l.front = 0
+	}
+}
+
 // list adds f to the freelist, unless a shrink has left it out.
 func (p *Pool[K]) list(f *frame, at end) {
 	if p.size.includes(f) {

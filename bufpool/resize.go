@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -52,11 +53,24 @@ func (p *Pool[K]) resize(ctx context.Context, frames int) error {
 	if frames < p.size.frames() {
 		return p.shrink(ctx, frames)
 	}
-	err := checkMemory(frames, p.pageSize)
-	if err == nil {
-		p.grow(frames)
+	if err := checkMemory(frames, p.pageSize); err != nil {
+		return err
 	}
-	return err
+	if err := p.commit(frames); err != nil {
+		return fmt.Errorf("bufpool: growing to %d frames: %w", frames, err)
+	}
+	p.grow(frames)
+	return nil
+}
+
+// commit takes from the system what so many frames need. Nothing may touch a frame
+// before that.
+func (p *Pool[K]) commit(frames int) error {
+	if err := p.arena.Grow(frames); err != nil {
+		return err
+	}
+	p.free.grow(frames)
+	return p.policy.Commit(frames)
 }
 
 // grow lets the pool use so many frames, and lists those that are new and empty.

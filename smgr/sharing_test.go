@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/slru"
@@ -102,7 +103,7 @@ func TestASyncWithoutDescriptorsLosesNothing(t *testing.T) {
 	err := r.Sync(t.Context())
 	restore()
 	require.ErrorIs(t, err, syscall.EMFILE)
-	require.ErrorIs(t, err, disk.ErrNothingLost)
+	require.ErrorIs(t, err, syncerr.ErrNothingLost)
 	requireInOrder(t, r.taken(), "sync base/5/1")
 	require.NoError(t, r.Sync(t.Context()))
 	require.Equal(t, []string{"syncdir base/5"}, r.taken())
@@ -123,5 +124,5 @@ func TestAFailureBesideAShortageIsFinal(t *testing.T) {
 	err := r.Sync(t.Context())
 	restore()
 	require.ErrorIs(t, err, smgr.ErrSyncFailed)
-	require.NotErrorIs(t, err, disk.ErrNothingLost)
+	require.NotErrorIs(t, err, syncerr.ErrNothingLost)
 }

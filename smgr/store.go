@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/robinhood"
 )
@@ -188,7 +189,7 @@ func (s *Store) Sync(ctx context.Context) error {
 	if errors.Is(err, ErrSyncFailed) || errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return disk.NothingLost(err)
+	return syncerr.NothingLost(err)
 }
 
 // CloseAll syncs, and closes every open relation. The store and its handles stay

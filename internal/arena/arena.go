@@ -1,25 +1,22 @@
 // Package arena holds a pool's frames: for each a header, whose type is the
 // pool's, and the memory for a page.
 //
-// Pages on the Go heap would count towards the collector's goal, and a program
-// would collect only when it had made as much garbage again. So they are mapped
-// from the system where it allows. They stay on the heap under the race
-// detector, which watches no other memory, and when they are few.
+// A pool may grow, and a hit must find its frame without a lock, so nothing may
+// move. The arena therefore reserves addresses for the most frames that it may
+// have, and commits only those that it has now. Reserved addresses take no memory,
+// even under mlockall or on Windows, and to touch one is a fault.
 //
-// Either way a page takes no memory until it is written to, and gives it back on
-// Release. Its addresses are never unmapped nor used again while a slice could
-// point to them: one that was kept too long sees zeros, and neither crashes the
-// process nor reaches another pool's pages.
+// Pages are mapped even if the pool cannot grow: on the Go heap they would count
+// towards the collector's goal, and a program would collect only when it had made
+// as much garbage again. Everything stays on the heap under the race detector,
+// which watches no other memory, and when it is small.
 package arena
 
 import (
-	"os"
 	"runtime"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/hugepage"
-	"github.com/bufmap/bufmap/internal/invariants"
 	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -27,33 +24,45 @@ import (
 // Alignment is what direct I/O asks of a buffer.
 const Alignment = 4096
 
-// An Arena is a fixed number of frames. Their pages lie end to end from a
-// multiple of Alignment.
+// An Arena is frames whose pages lie end to end from a multiple of Alignment. Only
+// the frames that New or Grow has committed may be touched. Grow, Release and
+// Close must take turns; Headers and Page may be used beside them.
 type Arena[H any] struct {
+	// Headers is one of Arrays, so a header that was committed outlasts Release
+	// and Close.
 	Headers  []H
 	pages    []byte
 	pageSize int
-	mapped   bool
+
+	// Arrays takes whatever else is kept for each frame, and grows with the arena.
+	Arrays  *Arrays
+	region  *region // of pages, or nil if they are on the heap
+	cleanup runtime.Cleanup
 }
 
-// New returns an arena of zeroed frames. If it is never closed, its memory goes
-// back when nothing points to its headers.
-func New[H any](frames, pageSize int) (Arena[H], error) {
-	size := frames * pageSize
-	a := Arena[H]{pages: reserve(size), pageSize: pageSize}
-	a.mapped = a.pages != nil
-	heap := []uint64{uint64(frames) * uint64(unsafe.Sizeof(*new(H)))}
-	if !a.mapped {
-		heap = append(heap, uint64(size))
-	}
-	if err := memlimit.CheckUntouched("the room for them", heap...); err != nil {
+// New returns an arena of zeroed frames, which may grow to maxFrames. If it is
+// never closed, the collector closes it.
+func New[H any](frames, maxFrames, pageSize int) (Arena[H], error) {
+	// No pool could grow so far that its headers alone do not fit.
+	if err := memlimit.CheckUntouched(roomForFrames, uint64(maxFrames)*uint64(unsafe.Sizeof(*new(H)))); err != nil {
 		return Arena[H]{}, err
 	}
-	a.Headers = hugepage.Make[H](frames)
-	if a.mapped {
-		runtime.AddCleanup(&a.Headers[0], retire, a.pages)
-	} else {
+	a := Arena[H]{pageSize: pageSize, Arrays: NewArrays(frames, maxFrames)}
+	var err error
+	if size := maxFrames * pageSize; worthMapping(size) {
+		if a.region, err = reserve(size, frames*pageSize); err == nil {
+			a.pages = a.region.bytes
+			a.cleanup = runtime.AddCleanup(a.Arrays, closedPages.add, a.region)
+		}
+	} else if err = memlimit.CheckUntouched(roomForFrames, uint64(size)); err == nil {
 		a.pages = Block(size)
+	}
+	if err == nil {
+		a.Headers, err = Make[H](a.Arrays)
+	}
+	if err != nil {
+		a.Close()
+		return Arena[H]{}, err
 	}
 	return a, nil
 }
@@ -64,59 +73,40 @@ func (a *Arena[H]) Page(frame mapping.Slot) []byte {
 	return a.pages[start : start+a.pageSize : start+a.pageSize]
 }
 
-// Release gives back the memory of the pages from one frame up to another. They
-// may be used again, and hold anything until they are filled.
+// Grow commits the first so many frames. If it fails, those that were committed
+// still are.
+func (a *Arena[H]) Grow(frames int) error {
+	if a.region != nil {
+		if err := a.region.commit(frames * a.pageSize); err != nil {
+			return err
+		}
+	}
+	return a.Arrays.Grow(frames)
+}
+
+// Release gives back the memory of the committed pages from one frame up to
+// another. Grow must come before they are used again, and they hold anything until
+// they are filled. A slice that was kept of one does not fault.
 func (a *Arena[H]) Release(from, to int) {
-	pages, unit := a.pages[from*a.pageSize:to*a.pageSize], os.Getpagesize()
-	pages = pages[min(lead(pages, unit), len(pages)):]
-	if whole := len(pages) / unit * unit; whole > 0 {
-		discard(pages[:whole])
+	if a.region != nil {
+		a.region.release(from*a.pageSize, to*a.pageSize)
 	}
 }
 
-// Close gives back the memory of every page. Only Close may be called after it.
+// Close gives back the memory of every page, and soon their addresses: see
+// [quarantine]. Only Close may be called after it.
 func (a *Arena[H]) Close() {
-	if a.mapped {
-		retire(a.pages)
-	} else {
-		a.Release(0, len(a.pages)/a.pageSize)
+	if a.region != nil {
+		a.cleanup.Stop()
+		closedPages.add(a.region)
 	}
-	a.pages, a.mapped = nil, false
+	a.pages, a.region = nil, nil
+	a.Arrays.Close()
 }
 
 // Block returns n zero bytes of the Go heap that start on a multiple of
-// Alignment.
+// Alignment. It needs unsafe only to learn an address; the heap does not move.
 func Block(n int) []byte {
 	block := hugepage.Make[byte](n + Alignment - 1)
-	return block[lead(block, Alignment):][:n:n]
-}
-
-// lead returns the bytes from b's start to the next multiple of unit. It needs
-// unsafe only to learn an address; the heap does not move.
-func lead(b []byte, unit int) int {
-	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(b))) % uintptr(unit))
-}
-
-// Since addresses are never given back, a process that makes pools for ever must
-// stop mapping before it runs out of them, or of the kernel's 65,530 mappings.
-const (
-	minMapped   = 1 << 20
-	maxMappings = 1 << 14
-	maxMapped   = 1 << 45
-)
-
-var mappings, mapped atomic.Int64
-
-// reserve maps so many bytes, or returns nil if they belong on the heap.
-func reserve(size int) []byte {
-	if invariants.Race || size < minMapped || !addressesAreFree() {
-		return nil
-	}
-	if mapped.Add(int64(size)) <= maxMapped && mappings.Add(1) <= maxMappings {
-		if pages := mapPages(size); pages != nil {
-			return pages
-		}
-	}
-	mapped.Add(-int64(size))
-	return nil
+	return block[-uintptr(unsafe.Pointer(unsafe.SliceData(block)))%Alignment:][:n:n]
 }

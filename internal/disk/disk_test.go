@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/syncerr"
 )
 
 func TestMkdirAllSyncsEachNameFromTheTopDown(t *testing.T) {
@@ -101,8 +102,8 @@ func TestAFileThatIsBeingReadCanBeRemoved(t *testing.T) {
 }
 
 func TestNothingLostWrapsOneError(t *testing.T) {
-	require.NoError(t, disk.NothingLost(nil))
-	err := disk.NothingLost(io.EOF)
-	require.ErrorIs(t, err, disk.ErrNothingLost)
+	require.NoError(t, syncerr.NothingLost(nil))
+	err := syncerr.NothingLost(io.EOF)
+	require.ErrorIs(t, err, syncerr.ErrNothingLost)
 	require.Same(t, io.EOF, errors.Unwrap(err))
 }

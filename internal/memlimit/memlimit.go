@@ -9,6 +9,7 @@ package memlimit
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 )
 
@@ -28,6 +29,9 @@ const (
 	allWritten
 	// eachArray is allWritten, and also any one array, written or not.
 	eachArray
+	// allCommitted counts all that is mapped, but may rise when it is reached. So
+	// it refuses only what allWritten does.
+	allCommitted
 )
 
 // small is the size up to which asking would cost more than allocating.
@@ -72,6 +76,17 @@ func (c ceiling) exceeded(what string, bytes uint64) error {
 func Limit() (bytes uint64, known bool) {
 	c, known := lowest(ceilings())
 	return c.bytes, known
+}
+
+// Mappable returns how much the process may map and leave unwritten.
+func Mappable() uint64 {
+	bytes := uint64(math.MaxUint64)
+	for _, c := range ceilings() {
+		if c.scope == allMapped || c.scope == allCommitted {
+			bytes = min(bytes, c.bytes)
+		}
+	}
+	return bytes
 }
 
 // ceilings is a variable for the sake of tests.

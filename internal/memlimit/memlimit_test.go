@@ -30,6 +30,7 @@ func TestUntouchedMemoryEscapesSomeCeilings(t *testing.T) {
 	require.NoError(t, CheckUntouched("x", 4*gib, 4*gib))
 	require.ErrorContains(t, CheckUntouched("x", 4*gib+1), "(machine)")
 	require.ErrorContains(t, CheckUntouched("x", 4*gib, 4*gib, 1), "(addresses)")
+	require.EqualValues(t, uint64(8*gib), Mappable())
 
 	ceilings = func() []ceiling { return nil }
 	require.NoError(t, Check("x", math.MaxUint64))

@@ -25,7 +25,7 @@ func systemCeilings() []ceiling {
 	}
 	return []ceiling{
 		// The paging files may grow when more is allocated.
-		{status.commitLimit, "physical memory and paging files", allWritten},
+		{status.commitLimit, "physical memory and paging files", allCommitted},
 		{status.addresses, "the address space", allMapped},
 	}
 }

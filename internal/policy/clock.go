@@ -4,6 +4,7 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -14,6 +15,7 @@ const maxUsage = 5
 // each mark by one, and stops at a frame whose mark is zero already. It passes a
 // frame that is in use without lowering its mark. It takes no lock.
 type clock struct {
+	frameArrays
 	marks  Marks
 	status func(mapping.Slot) Status
 	frames atomic.Uint64
@@ -22,7 +24,9 @@ type clock struct {
 
 // NewClock is the [Constructor] of PostgreSQL's clock sweep.
 func NewClock(frames, maxFrames int, status func(mapping.Slot) Status) Policy {
-	c := &clock{marks: newMarks(maxFrames, maxUsage), status: status}
+	c := &clock{status: status}
+	c.arrays = arena.NewArrays(frames, maxFrames)
+	c.marks = c.newMarks(maxUsage)
 	c.Resize(frames)
 	return c
 }

@@ -1,9 +1,10 @@
 package policy
 
 import (
+	"cmp"
 	"sync/atomic"
 
-	"github.com/bufmap/bufmap/internal/hugepage"
+	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -11,10 +12,26 @@ import (
 type Marks struct {
 	counts  []atomic.Uint32
 	ceiling uint32
+	arrays  *arena.Arrays // keeps counts alive
 }
 
-func newMarks(frames int, ceiling uint32) Marks {
-	return Marks{hugepage.Make[atomic.Uint32](frames), ceiling}
+// frameArrays holds what a policy keeps for each frame.
+type frameArrays struct {
+	arrays *arena.Arrays
+	err    error // why one could not be made
+}
+
+func (f *frameArrays) Commit(frames int) error { return cmp.Or(f.err, f.arrays.Grow(frames)) }
+func (f *frameArrays) Close()                  { f.arrays.Close() }
+
+func makeArray[T any](f *frameArrays) []T {
+	array, err := arena.Make[T](f.arrays)
+	f.err = cmp.Or(f.err, err)
+	return array
+}
+
+func (f *frameArrays) newMarks(ceiling uint32) Marks {
+	return Marks{makeArray[atomic.Uint32](f), ceiling, f.arrays}
 }
 
 // Touch counts a use of the frame. Of two at one instant it may count one. It is

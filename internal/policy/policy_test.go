@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,7 +15,7 @@ import (
 )
 
 func TestMarksStopAtTheirCeiling(t *testing.T) {
-	m := newMarks(2, 3)
+	m := Marks{counts: make([]atomic.Uint32, 2), ceiling: 3}
 	for want := range uint32(6) {
 		assert.Equal(t, min(want, 3), m.counts[0].Load())
 		Touch(&m, mapping.Slot(0))
