@@ -1,4 +1,4 @@
-package main
+package lab
 
 import (
 	"context"
@@ -74,7 +74,7 @@ func decode(t *testing.T, line string) (r result) {
 	return r
 }
 
-const traces = "../../internal/lab/trace/testdata/"
+const traces = "../internal/lab/trace/testdata/"
 
 func TestInspectAndReplayGiveTheExpectedCounts(t *testing.T) {
 	text, err := os.ReadFile(traces + "expected.tsv")

@@ -1,4 +1,4 @@
-package main
+package lab
 
 import (
 	"encoding/json"
@@ -28,7 +28,7 @@ func recipe(t *testing.T, program string) string {
 	if out, err := exec.Command("strace", "-o", os.DevNull, "true").CombinedOutput(); err != nil {
 		t.Skipf("strace does not run: %v %s", err, out)
 	}
-	manual, err := os.ReadFile("../../docs/traces.md")
+	manual, err := os.ReadFile("../docs/traces.md")
 	require.NoError(t, err)
 	line := regexp.MustCompile(`(?m)^strace .* ` + program + ` .*$`).Find(manual)
 	require.NotNil(t, line)

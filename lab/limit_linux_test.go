@@ -1,6 +1,6 @@
 //go:build amd64 && !race
 
-package main
+package lab
 
 import (
 	"os"
@@ -16,7 +16,7 @@ func TestWorkThatCannotFitIsRefusedInOneLine(t *testing.T) {
 	const variable = "BUFMAP_TEST_ARGS"
 	if line := os.Getenv(variable); line != "" {
 		os.Args = strings.Fields("bufmap " + line)
-		main()
+		Main()
 	}
 	manyPages := saved(t, "0 90000000 0 0\n")
 	for _, line := range []string{"sweep --entries 60000000", "replay --frames 100GB", "inspect " + manyPages, "inspect --policy all " + manyPages} {

@@ -1,0 +1,105 @@
+// Package lab is the bufmap command.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/lab/console"
+)
+
+// The exit statuses.
+const (
+	exitOK = iota
+	exitFailure
+	exitWrongCall
+)
+
+// Main runs the whole bufmap command, and exits.
+func Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)   // The first Ctrl-C asks for results, and a second kills.
+	signal.Ignore(syscall.SIGPIPE) // A closed stream must not cost the page.
+	console.HeedMemoryLimit()
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// A failure is an error of a command that was called rightly. Any other error is
+// a wrong call.
+type failure struct{ error }
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "bufmap",
+		Short: "Compare the tables that find which buffer holds a page",
+		Example: `  bufmap replay                      rank the strategies on a built-in PostgreSQL trace
+  pg_waldump SEG | bufmap replay -   rank them on your own WAL
+  bufmap inspect trace.gz            see how large a pool the trace needs
+  bufmap sweep --strategy banked --bank-size 8,16,32,64
+  bufmap findings --quick            test what PostgreSQL's developers found`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(replayCommand(), inspectCommand(), sweepCommand(), findingsCommand(), listCommand())
+	root.SetArgs(append([]string{}, args...)) // Nil would mean os.Args.
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	refuseUnknownTopics(root)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitOK
+	}
+	_, _ = fmt.Fprintln(stderr, "bufmap:", err)
+	if errors.As(err, new(failure)) {
+		return exitFailure
+	}
+	_, _ = fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return exitWrongCall
+}
+
+// refuseUnknownTopics makes a mistyped word after help or completion a wrong call.
+// cobra would print help and succeed, and a shell would read that as its script.
+// It must follow SetOut, since the completion command keeps the writer it finds.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = namesOneOf("command", root)
+		case "completion":
+			cmd.Args = namesOneOf("shell", cmd)
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // Only a command that runs has its Args checked.
+		}
+	}
+}
+
+// namesOneOf checks that a first argument is one of parent's commands.
+func namesOneOf(kind string, parent *cobra.Command) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			_, err = errtext.Find(kind, args[0], parent.Commands(), (*cobra.Command).Name)
+		}
+		return err
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version + " " + info.GoVersion
+	}
+	return "(unknown)"
+}
