@@ -51,11 +51,20 @@ func TestWALIsWarnedOfInEveryFormat(t *testing.T) {
 	warnings := decode(t, "inspect").Warnings
 	require.NotEmpty(t, warnings)
 	start := strings.Join(strings.Fields(warnings[0])[:6], " ")
-	for _, line := range []string{"inspect -o table", "inspect -o csv", "replay --strategy chained --rounds 1 -o benchstat"} {
+	for _, line := range []string{"inspect -o table", "inspect -o csv", "inspect -o json"} {
 		o := call(t.Context(), "", strings.Fields(line)...)
 		assert.Contains(t, o.stdout, start, line)
 		assert.Contains(t, o.stderr, start, line)
 	}
+}
+
+func TestARaceWarnsOfItsTraceButNotOfSizing(t *testing.T) {
+	for _, command := range []string{"replay", "sweep " + traces + "pgbench-pg18.waldump.gz"} {
+		assert.Empty(t, decode(t, command+" --first 1000 --strategy chained --rounds 1").Warnings, command)
+	}
+	o := call(t.Context(), "7\n", strings.Fields("replay - --sector-size 512 --strategy chained --rounds 1 -o benchstat")...)
+	assert.Contains(t, o.stdout, "--sector-size has no effect")
+	assert.Contains(t, o.stderr, "--sector-size has no effect")
 }
 
 type zeros[K comparable] struct{}

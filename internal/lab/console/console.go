@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"syscall"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
@@ -42,8 +44,7 @@ func (o Output) Produce(command string, work Work) error {
 	if o.Page != "" {
 		err = errors.Join(err, writePage(o.Page, r))
 	}
-	// A table on the terminal has the warnings already.
-	if o.Format != "table" || !isTerminal(o.Stdout) {
+	if !o.showsWarnings() {
 		for _, warning := range r.Warnings {
 			_, _ = fmt.Fprintln(o.Stderr, "bufmap: warning:", warning)
 		}
@@ -53,4 +54,21 @@ func (o Output) Produce(command string, work Work) error {
 		err = errors.Join(err, writeErr)
 	}
 	return err
+}
+
+// showsWarnings reports whether the report, which has the warnings in every format,
+// ends up where standard error would only repeat them.
+func (o Output) showsWarnings() bool {
+	stdout, stderr := fileInfo(o.Stdout), fileInfo(o.Stderr)
+	// A table is for people, so its pipe leads to the terminal, as through less or tee.
+	piped := o.Format == "table" && stdout != nil && stdout.Mode()&fs.ModeNamedPipe != 0
+	return os.SameFile(stdout, stderr) || piped && isTerminal(o.Stderr)
+}
+
+// fileInfo returns nil for a writer that is no file.
+func fileInfo(w io.Writer) (info fs.FileInfo) {
+	if f, ok := w.(*os.File); ok {
+		info, _ = f.Stat()
+	}
+	return info
 }

@@ -106,7 +106,7 @@ func (q *inquiry) stream(ctx context.Context, s trace.Source, o trace.Options) e
 	if q.profile, err = trace.Inspect(ctx, s, o, sizes...); err != nil {
 		return err
 	}
-	Describe(q.report, q.profile.Summary)
+	describeForSizing(q.report, q.profile.Summary)
 	if err := q.tabulateLRU(); err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (q *inquiry) load(ctx context.Context, s trace.Source, o trace.Options) err
 	if err != nil {
 		return err
 	}
-	Describe(q.report, t.Summary)
+	describeForSizing(q.report, t.Summary)
 	var from int
 	if q.report.Trace.Warmup, from, err = q.Warmup.in(t); err != nil {
 		return err
@@ -173,6 +173,13 @@ func lruPools(p *trace.Profile, sizes []int) (pools []report.Pool) {
 
 // Curve returns LRU's misses at enough sizes to draw a smooth line.
 func Curve(p *trace.Profile) []report.Pool { return lruPools(p, doublings(1, int(p.Pages), 8)) }
+
+func describeForSizing(r *report.Report, s trace.Summary) {
+	if s.SizingCaveat != "" {
+		r.Warnings = append(r.Warnings, s.SizingCaveat)
+	}
+	Describe(r, s)
+}
 
 // Describe puts a trace's counts and warnings in the report.
 func Describe(r *report.Report, s trace.Summary) {

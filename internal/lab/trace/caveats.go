@@ -11,15 +11,21 @@ const (
 	surelyRepeats = 100
 )
 
-func (t *tally) caveats() (warnings []string) {
-	texts := []string{formatNamed(t.format).caveat, t.offsets.caveat(t.limits.SectorSize)}
+// sizingCaveat says why the trace cannot size a pool, or is empty.
+func (t *tally) sizingCaveat() string {
 	if t.format == formatTags && t.references >= surelyRepeats && t.references == t.pages {
-		texts = append(texts, "no page comes twice; if this is from pg_buffercache, it"+caveatSnapshot)
+		return t.in.name + ": no page comes twice; if this is from pg_buffercache, it" + caveatSnapshot
 	}
-	for _, text := range texts {
-		if text != "" {
-			warnings = append(warnings, t.in.name+": "+text)
-		}
+	if text := formatNamed(t.format).caveat; text != "" {
+		return t.in.name + ": " + text
 	}
-	return warnings
+	return ""
+}
+
+// caveats are those that hold whatever the trace is used for.
+func (t *tally) caveats() []string {
+	if text := t.offsets.caveat(t.limits.SectorSize); text != "" {
+		return []string{t.in.name + ": " + text}
+	}
+	return nil
 }

@@ -22,5 +22,5 @@
 // Titles and the like are skipped with a warning. Anything else is an error
 // that names the file and the line, except among strace's lines, where the traced
 // program may print what it likes. A trace that is well formed and could still
-// mislead, such as WAL, which has no reads, earns a warning too.
+// mislead, such as WAL, which has no reads, gets a caveat.
 package trace

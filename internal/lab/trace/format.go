@@ -42,7 +42,7 @@ type format struct {
 	claim func(line []byte, o Options) claim
 	// starts describes the line that claim takes.
 	starts string
-	// caveat, if any, is the warning that every trace of the format earns.
+	// caveat, if any, says why no trace of the format can size a pool.
 	caveat string
 }
 

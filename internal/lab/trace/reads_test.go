@@ -30,6 +30,7 @@ func TestRealTracesOfReads(t *testing.T) {
 		trace := loadFile(t, file, Options{})
 		assert.Equal(t, want, counts(trace.Summary))
 		assert.Empty(t, trace.Warnings, file)
+		assert.Empty(t, trace.SizingCaveat, file)
 	}
 }
 
@@ -63,6 +64,7 @@ Breakpoint 1, ReadBuffer_common (smgr=0x1, "a, forkNum=MAIN_FORKNUM, blockNum=0,
 	assert.Equal(t, []Kind{Create, Create, Read}, trace.Kinds)
 	assert.EqualValues(t, 1, trace.Profile().Misses(8))
 	assert.Empty(t, trace.Warnings)
+	assert.Empty(t, trace.SizingCaveat)
 }
 
 func TestAColumnOfPidsGivesClients(t *testing.T) {
@@ -93,8 +95,12 @@ func TestCaveats(t *testing.T) {
 	} {
 		trace, err := Load(t.Context(), stdin(c.text), c.options)
 		require.NoError(t, err)
-		require.Len(t, trace.Warnings, 1, c.text)
-		assert.Contains(t, trace.Warnings[0], "standard input: "+c.want)
+		if c.options == (Options{}) {
+			assert.Empty(t, trace.Warnings, c.text)
+			assert.Contains(t, trace.SizingCaveat, "standard input: "+c.want)
+		} else if assert.Len(t, trace.Warnings, 1, c.text) {
+			assert.Contains(t, trace.Warnings[0], "standard input: "+c.want)
+		}
 	}
 }
 
@@ -112,7 +118,7 @@ func TestOnlyAnEarlyEndOfWALIsWarnedOf(t *testing.T) {
 		at + "incorrect resource manager data checksum in record at 0/1000068":                                         "damage",
 		`pg_waldump: error: could not find file "000000010000000000000002": No such file or directory`:                 "ran out of segments",
 	} {
-		warnings := lineWarnings(requireReads(t, walInsert+remark, Options{}, postgresTags[:1]).Summary)
+		warnings := requireReads(t, walInsert+remark, Options{}, postgresTags[:1]).Warnings
 		if want == "" {
 			assert.Empty(t, warnings)
 			continue

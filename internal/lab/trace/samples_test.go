@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -163,11 +162,6 @@ func xzed(t testing.TB, text string) string {
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	return b.String()
-}
-
-// lineWarnings leaves out the warning that every trace of the format gets.
-func lineWarnings(s Summary) []string {
-	return slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return w == s.Name+": "+formatNamed(s.Format).caveat })
 }
 
 func gunzipped(t testing.TB, path string) string {

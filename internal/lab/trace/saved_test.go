@@ -125,7 +125,7 @@ func TestOtherPostgresOutput(t *testing.T) {
 		"a line of megabytes":    walStart + strings.Repeat("catcache 7 ", 1<<18) + ", blkref #0: rel 1663/5/16384 blk 7\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Empty(t, lineWarnings(requireReads(t, text, Options{}, postgresTags[:1]).Summary))
+			assert.Empty(t, requireReads(t, text, Options{}, postgresTags[:1]).Warnings)
 		})
 	}
 }

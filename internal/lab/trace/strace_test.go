@@ -73,6 +73,7 @@ func TestOnlyRelationFilesCountInADataFolder(t *testing.T) {
 	})
 	assert.Equal(t, []string{"16400/5/16384", "/mnt/fast/5/16384", "/standby/base/5/16384"}, relationNames(trace)[5:])
 	assert.Empty(t, trace.Warnings)
+	assert.Empty(t, trace.SizingCaveat)
 }
 
 func TestThePageSizeOfATracedProgram(t *testing.T) {

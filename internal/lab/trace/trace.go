@@ -21,6 +21,9 @@ type Summary struct {
 	PageSize        int64
 	PageSizeAssumed bool
 	Warnings        []string // each starts with Name
+	// SizingCaveat is a warning for whoever sizes a pool by a trace that is not one
+	// of reads. Such a trace ranks tables well enough.
+	SizingCaveat string
 }
 
 // A Kind says what was done with a page.
@@ -174,5 +177,6 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 		PageSize:        out.pageSize.bytes,
 		PageSizeAssumed: out.pageSize.assumed,
 		Warnings:        append(out.caveats(), in.warnings()...),
+		SizingCaveat:    out.sizingCaveat(),
 	}, out.legend, nil
 }

@@ -36,7 +36,7 @@ func TestRealTracesGiveTheirExpectedCounts(t *testing.T) {
 			p, err := Inspect(t.Context(), source, Options{})
 			require.NoError(t, err)
 			assert.Equal(t, want, fmt.Sprintf("%d\t%d\t%d\t%d\t%d", p.References, p.Pages, p.Relations, p.Misses(128), p.Misses(1024)))
-			assert.Empty(t, lineWarnings(p.Summary))
+			assert.Empty(t, p.Warnings)
 
 			trace, err := Load(t.Context(), source, Options{Format: p.Format})
 			require.NoError(t, err)
@@ -50,7 +50,7 @@ func TestSamples(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			trace := requireReads(t, s.text, s.options(), s.want)
 			assert.Equal(t, s.format, trace.Format)
-			assert.Empty(t, lineWarnings(trace.Summary))
+			assert.Empty(t, trace.Warnings)
 			requireReads(t, s.text, Options{Format: strings.ToUpper(s.format), Columns: s.columns}, s.want)
 		})
 	}
@@ -122,7 +122,7 @@ func TestWarnings(t *testing.T) {
 	} {
 		trace, err := Load(t.Context(), stdin(c.text), Options{Columns: c.columns})
 		require.NoError(t, err, c.text)
-		warnings := lineWarnings(trace.Summary)
+		warnings := trace.Warnings
 		require.Len(t, warnings, 1, c.text)
 		assert.Contains(t, warnings[0], "standard input: "+c.want)
 	}
