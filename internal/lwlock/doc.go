@@ -1,4 +1,5 @@
-// Package lwlock has PostgreSQL's lightweight reader-writer lock, and a spinlock.
+// Package lwlock has PostgreSQL's lightweight reader-writer lock, a spinlock, and
+// a mutex that spins before it parks.
 //
 // [RWLock] has the methods of [sync.RWMutex]. A reader enters by one atomic add,
 // so that no reader ever delays another. [Unpadded] is the same lock for a struct
@@ -29,18 +30,19 @@
 //
 // # Waiting
 //
-// A lock's state is one word: a count of readers and three flags. Whoever
-// cannot enter queues on a mutex. The holder of that mutex, the head, is the
-// only waiter that watches the word.
+// The lock is phase-fair (Brandenburg and Anderson, ECRTS 2009): under contention
+// one writer and all the waiting readers take turns. A waiter spins briefly, and
+// then parks on a wait list.
 //
-//  1. Nobody starves. A head that does not get in at once raises the waiting
-//     flag by an add, which cannot fail. That sends every newcomer to the queue,
-//     so the head waits only for those already inside; and [sync.Mutex] lets
-//     every waiter become the head in the end.
-//  2. No wake-up is lost. The head raises the sleeping flag by a
-//     compare-and-swap on a word that still shuts it out. A release that comes
-//     earlier makes the swap fail, and one that comes later sees the flag.
+//  1. No writer starves. It counts itself in the state by an add, which cannot
+//     fail, before it queues behind other writers. Busy readers therefore stop at
+//     once, and do not use up their time slices while it waits for a processor.
+//  2. No reader starves. A writer that leaves counts the parked readers in, so the
+//     next writer waits for them.
+//  3. No wake-up is lost. A waiter sets its flag by a compare-and-swap on a state
+//     that still shuts it out. A release that comes earlier makes the swap fail, and
+//     one that comes later sees the flag.
 //
-// Between one head's entry and the next one's arrival, a running goroutine may
-// enter past the queue. That keeps the lock busy while a waiter is woken.
+// Writers queue on a [sync.Mutex], where a running one may pass those that are
+// parked. That keeps the lock busy while a waiter is woken.
 package lwlock

@@ -1,59 +1,26 @@
 package lwlock
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-type locker interface {
-	sync.Locker
-	TryLock() bool
-	RLock()
-	RUnlock()
-	TryRLock() bool
-}
-
-// A subject is a lock with its insides.
-type subject struct {
-	locker
-	word  word
-	queue *queue
-}
-
-func newSubject() subject {
-	l := new(RWLock)
-	return subject{l, &l.state, &l.queue}
-}
-
-// await returns once the flag is raised.
-func (l subject) await(flag uint32) {
-	for l.word.Load()&flag == 0 {
-		runtime.Gosched()
-	}
-}
-
-func (l subject) take(m mode) (release func()) {
-	if m == reading {
-		l.RLock()
-		return l.RUnlock
-	}
-	l.Lock()
-	return l.Unlock
-}
-
 func TestSizes(t *testing.T) {
 	assert.EqualValues(t, CacheLine, unsafe.Sizeof(RWLock{}))
-	assert.EqualValues(t, 20, unsafe.Sizeof(Unpadded{}))
+	assert.EqualValues(t, 16, unsafe.Sizeof(Unpadded{}))
 }
 
 func TestReadersShareAndWritersDoNot(t *testing.T) {
-	l := newSubject()
+	var l RWLock
 	l.RLock()
 	require.True(t, l.TryRLock())
 	assert.False(t, l.TryLock())
@@ -64,7 +31,7 @@ func TestReadersShareAndWritersDoNot(t *testing.T) {
 	assert.False(t, l.TryLock())
 	assert.False(t, l.TryRLock())
 	l.Unlock()
-	assert.Zero(t, l.word.Load())
+	assert.Zero(t, l.state.Load())
 }
 
 func TestReleasingAnIdleLockPanics(t *testing.T) {
@@ -73,102 +40,132 @@ func TestReleasingAnIdleLockPanics(t *testing.T) {
 	assert.Panics(t, new(Spin).Unlock)
 }
 
-// A hookedWord runs a hook before each change.
-type hookedWord struct {
-	word
-	before func(next uint32)
-}
-
-func (w hookedWord) CompareAndSwap(old, next uint32) bool {
-	w.before(next)
-	return w.word.CompareAndSwap(old, next)
-}
-
-func (w hookedWord) Add(delta uint32) uint32 {
-	w.before(w.Load() + delta)
-	return w.word.Add(delta)
-}
-
-var conflictingModes = [][2]mode{{writing, writing}, {writing, reading}, {reading, writing}}
-
-// The holder leaves after the head has seen it, and before the head raises a flag.
-func TestReleaseJustBeforeTheHeadSleeps(t *testing.T) {
-	l := newSubject()
-	for _, flag := range []uint32{waiting, sleeping} {
-		for _, modes := range conflictingModes {
-			release := sync.OnceFunc(l.take(modes[0]))
-			l.queue.acquire(hookedWord{l.word, func(next uint32) {
-				if next&flag != 0 {
-					release()
-				}
-			}}, modes[1])
-			require.True(t, l.word.CompareAndSwap(modes[1].claim, 0))
-		}
+// inTurn starts each function once those before it are parked, and returns the
+// order in which they get through.
+func inTurn(steps ...func() string) <-chan string {
+	order := make(chan string, len(steps))
+	for _, step := range steps {
+		go func() { order <- step() }()
+		synctest.Wait()
 	}
+	return order
 }
 
-func TestReleaseWakesTheHead(t *testing.T) {
-	l := newSubject()
-	for _, modes := range conflictingModes {
-		release := l.take(modes[0])
-		var head sync.WaitGroup
-		head.Go(func() { l.take(modes[1])() })
-		l.await(sleeping)
-		release()
-		head.Wait()
-		assert.Zero(t, l.word.Load())
+func (l *RWLock) read() string  { l.RLock(); return "reader" }
+func (l *RWLock) write() string { l.Lock(); return "writer" }
+
+func entered(order <-chan string) (names []string) {
+	synctest.Wait()
+	for range len(order) {
+		names = append(names, <-order)
 	}
+	return names
 }
 
-// The last real reader leaves while a refused reader's add is still in the
-// word, so the wake-up falls to the refused one.
-func TestRefusedReaderWakesTheWriter(t *testing.T) {
-	var l RWLock
-	l.RLock()
-	wrote := false
-	var writer sync.WaitGroup
-	writer.Go(func() {
+func TestWritersAndReadersTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l RWLock
 		l.Lock()
-		wrote = true
+		order := inTurn(l.read, l.write, l.read)
 		l.Unlock()
+		assert.Equal(t, []string{"reader", "reader"}, entered(order), "all that waited, ahead of the next writer")
+
+		late := inTurn(l.read)
+		l.RUnlock()
+		assert.Empty(t, entered(order))
+		l.RUnlock()
+		assert.Equal(t, []string{"writer"}, entered(order))
+		assert.Empty(t, entered(late))
+		l.Unlock()
+		assert.Len(t, entered(late), 1)
+		l.RUnlock()
+		assert.Zero(t, l.state.Load())
 	})
-	subject{word: &l.state}.await(sleeping)
-	l.state.Add(reader)
-	l.RUnlock()
-	require.Equal(t, waiting|sleeping|reader, l.state.Load())
-	l.rlockSlow()
-	assert.True(t, wrote)
-	writer.Wait()
 }
 
-func TestWaitingWriterPrecedesLaterArrivals(t *testing.T) {
-	l := newSubject()
-	for _, m := range []mode{reading, writing} {
-		release := l.take(m)
-		wrote := false
-		var all sync.WaitGroup
-		all.Go(func() {
-			defer l.take(writing)()
-			wrote = true
-		})
-		l.await(waiting)
+// Readers that ran on until the writer had a processor would use up a time slice each.
+func TestWriterStopsReadersBeforeItIsTheHead(t *testing.T) {
+	var l RWLock
+	l.head.Lock() // as if the head had yet to be scheduled
+	l.RLock()
+	var writer sync.WaitGroup
+	writer.Go(l.Lock)
+	for !l.HasWriter() {
+		runtime.Gosched()
+	}
+	l.RUnlock()
+	assert.False(t, l.TryRLock())
+	l.head.Unlock()
+	writer.Wait()
+	assert.Equal(t, exclusive, l.state.Load())
+}
+
+func TestNobodyParksAfterTheHolderHasLeft(t *testing.T) {
+	var l RWLock
+	assert.Nil(t, l.park(readersParked, exclusive|waitingWriters))
+	assert.Nil(t, l.park(writerParked, holders))
+	assert.Zero(t, l.state.Load())
+}
+
+// A real holder leaves while a refused reader's add is still in the state, so the
+// wake-up falls to the refused one.
+func TestRefusedReaderWakesTheWriter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l RWLock
+		for _, holder := range [][2]func(){{l.RLock, l.RUnlock}, {l.Lock, l.Unlock}} {
+			holder[0]()
+			order := inTurn(l.write)
+			l.state.Add(reader)
+			holder[1]()
+			assert.Empty(t, entered(order))
+			go l.rlockSlow()
+			assert.Len(t, entered(order), 1)
+			l.Unlock()
+			synctest.Wait()
+			l.RUnlock()
+		}
+	})
+}
+
+func TestRLockAheadPassesAWaitingWriterAndCanGiveUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l RWLock
+		l.RLock()
+		order := inTurn(l.write)
 		assert.False(t, l.TryRLock())
-		arrive := func() {
-			defer l.take(m)()
-			assert.True(t, wrote)
+		require.True(t, l.TryRLockAhead())
+		require.NoError(t, l.RLockAhead(t.Context()))
+		for range 3 {
+			l.RUnlock()
 		}
-		for range 4 {
-			all.Go(arrive)
-		}
-		release()
-		arrive() // A running goroutine has the best chance to overtake.
-		all.Wait()
+		require.Len(t, entered(order), 1)
+
+		assert.False(t, l.TryRLockAhead())
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		assert.ErrorIs(t, l.RLockAhead(ctx), context.DeadlineExceeded)
+		l.Unlock()
+		assert.Zero(t, l.state.Load())
+		assert.Empty(t, l.waitList().waiters)
+	})
+}
+
+func TestReaderThatGivesUpAsItIsAdmittedHasTheLock(t *testing.T) {
+	var l RWLock
+	done := make(chan struct{})
+	close(done)
+	for range 20 { // The select may go either way.
+		l.Lock()
+		w := l.park(readersParked, exclusive)
+		l.Unlock()
+		require.True(t, w.wait(done))
+		l.RUnlock()
 	}
 }
 
 func TestCrowd(t *testing.T) {
 	const goroutines, rounds, writeEvery = 16, 2000, 4
-	l := newSubject()
+	var l RWLock
 	var a, b int
 	var torn atomic.Bool
 	var crowd sync.WaitGroup
@@ -200,7 +197,7 @@ func TestCrowd(t *testing.T) {
 	crowd.Wait()
 	assert.False(t, torn.Load())
 	assert.Equal(t, goroutines*rounds/writeEvery, a)
-	assert.Zero(t, l.word.Load())
+	assert.Zero(t, l.state.Load())
 }
 
 func yieldSometimes(i int) {
@@ -209,63 +206,22 @@ func yieldSometimes(i int) {
 	}
 }
 
-func TestSpinExcludesWhileItsHolderIsDescheduled(t *testing.T) {
-	var l Spin
-	var crowd sync.WaitGroup
-	count := 0
-	for range 8 {
-		crowd.Go(func() {
-			for i := range 1000 {
-				l.Lock()
-				seen := count
-				yieldSometimes(i)
-				count = seen + 1
-				l.Unlock()
-			}
-		})
+func TestMutexesExcludeWhileTheirHolderIsDescheduled(t *testing.T) {
+	for _, l := range []sync.Locker{new(Spin), new(Mutex)} {
+		var crowd sync.WaitGroup
+		count := 0
+		for range 8 {
+			crowd.Go(func() {
+				for i := range 1000 {
+					l.Lock()
+					seen := count
+					yieldSometimes(i)
+					count = seen + 1
+					l.Unlock()
+				}
+			})
+		}
+		crowd.Wait()
+		assert.Equal(t, 8000, count)
 	}
-	crowd.Wait()
-	assert.Equal(t, 8000, count)
-	assert.True(t, l.TryLock())
-	assert.False(t, l.TryLock())
-}
-
-// Readers come and go so fast that the word has changed at every
-// compare-and-swap. A head that needed one to shut them out would never get in,
-// and nor would those behind it.
-func TestChurningReadersCannotStarveTheHead(t *testing.T) {
-	l := newSubject()
-	for _, m := range []mode{writing, reading} {
-		inside, swaps := 0, 0
-		l.queue.acquire(hookedWord{l.word, func(uint32) {
-			swaps++
-			require.Less(t, swaps, 100, "the head starves")
-			if inside > 0 {
-				l.RUnlock()
-				inside--
-			} else if l.TryRLock() {
-				inside++
-			}
-		}}, m)
-		require.True(t, l.word.CompareAndSwap(m.claim, 0))
-	}
-}
-
-func TestTryRLockAheadPassesAWaiterAndNoWriter(t *testing.T) {
-	var l Unpadded
-	l.RLock()
-	locked := make(chan struct{})
-	go func() {
-		l.Lock()
-		close(locked)
-	}()
-	for l.state.Load()&sleeping == 0 {
-		runtime.Gosched()
-	}
-	assert.False(t, l.TryRLock())
-	assert.True(t, l.TryRLockAhead())
-	l.RUnlock()
-	l.RUnlock()
-	<-locked
-	assert.False(t, l.TryRLockAhead())
 }

@@ -1,6 +1,8 @@
 package lwlock
 
 import (
+	"context"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -15,11 +17,29 @@ type RWLock struct {
 	_ [CacheLine - unsafe.Sizeof(Unpadded{})]byte
 }
 
-// Unpadded is an [RWLock] in 20 bytes.
+// Unpadded is an [RWLock] in 16 bytes, none of them a pointer.
 type Unpadded struct {
-	state atomic.Uint32
-	queue queue
+	state atomic.Uint64
+	// head is held by the one waiting writer that watches the state.
+	head sync.Mutex
 }
+
+// The state word. All else lies above the count of readers, so one comparison with
+// readers tells whether there is a writer.
+const (
+	reader  uint64 = 1
+	readers uint64 = 1<<31 - 1 // the mask of their count
+
+	waitingWriter  uint64 = 1 << 31
+	waitingWriters uint64 = 1<<61 - waitingWriter
+
+	// These two change only under the mutex of the lock's wait list.
+	readersParked uint64 = 1 << 61
+	writerParked  uint64 = 1 << 62
+
+	exclusive uint64 = 1 << 63
+	holders          = exclusive | readers
+)
 
 // RLock takes the lock for reading.
 func (l *Unpadded) RLock() {
@@ -28,31 +48,30 @@ func (l *Unpadded) RLock() {
 	}
 }
 
-// rlockSlow takes back an add that met a flag. The head may have mistaken it
-// for a reader and gone to sleep, so it is taken back as a real release.
+// rlockSlow takes back an add that met a writer. That may have mistaken it for a
+// reader and parked, so it is taken back as a real release.
 func (l *Unpadded) rlockSlow() {
 	l.RUnlock()
-	l.queue.acquire(&l.state, reading)
+	l.waitToRead(exclusive|waitingWriters, nil)
 }
 
-// TryRLock takes the lock for reading unless somebody writes or waits.
-func (l *Unpadded) TryRLock() bool {
-	// Without this look, callers that try in a loop could keep the count above
-	// zero for ever.
-	if l.state.Load() > readers {
-		return false
-	}
-	if l.state.Add(reader) > readers {
-		l.RUnlock()
-		return false
-	}
-	return true
-}
+// TryRLock takes the lock for reading unless a writer holds it or waits.
+func (l *Unpadded) TryRLock() bool { return l.tryRead(exclusive | waitingWriters) }
 
-// TryRLockAhead takes the lock for reading unless somebody writes. It goes ahead
+// TryRLockAhead takes the lock for reading unless a writer holds it. It goes ahead
 // of those who wait, so it is for callers that come seldom.
-func (l *Unpadded) TryRLockAhead() bool {
-	for s := l.state.Load(); s&exclusive == 0; s = l.state.Load() {
+func (l *Unpadded) TryRLockAhead() bool { return l.tryRead(exclusive) }
+
+// RLockAhead is TryRLockAhead, but waits for the holder, unless ctx ends first.
+func (l *Unpadded) RLockAhead(ctx context.Context) error {
+	if l.waitToRead(exclusive, ctx.Done()) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+func (l *Unpadded) tryRead(conflicts uint64) bool {
+	for s := l.state.Load(); s&conflicts == 0; s = l.state.Load() {
 		if l.state.CompareAndSwap(s, s+reader) {
 			return true
 		}
@@ -60,8 +79,18 @@ func (l *Unpadded) TryRLockAhead() bool {
 	return false
 }
 
-// HasWriter reports whether the lock is held for writing.
-func (l *Unpadded) HasWriter() bool { return l.state.Load()&exclusive != 0 }
+// waitToRead returns true with the lock, or false once done is closed.
+func (l *Unpadded) waitToRead(conflicts uint64, done <-chan struct{}) bool {
+	for backoff := (Backoff{}); !l.tryRead(conflicts); {
+		if backoff.Spin() {
+			continue
+		}
+		if w := l.park(readersParked, conflicts); w != nil {
+			return w.wait(done) // The writer that wakes it has counted it in.
+		}
+	}
+	return true
+}
 
 // RUnlock undoes one RLock.
 func (l *Unpadded) RUnlock() {
@@ -71,7 +100,15 @@ func (l *Unpadded) RUnlock() {
 }
 
 //go:noinline
-func (l *Unpadded) runlockSlow(s uint32) { l.queue.readerLeft(&l.state, s) }
+func (l *Unpadded) runlockSlow(s uint64) {
+	if s&readers == readers {
+		panic("lwlock: RUnlock of a lock that has no reader")
+	}
+	l.released(s)
+}
+
+// HasWriter reports whether a writer holds the lock, or waits for it.
+func (l *Unpadded) HasWriter() bool { return l.state.Load() > readers }
 
 // Lock takes the lock for writing.
 func (l *Unpadded) Lock() {
@@ -80,18 +117,51 @@ func (l *Unpadded) Lock() {
 	}
 }
 
-//go:noinline
-func (l *Unpadded) lockSlow() { l.queue.acquire(&l.state, writing) }
+func (l *Unpadded) lockSlow() {
+	l.state.Add(waitingWriter) // From here on no reader enters until a writer has left.
+	l.head.Lock()
+	defer l.head.Unlock()
+	for backoff := (Backoff{}); ; {
+		if s := l.state.Load(); s&holders == 0 {
+			if l.state.CompareAndSwap(s, s-waitingWriter+exclusive) {
+				return
+			}
+		} else if !backoff.Spin() {
+			if w := l.park(writerParked, holders); w != nil {
+				w.wait(nil)
+			}
+		}
+	}
+}
 
 // TryLock takes the lock for writing if it is idle.
 func (l *Unpadded) TryLock() bool { return l.state.CompareAndSwap(0, exclusive) }
 
 // Unlock undoes Lock. Any goroutine may call it.
 func (l *Unpadded) Unlock() {
-	if s := l.state.Add(exclusive); s != 0 {
-		l.unlockSlow(s)
+	if !l.state.CompareAndSwap(exclusive, 0) {
+		l.unlockSlow()
 	}
 }
 
-//go:noinline
-func (l *Unpadded) unlockSlow(s uint32) { l.queue.writerLeft(&l.state, s) }
+func (l *Unpadded) unlockSlow() {
+	for {
+		switch s := l.state.Load(); {
+		case s&exclusive == 0:
+			panic("lwlock: Unlock of a lock that has no writer")
+		case s&readersParked != 0:
+			l.released(l.admitReaders())
+			return
+		case l.state.CompareAndSwap(s, s&^exclusive):
+			l.released(s &^ exclusive)
+			return
+		}
+	}
+}
+
+// released follows a release that left the state as s.
+func (l *Unpadded) released(s uint64) {
+	if s&(holders|writerParked) == writerParked {
+		l.wakeWriter()
+	}
+}

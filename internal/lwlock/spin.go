@@ -42,15 +42,26 @@ type Backoff struct{ rounds uint }
 // a microsecond or two.
 const busyRounds = 8
 
-// Wait idles, twice as long each time. After a few rounds it yields instead:
-// the other goroutine has been descheduled, and may need this very processor.
-func (b *Backoff) Wait() {
+// Spin idles, twice as long each time. After a few rounds it returns false at once:
+// the other goroutine has been descheduled, or has more to do than was thought.
+func (b *Backoff) Spin() bool {
 	if b.rounds == busyRounds {
-		runtime.Gosched()
-		return
+		return false
 	}
-	// Go has no pause instruction, but its compiler keeps an empty loop.
-	for range 16 << b.rounds {
-	}
+	pause(16 << b.rounds)
 	b.rounds++
+	return true
+}
+
+// Wait is Spin, and then yields: the other goroutine may need this very processor.
+func (b *Backoff) Wait() {
+	if !b.Spin() {
+		runtime.Gosched()
+	}
+}
+
+// pause stands for the instruction that Go lacks. Its compiler keeps an empty loop.
+func pause(turns int) {
+	for range turns {
+	}
 }
