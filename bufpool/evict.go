@@ -88,7 +88,7 @@ func (s *search[K]) limit() policy.Status {
 	case len(s.failures) == 1:
 		return policy.Dirty
 	}
-	return policy.Stuck
+	return policy.WriteFailed
 }
 
 // lastLimit is the same for the last resort, which has the rest of the tries.

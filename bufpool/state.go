@@ -88,7 +88,7 @@ func (s state) status() policy.Status {
 	case !s.any(dirty):
 		return policy.Clean
 	case s.any(stuck):
-		return policy.Stuck
+		return policy.WriteFailed
 	}
 	return policy.Dirty
 }

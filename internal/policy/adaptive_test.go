@@ -87,7 +87,7 @@ func TestScannedPagesGoFirstAndLeaveNoTrace(t *testing.T) {
 		for _, next := range p.take(100) {
 			require.True(t, p.Recycle(frame, hashOf(next)))
 		}
-		a.runErrands()
+		a.runGhostOps()
 		assert.Zero(t, a.ghosts.take(hashOf(page)))
 	}
 	assert.Equal(t, before, a.hand, "a ring ages nobody")
@@ -135,12 +135,12 @@ func TestAGhostCountsAtTheFirstUse(t *testing.T) {
 	p.Admit(1, hashOf(7), Prefetched)
 	assert.Equal(t, prefetched, p.records[1].class)
 	p.Admit(1, hashOf(7), Demanded)
-	p.runErrands()
-	assert.GreaterOrEqual(t, p.records[1].class, proven)
+	p.runGhostOps()
+	assert.GreaterOrEqual(t, p.records[1].class, reused)
 
 	p.Forget(1)
 	p.Admit(2, hashOf(7), Demanded)
-	p.runErrands()
+	p.runGhostOps()
 	assert.Equal(t, newcomer, p.records[2].class, "a page that was dropped has no past")
 }
 
@@ -155,7 +155,7 @@ func TestNoCallSweepsALargePool(t *testing.T) {
 		most = max(most, a.hand.passed)
 	}
 	for frame := range mapping.Slot(frames) {
-		s.marks.Spare(frame)
+		s.usage.Saturate(frame)
 	}
 	frame, passed := a.Next(Need{Limit: Dirty})
 	assert.NotEqual(t, mapping.NoSlot, frame)

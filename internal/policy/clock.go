@@ -8,15 +8,15 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// maxUsage is the ceiling of the clock's marks.
+// maxUsage is the ceiling of the clock's usage counts.
 const maxUsage = 5
 
 // A clock is PostgreSQL's clock sweep. The hand goes round the frames, lowering
-// each mark by one, and stops at a frame whose mark is zero already. It passes a
-// frame that is in use without lowering its mark. It takes no lock.
+// each count by one, and stops at a frame whose count is zero already. It passes a
+// frame that is in use without lowering its count. It takes no lock.
 type clock struct {
 	frameArrays
-	marks  Marks
+	usage  Usage
 	status func(mapping.Slot) Status
 	frames atomic.Uint64
 	hand   atomic.Uint64 // frames passed since the start
@@ -26,28 +26,28 @@ type clock struct {
 func NewClock(frames, maxFrames int, status func(mapping.Slot) Status) Policy {
 	c := &clock{status: status}
 	c.arrays = arena.NewArrays(frames, maxFrames)
-	c.marks = c.newMarks(maxUsage)
+	c.usage = c.newUsage(maxUsage)
 	c.Resize(frames)
 	return c
 }
 
-func (c *clock) Marks() Marks { return c.marks }
+func (c *clock) Usage() Usage { return c.usage }
 
 func (c *clock) Admit(frame mapping.Slot, _ uint64, origin Origin) {
 	if origin == Scanned {
 		c.Forget(frame)
 	} else { // A prefetched page too, or it would go before those that have been read.
-		c.marks.counts[frame].Store(1)
+		c.usage.counts[frame].Store(1)
 	}
 }
 
 func (c *clock) Evict(frame mapping.Slot, _ uint64) { c.Forget(frame) }
-func (c *clock) Forget(frame mapping.Slot)          { c.marks.counts[frame].Store(0) }
-func (c *clock) Cold(frame mapping.Slot) bool       { return c.marks.counts[frame].Load() == 0 }
+func (c *clock) Forget(frame mapping.Slot)          { c.usage.counts[frame].Store(0) }
+func (c *clock) Cold(frame mapping.Slot) bool       { return c.usage.counts[frame].Load() == 0 }
 func (c *clock) Resize(frames int)                  { c.frames.Store(uint64(frames)) }
 
 // Next gives up after a whole lap of frames above the limit, or when hits raise
-// the marks as fast as it lowers them.
+// the counts as fast as it lowers them.
 func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {
 	frames := c.frames.Load()
 	for barred := uint64(0); barred < frames && uint64(passed) < (maxUsage+1)*frames; {
@@ -66,19 +66,19 @@ func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {
 	return mapping.NoSlot, passed
 }
 
-// age lowers a mark, unless it is touched meanwhile.
+// age lowers a usage count, unless it is touched meanwhile.
 func (c *clock) age(frame mapping.Slot, by uint32) {
-	count := &c.marks.counts[frame]
+	count := &c.usage.counts[frame]
 	n := count.Load()
 	count.CompareAndSwap(n, n-min(n, by))
 }
 
 // Among takes the first of the least used. For a page that was demanded it lowers
-// the others' marks, as the laps of a hand would have on the way there.
+// the others' counts, as the laps of a hand would have on the way there.
 func (c *clock) Among(bank []mapping.Slot, limit Status, origin Origin) mapping.Slot {
 	victim, least := mapping.NoSlot, uint32(maxUsage+1)
 	for _, frame := range bank {
-		if n := c.marks.counts[frame].Load(); n < least && c.status(frame) <= limit {
+		if n := c.usage.counts[frame].Load(); n < least && c.status(frame) <= limit {
 			victim, least = frame, n
 		}
 	}

@@ -33,8 +33,8 @@ func TestClockIsTheTextbookSweep(t *testing.T) {
 }
 
 func usages(p *testPool) (counts []uint32) {
-	for i := range p.marks.counts {
-		counts = append(counts, p.marks.counts[i].Load())
+	for i := range p.usage.counts {
+		counts = append(counts, p.usage.counts[i].Load())
 	}
 	return counts
 }

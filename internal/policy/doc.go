@@ -1,8 +1,8 @@
 // Package policy chooses which page a buffer pool evicts. The pool and the
 // laboratory run the same code.
 //
-// A hit never calls a policy. It raises its frame's mark, in [Marks], and once
-// that is at its ceiling it writes nothing at all. A policy reads the marks when
+// A hit never calls a policy. It raises its frame's [Usage] count, and once
+// that is at its ceiling it writes nothing at all. A policy reads the counts when
 // a frame is needed, and nominates one. A nomination is advice: the pool may find
 // the frame pinned by then, or fail to write it, and ask for another.
 //
@@ -21,11 +21,11 @@
 //
 // # Terms
 //
-//   - The hand passes 16 frames for each miss, and turns their marks into history.
+//   - The hand passes 16 frames for each miss, and turns their hits into history.
 //     Time is counted in its laps, so nothing ages while nothing is missed.
 //   - A page's age is the laps since its last use.
 //   - Its class says in how many laps it was used, and how far apart the last two
-//     were. A newcomer has been used once. Any other page is proven.
+//     were. A newcomer has been used once. Any other page is reused.
 //   - A ghost is the history of an evicted page. It gives a page that returns its
 //     class back, and shows the model the reuses that the pool was too small for.
 //   - A page's worth is the hits a lap that it can be expected to earn. Its rank is
@@ -44,7 +44,7 @@
 // # Choosing
 //
 // The hand moves in sweeps of up to 2,048 frames, which sample the whole pool. A
-// sweep puts its frames on shelves, one for each rank. Misses take the lowest
+// sweep puts its frames in buckets, one for each rank. Misses take the lowest
 // sixteenth of them, and then the hand sweeps again. So a miss's work is bounded,
 // whatever the size of the pool, and only a frame that is about to be nominated is
 // asked whether it is pinned or dirty.
@@ -53,20 +53,20 @@
 //
 //   - Hits that closely follow a page's read, while it is fresh, count as part of
 //     that read. A scan that reads each page in pieces proves nothing.
-//   - While proven pages have under 60% of the pool, they are shielded: every
-//     newcomer goes first. The shield ends for a page that has gone unused for 16
+//   - While reused pages have under 60% of the pool, they are protected: every
+//     newcomer goes first. Protection ends for a page that has gone unused for 16
 //     times as many misses as there are frames.
 //   - A page read through a ring goes before all others, takes no time on the
 //     clock, and leaves no ghost.
 //   - A prefetched page outranks every newcomer for as many misses as there are
 //     frames, and goes first after that. Its history begins at its first use.
 //   - A fetch passes over a dirty frame for a clean one that is nearly as cold,
-//     unless so many are passed over that they would silt the pool up.
+//     unless so many are passed over that they would fill the pool.
 //
 // # Costs
 //
-// A frame takes 34 bytes: a mark of 4, a record of 6, and three ghosts of 8. The
-// model and the shelves take 32 KiB whatever the pool's size. A Resize by more than
-// an eighth forgets the ghosts. One lock guards everything but the marks, so misses
+// A frame takes 34 bytes: a count of 4, a record of 6, and three ghosts of 8. The
+// model and the buckets take 32 KiB whatever the pool's size. A Resize by more than
+// an eighth forgets the ghosts. One lock guards everything but the counts, so misses
 // take turns in the policy, though never for their reads.
 package policy

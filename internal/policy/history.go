@@ -29,9 +29,9 @@ const (
 	// A newcomer has been used in one lap only, and so has no gap. Its column is
 	// the number of hits, up to maxHits, in the burst that came with its read.
 	newcomer class = columns
-	// A page is proven by any use after that burst. The first such class is for
+	// Any use after that burst makes a page a reused one. The first such class is for
 	// those whose second use came within a lap.
-	proven = newcomer + maxHits + 1
+	reused = newcomer + maxHits + 1
 )
 
 // Ages are counted in laps. A lap takes one miss for every passesPerMiss frames.
@@ -82,7 +82,7 @@ func (h *history) use(lap uint16) {
 	case h.class < newcomer:
 		h.uses, h.class = 1, newcomer
 	case idle == 0 && h.uses == 1:
-		h.class = proven
+		h.class = reused
 	default:
 		if idle > 0 {
 			h.uses = min(max(h.uses>>(idle/usesHalfLife), 1), 254) + 1

@@ -3,13 +3,13 @@ package policy
 import "math"
 
 const (
-	// optimism is how many reuses each row is credited with, in each band, before
+	// priorReuses is how many reuses each row is credited with, in each band, before
 	// any is seen. An age that no page has reached thus looks promising, and some
 	// pages are kept to find out.
-	optimism = 32
-	// doubt takes its place for pages that used to come back quickly. If they have
+	priorReuses = 32
+	// priorReusesIfQuick takes its place for pages that used to come back quickly. If they have
 	// stopped, the working set has most likely moved on.
-	doubt = 2
+	priorReusesIfQuick = 2
 	// rowWeight is how many reuses a class needs before its own record counts for
 	// more than its row's.
 	rowWeight = 4
@@ -22,9 +22,9 @@ const (
 // A model learns how soon the pages of each class and age are used again, and
 // ranks them by it.
 type model struct {
-	laps, reuses [cells]uint32         // since the last lesson
+	laps, reuses [cells]uint32         // since the last training
 	past         [classes][bands]tally // before it, fading
-	ranks        [2]ranking            // without the shield, and with it
+	ranks        [2]ranking            // without protection, and with it
 }
 
 // A tally is the laps that pages spent in one cell, and the reuses that ended such laps.
@@ -40,7 +40,7 @@ const (
 	rankUnwanted   rank = 0   // empty, scanned, or prefetched in vain
 	rankLearned    rank = 112 // the highest that worth alone gives
 	rankPrefetched rank = 127 // less the band
-	rankShielded   rank = 128 // plus the learned rank
+	rankProtected  rank = 128 // plus the learned rank
 	rankTouched    rank = 250 // plus the hits
 	rankFresh      rank = 254
 	rankNominated  rank = 255
@@ -59,11 +59,11 @@ func rankOf(worth float32) rank {
 
 func (m *model) init() {
 	for band := 0; bandStarts[band] <= turnover; band++ {
-		for shield := range m.ranks {
-			m.ranks[shield][cellOf(prefetched, uint8(band))] = rankPrefetched - rank(band)
+		for protecting := range m.ranks {
+			m.ranks[protecting][cellOf(prefetched, uint8(band))] = rankPrefetched - rank(band)
 		}
 	}
-	m.learn(0)
+	m.retrain(0)
 }
 
 // reuse counts a use of the page, and adds it to its history.
@@ -72,8 +72,8 @@ func (m *model) reuse(h *history, lap uint16) {
 	h.use(lap)
 }
 
-// learn ranks everything anew, after so many misses for each frame.
-func (m *model) learn(elapsed float64) {
+// retrain ranks everything anew, after so many misses for each frame.
+func (m *model) retrain(elapsed float64) {
 	keep := float32(math.Exp2(-elapsed / memory))
 	for first := newcomer; first < classes; first += columns {
 		var row [bands]tally
@@ -88,10 +88,10 @@ func (m *model) learn(elapsed float64) {
 			}
 		}
 		for c := first; c < first+columns; c++ {
-			if c == first && c > proven {
-				m.rankClass(c, &row, doubt)
+			if c == first && c > reused {
+				m.rankClass(c, &row, priorReusesIfQuick)
 			} else {
-				m.rankClass(c, &row, optimism)
+				m.rankClass(c, &row, priorReuses)
 			}
 		}
 	}
@@ -114,12 +114,12 @@ func fade(n, keep float32) float32 {
 
 // rankClass finds a page's worth at each age: the most hits for each lap of its
 // stay that it can be expected to earn, if it is kept for the best length of time.
-func (m *model) rankClass(c class, row *[bands]tally, priorReuses float32) {
+func (m *model) rankClass(c class, row *[bands]tally, prior float32) {
 	// Of a page that enters a band: the laps it stays there, and its chance of a hit.
 	var stay, hit [bands]float32
 	for band, past := range &m.past[c] {
 		// A wait is the laps for each reuse.
-		rowWait := (row[band].laps + priorLaps(band)) / (row[band].reuses + priorReuses)
+		rowWait := (row[band].laps + priorLaps(band)) / (row[band].reuses + prior)
 		wait := (past.laps + rowWeight*rowWait) / (past.reuses + rowWeight)
 		width := float32(bandStarts[band+1] - bandStarts[band])
 		hit[band] = min(width/(wait+width/2), 1)
@@ -138,8 +138,8 @@ func (m *model) rankClass(c class, row *[bands]tally, priorReuses float32) {
 		}
 		r, at := rankOf(worth), cellOf(c, uint8(from))
 		m.ranks[0][at] = r
-		if c >= proven && bandStarts[from] < horizon {
-			r += rankShielded
+		if c >= reused && bandStarts[from] < horizon {
+			r += rankProtected
 		}
 		m.ranks[1][at] = r
 	}

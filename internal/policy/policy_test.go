@@ -15,12 +15,12 @@ import (
 )
 
 func TestMarksStopAtTheirCeiling(t *testing.T) {
-	m := Marks{counts: make([]atomic.Uint32, 2), ceiling: 3}
+	m := Usage{counts: make([]atomic.Uint32, 2), ceiling: 3}
 	for want := range uint32(6) {
 		assert.Equal(t, min(want, 3), m.counts[0].Load())
 		Touch(&m, mapping.Slot(0))
 	}
-	m.Spare(1)
+	m.Saturate(1)
 	assert.EqualValues(t, 3, m.counts[1].Load())
 }
 
@@ -113,7 +113,7 @@ func TestNextFollowsResize(t *testing.T) {
 			p.Resize(frames)
 			var highest mapping.Slot
 			for range 2 * frames {
-				frame, _ := p.Next(Need{Limit: Stuck})
+				frame, _ := p.Next(Need{Limit: WriteFailed})
 				highest = max(highest, frame)
 				p.Evict(frame, hashOf(-page))
 				page++
@@ -130,7 +130,7 @@ func TestNextFollowsResize(t *testing.T) {
 
 // exercise makes calls at random, in orders that no pool would.
 func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.Slot, err error) {
-	rng, marks := seeded(), p.Marks()
+	rng, usage := seeded(), p.Usage()
 	for range seed {
 		rng.Uint64()
 	}
@@ -138,7 +138,7 @@ func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.
 		frame, hash, origin := mapping.Slot(rng.IntN(maxFrames)), hashOf(rng.IntN(3*maxFrames)), Origin(rng.IntN(3))
 		switch op := rng.IntN(100); {
 		case op < 30:
-			Touch(&marks, frame)
+			Touch(&usage, frame)
 		case op < 55:
 			p.Admit(frame, hash, origin)
 		case op < 65:

@@ -7,7 +7,7 @@ import "github.com/bufmap/bufmap/mapping"
 // keeps the map from pages to frames.
 type Simulator struct {
 	policy  Policy
-	marks   Marks
+	usage   Usage
 	frames  int
 	hashes  []uint64       // by frame, for those used so far
 	emptied []mapping.Slot // the last is used first
@@ -16,24 +16,24 @@ type Simulator struct {
 // NewSimulator returns an empty pool.
 func NewSimulator(newPolicy Constructor, frames int) *Simulator {
 	p := newPolicy(frames, frames, func(mapping.Slot) Status { return Clean })
-	return &Simulator{policy: p, marks: p.Marks(), frames: frames}
+	return &Simulator{policy: p, usage: p.Usage(), frames: frames}
 }
 
 // Hit notes a use of the frame's page. A hit through a ring is no use.
-func (s *Simulator) Hit(frame mapping.Slot) { Touch(&s.marks, frame) }
+func (s *Simulator) Hit(frame mapping.Slot) { Touch(&s.usage, frame) }
 
 // Miss gives a page a frame, and reports whether that evicted another. If bank is
 // not empty the frame is one of it, as [Policy.Among] says.
 func (s *Simulator) Miss(hash uint64, origin Origin, bank []mapping.Slot) (frame mapping.Slot, evicted bool) {
 	switch last := len(s.emptied) - 1; {
 	case len(bank) > 0:
-		frame, evicted = s.policy.Among(bank, Stuck, origin), true
+		frame, evicted = s.policy.Among(bank, WriteFailed, origin), true
 	case last >= 0:
 		frame, s.emptied = s.emptied[last], s.emptied[:last]
 	case len(s.hashes) < s.frames:
 		frame, s.hashes = mapping.Slot(len(s.hashes)), append(s.hashes, 0)
 	default:
-		frame, _ = s.policy.Next(Need{Limit: Stuck})
+		frame, _ = s.policy.Next(Need{Limit: WriteFailed})
 		evicted = true
 	}
 	if evicted {

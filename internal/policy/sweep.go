@@ -12,15 +12,15 @@ const (
 	runLength    = 64
 	runsPerSweep = 32
 
-	// The shield is up while proven pages have under this share of the frames.
-	shieldPercent = 60
+	// Reused pages are protected while they have under this share of the frames.
+	protectedPercent = 60
 
-	// Lessons start this many misses apart, and grow rarer until they are a
+	// Trainings start this many misses apart, and grow rarer until they are a
 	// small part of a miss's cost, or of a large pool's turnover.
-	firstLesson        = 32
-	slowestLesson      = 2048
-	lessonsPerTurnover = 32
-	lessonSlowdown     = 16 // each gap is longer by one part in so many
+	firstTraining        = 32
+	slowestTraining      = 2048
+	trainingsPerTurnover = 32
+	trainingSlowdown     = 16 // each gap is longer by one part in so many
 )
 
 // A hand goes round the pool in sweeps. Sweep i of a lap passes every run whose
@@ -51,79 +51,79 @@ func (a *adaptive) tick() {
 		a.sweep()
 	}
 	a.hand.credit -= passesPerMiss
-	a.sinceLesson++
+	a.sinceTraining++
 }
 
-// sweep moves the hand, and fills the shelves with the frames that it passes.
+// sweep moves the hand, and fills the buckets with the frames that it passes.
 func (a *adaptive) sweep() {
-	if a.sinceLesson >= a.lessonGap {
-		a.model.learn(float64(a.sinceLesson) / float64(a.frames))
-		a.sinceLesson = 0
-		a.lessonGap = min(a.lessonGap+a.lessonGap/lessonSlowdown, max(slowestLesson, a.frames/lessonsPerTurnover))
+	if a.sinceTraining >= a.trainingGap {
+		a.model.retrain(float64(a.sinceTraining) / float64(a.frames))
+		a.sinceTraining = 0
+		a.trainingGap = min(a.trainingGap+a.trainingGap/trainingSlowdown, max(slowestTraining, a.frames/trainingsPerTurnover))
 	}
 	if a.hand.sweep++; a.hand.sweep == a.hand.sweeps {
 		a.hand.sweep = 0
 		a.hand.lap++
 	}
-	a.shielded = a.provenPercent < shieldPercent
+	a.protecting = a.reusedPercent < protectedPercent
 	a.ranking = &a.model.ranks[0]
-	if a.shielded {
+	if a.protecting {
 		a.ranking = &a.model.ranks[1]
 	}
 
-	a.shelves.clear()
-	var passed, provenPages int
+	a.buckets.clear()
+	var passed, reusedPages int
 	for run := a.hand.sweep; run <= (a.frames-1)/runLength; run += a.hand.sweeps {
 		from := run * runLength
 		n := min(runLength, a.frames-from)
-		provenPages += a.pass(from, n)
+		reusedPages += a.pass(from, n)
 		passed += n
 	}
 	a.ghosts.poll(&a.model, passed, a.hand.lap)
-	a.provenPercent = 100 * provenPages / passed
-	a.cheapest, a.cleanest = a.shelves.start(), a.shelves.start()
+	a.reusedPercent = 100 * reusedPages / passed
+	a.cheapest, a.cleanest = a.buckets.start(), a.buckets.start()
 	a.hand.credit = passed
 	a.hand.passed += passed
 }
 
-// pass shelves a run of frames, counts the lap that begins for each, and returns
-// how many are proven. Much of a miss's cost is here, so the frames that need more
+// pass buckets a run of frames, counts the lap that begins for each, and returns
+// how many are reused. Much of a miss's cost is here, so the frames that need more
 // are dealt with first, and the second loop calls nothing.
-func (a *adaptive) pass(from, n int) (provenPages int) {
-	lap, records, marks := a.hand.lap, a.records[from:][:n], a.marks.counts[from:][:n]
+func (a *adaptive) pass(from, n int) (reusedPages int) {
+	lap, records, counts := a.hand.lap, a.records[from:][:n], a.usage.counts[from:][:n]
 	for i := range records {
-		if r := &records[i]; marks[i].Load()|uint32(r.stage)|uint32(r.nominated) != 0 {
+		if r := &records[i]; counts[i].Load()|uint32(r.stage)|uint32(r.nominated) != 0 {
 			a.visit(mapping.Slot(from + i))
 		}
 	}
-	ranking, item := a.ranking, a.shelves.n
+	ranking, item := a.ranking, a.buckets.n
 	for i := range records {
 		r := &records[i]
 		at := r.cellAt(lap - r.last)
 		a.model.laps[at]++
 		item++
-		a.shelves.put(item, mapping.Slot(from+i), r.rank(ranking[at]))
-		if r.class >= proven {
-			provenPages++
+		a.buckets.put(item, mapping.Slot(from+i), r.rank(ranking[at]))
+		if r.class >= reused {
+			reusedPages++
 		}
 	}
-	a.shelves.n = item
-	return provenPages
+	a.buckets.n = item
+	return reusedPages
 }
 
 // visit brings a frame's record up to date as the hand passes.
 func (a *adaptive) visit(frame mapping.Slot) {
 	r := &a.records[frame]
 	r.nominated -= min(r.nominated, 1)
-	if r.stage == settled {
-		a.notice(frame)
+	if r.stage == steady {
+		a.recordHits(frame)
 	} else {
 		r.last = a.hand.lap
 	}
 }
 
-// notice moves the frame's hits, if any, from its mark to its history.
-func (a *adaptive) notice(frame mapping.Slot) {
+// recordHits moves the frame's hits, if any, from its usage count to its history.
+func (a *adaptive) recordHits(frame mapping.Slot) {
 	if a.takeHits(frame) > 0 {
 		r := &a.records[frame]
 		a.model.reuse(&r.history, a.hand.lap)
@@ -131,13 +131,13 @@ func (a *adaptive) notice(frame mapping.Slot) {
 	}
 }
 
-func (a *adaptive) hits(frame mapping.Slot) uint32 { return a.marks.counts[frame].Load() }
+func (a *adaptive) hits(frame mapping.Slot) uint32 { return a.usage.counts[frame].Load() }
 
 func (a *adaptive) takeHits(frame mapping.Slot) uint32 {
 	if a.hits(frame) == 0 {
 		return 0
 	}
-	return a.marks.counts[frame].Swap(0)
+	return a.usage.counts[frame].Swap(0)
 }
 
 // rank is the frame's rank if it has no hits.
@@ -151,7 +151,7 @@ func (r *record) rank(ofCell rank) rank {
 	switch {
 	case r.nominated > 0:
 		return rankNominated
-	case r.stage != settled:
+	case r.stage != steady:
 		return rankFresh
 	}
 	return ofCell

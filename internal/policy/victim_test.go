@@ -10,7 +10,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-var forFreelist = Need{Limit: Dirty, Unhurried: true}
+var forFreelist = Need{Limit: Dirty, Background: true}
 
 func TestTheFreelistGetsNoFrameTwice(t *testing.T) {
 	for _, frames := range sizes() {
@@ -33,7 +33,7 @@ func TestTheFreelistGetsNoFrameTwice(t *testing.T) {
 	}
 }
 
-func TestATouchOutlastsItsMark(t *testing.T) {
+func TestATouchOutlastsItsUsageCount(t *testing.T) {
 	p := full(NewAdaptive, 1024)
 	frame, _ := p.policy.Next(forFreelist)
 	p.Hit(frame)
@@ -42,7 +42,7 @@ func TestATouchOutlastsItsMark(t *testing.T) {
 		p.get(page)
 		require.False(t, p.policy.Cold(frame))
 	}
-	assert.Zero(t, p.marks.counts[frame].Load())
+	assert.Zero(t, p.usage.counts[frame].Load())
 }
 
 func TestALostNominationComesUpAgain(t *testing.T) {
@@ -70,12 +70,12 @@ func TestOnlyAFetchTakesAFrameThatIsNominatedAlready(t *testing.T) {
 }
 
 func TestReadersCannotKeepEveryFrameOutOfReach(t *testing.T) {
-	var marks Marks
+	var usage Usage
 	a := NewAdaptive(2, 2, func(frame mapping.Slot) Status {
-		Touch(&marks, mapping.Slot(1)) // After each sweep, and before its turn.
+		Touch(&usage, mapping.Slot(1)) // After each sweep, and before its turn.
 		return []Status{InUse, Clean}[frame]
 	})
-	marks = a.Marks()
+	usage = a.Usage()
 	a.Admit(1, hashOf(1), Demanded)
 	frame, _ := a.Next(Need{Limit: Dirty})
 	assert.EqualValues(t, 1, frame)
@@ -109,7 +109,7 @@ func TestTheWriterIsGivenTheColdestFrameEvenIfDirty(t *testing.T) {
 	assert.Equal(t, coldest, forWriter)
 }
 
-func TestDirtyPagesDoNotSiltThePoolUp(t *testing.T) {
+func TestDirtyPagesDoNotFillThePool(t *testing.T) {
 	skipIfShort(t)
 	misses := func(dirtyShare float64) int {
 		p, rng := newTestPool(NewAdaptive, 500), seeded()

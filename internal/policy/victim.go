@@ -30,16 +30,16 @@ func (a *adaptive) Next(need Need) (frame mapping.Slot, passed int) {
 }
 
 func (a *adaptive) nominate(frame mapping.Slot) {
-	a.settle(frame)
-	a.notice(frame)
+	a.endBurst(frame)
+	a.recordHits(frame)
 	a.records[frame].nominated = nominationLaps
 }
 
-// choose takes the lowest frame on the shelves that meets the need and has at most
+// choose takes the lowest frame in the buckets that meets the need and has at most
 // so many hits, or a clean one not far above it.
 func (a *adaptive) choose(need Need, hits uint32) mapping.Slot {
 	highest, from := rankNominated, &a.cheapest
-	if need.Unhurried {
+	if need.Background {
 		highest = rankFresh // It is for the freelist, where the others are already.
 	}
 	if need.Limit == Clean {
@@ -49,28 +49,28 @@ func (a *adaptive) choose(need Need, hits uint32) mapping.Slot {
 	if frame == mapping.NoSlot {
 		return frame
 	}
-	if status == Clean || need.Unhurried {
-		a.patience.rest(a.frames)
-	} else if a.patience.try() {
-		clean, _, refused := a.seek(&a.cleanest, a.nearly(from.shelf), Clean, 0)
-		a.patience.left -= int64(refused)
+	if status == Clean || need.Background {
+		a.skips.metClean(a.frames)
+	} else if a.skips.metDirty() {
+		clean, _, refused := a.seek(&a.cleanest, a.nearly(from.rank), Clean, 0)
+		a.skips.left -= int64(refused)
 		if clean != mapping.NoSlot {
 			frame, from = clean, &a.cleanest
 		}
 	}
-	a.shelves.skip(from)
+	a.buckets.skip(from)
 	return frame
 }
 
 // seek moves the cursor to the next frame that is no better than when it was
-// shelved, and within the limit. It counts those that were above the limit.
+// sorted, and within the limit. It counts those that were above the limit.
 func (a *adaptive) seek(c *cursor, highest rank, limit Status, hits uint32) (_ mapping.Slot, _ Status, refused int) {
-	for ; ; a.shelves.skip(c) {
-		frame := a.shelves.peek(c, highest)
+	for ; ; a.buckets.skip(c) {
+		frame := a.buckets.peek(c, highest)
 		if frame == mapping.NoSlot {
 			return frame, InUse, refused
 		}
-		if a.stale(frame, c.shelf, hits) {
+		if a.stale(frame, c.rank, hits) {
 			continue
 		}
 		if status := a.status(frame); status <= limit {
@@ -86,37 +86,37 @@ func (a *adaptive) nearly(dirty rank) rank {
 	switch {
 	case dirty > rankLearned:
 		return dirty
-	case a.shielded:
+	case a.protecting:
 		return rankLearned
 	}
 	return min(dirty+2*ranksPerDoubling, rankLearned)
 }
 
-// patience limits the passing over of dirty frames. Putting a write off pays only
-// if somebody else makes it. If nobody does, cold dirty pages silt the pool up, so
-// once patience has run out they go in their turn, until fetches stop meeting any.
-type patience struct {
-	left int64 // dirty frames that may yet be passed over
-	calm int   // nominations since a fetch met one
+// A skipBudget limits the passing over of dirty frames. Putting a write off pays only
+// if somebody else makes it. If nobody does, cold dirty pages fill the pool, so
+// once the budget has run out they go in their turn, until fetches stop meeting any.
+type skipBudget struct {
+	left        int64 // dirty frames that may yet be passed over
+	cleanStreak int   // nominations since a fetch met one
 }
 
 const (
-	// patiencePerFrame lets a quarter of the pool wait for two turnovers.
-	patiencePerFrame = 2 * turnover / 4
-	// Patience returns after a calm lap, of at least minCalm nominations.
-	minCalm = 64
+	// skipsPerFrame lets a quarter of the pool wait for two turnovers.
+	skipsPerFrame = 2 * turnover / 4
+	// The budget is restored after a lap, and so many nominations, without one.
+	minCleanStreak = 64
 )
 
-func (p *patience) reset(frames int) { *p = patience{left: patiencePerFrame * int64(frames)} }
+func (p *skipBudget) reset(frames int) { *p = skipBudget{left: skipsPerFrame * int64(frames)} }
 
-func (p *patience) rest(frames int) {
-	if p.calm++; p.calm >= max(minCalm, frames/passesPerMiss) {
+func (p *skipBudget) metClean(frames int) {
+	if p.cleanStreak++; p.cleanStreak >= max(minCleanStreak, frames/passesPerMiss) {
 		p.reset(frames)
 	}
 }
 
-func (p *patience) try() bool {
-	p.calm = 0
+func (p *skipBudget) metDirty() bool {
+	p.cleanStreak = 0
 	return p.left > 0
 }
 
@@ -152,13 +152,13 @@ func (a *adaptive) Upcoming(n int) iter.Seq[mapping.Slot] {
 func (a *adaptive) lowest(n int) (frames []mapping.Slot) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	n = min(n, int(a.shelves.n)/4+1)
-	for c := a.cheapest; len(frames) < n; a.shelves.skip(&c) {
-		frame := a.shelves.peek(&c, rankTouched)
+	n = min(n, int(a.buckets.n)/4+1)
+	for c := a.cheapest; len(frames) < n; a.buckets.skip(&c) {
+		frame := a.buckets.peek(&c, rankTouched)
 		if frame == mapping.NoSlot {
 			break
 		}
-		if !a.stale(frame, c.shelf, 0) {
+		if !a.stale(frame, c.rank, 0) {
 			frames = append(frames, frame)
 		}
 	}
@@ -166,7 +166,7 @@ func (a *adaptive) lowest(n int) (frames []mapping.Slot) {
 }
 
 // stale reports whether the frame has more than so many hits, or has risen above
-// its shelf.
-func (a *adaptive) stale(frame mapping.Slot, shelf rank, hits uint32) bool {
-	return a.hits(frame) > hits || a.rank(frame) > shelf
+// its bucket.
+func (a *adaptive) stale(frame mapping.Slot, bucket rank, hits uint32) bool {
+	return a.hits(frame) > hits || a.rank(frame) > bucket
 }

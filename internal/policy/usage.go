@@ -8,8 +8,8 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// Marks counts each frame's recent uses, up to a ceiling. Copies share the counts.
-type Marks struct {
+// Usage counts each frame's recent uses, up to a ceiling. Copies share the counts.
+type Usage struct {
 	counts  []atomic.Uint32
 	ceiling uint32
 	arrays  *arena.Arrays // keeps counts alive
@@ -30,18 +30,18 @@ func makeArray[T any](f *frameArrays) []T {
 	return array
 }
 
-func (f *frameArrays) newMarks(ceiling uint32) Marks {
-	return Marks{makeArray[atomic.Uint32](f), ceiling, f.arrays}
+func (f *frameArrays) newUsage(ceiling uint32) Usage {
+	return Usage{makeArray[atomic.Uint32](f), ceiling, f.arrays}
 }
 
 // Touch counts a use of the frame. Of two at one instant it may count one. It is
 // generic only so that it inlines in a user's package: see package key.
-func Touch[S ~uint32](m *Marks, frame S) {
-	count := &m.counts[frame]
-	if n := count.Load(); n < m.ceiling {
+func Touch[S ~uint32](u *Usage, frame S) {
+	count := &u.counts[frame]
+	if n := count.Load(); n < u.ceiling {
 		count.CompareAndSwap(n, n+1)
 	}
 }
 
-// Spare makes the frame look as much used as any can.
-func (m *Marks) Spare(frame mapping.Slot) { m.counts[frame].Store(m.ceiling) }
+// Saturate makes the frame look as much used as any can.
+func (u *Usage) Saturate(frame mapping.Slot) { u.counts[frame].Store(u.ceiling) }
