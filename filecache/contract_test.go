@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"runtime"
 	"testing"
@@ -100,14 +101,15 @@ func TestFaultsOfASource(t *testing.T) {
 		is     error
 		text   string
 	}{
-		"an error":               {result: func(int) (int, error) { return 0, errSource }, is: errSource},
-		"an error after it all":  {result: func(n int) (int, error) { return n, errSource }, is: errSource},
-		"an early end":           {result: func(n int) (int, error) { return n - 1, io.EOF }, is: io.ErrUnexpectedEOF},
-		"a wrapped end":          {result: func(int) (int, error) { return 0, fmt.Errorf("GET: %w", io.EOF) }, text: "GET: EOF"},
-		"short without an error": {result: func(n int) (int, error) { return n / 2, nil }, is: io.ErrUnexpectedEOF},
-		"a count out of range":   {result: func(n int) (int, error) { return n + 1, nil }, text: "returned (201, <nil>)"},
-		"a panic":                {result: func(int) (int, error) { panic("oops") }, text: "panicked: oops"},
-		"Goexit":                 {result: func(int) (int, error) { runtime.Goexit(); return 0, nil }, is: errGoexit},
+		"an error":                   {result: func(int) (int, error) { return 0, errSource }, is: errSource},
+		"an error after it all":      {result: func(n int) (int, error) { return n, errSource }, is: errSource},
+		"an early end":               {result: func(n int) (int, error) { return n - 1, io.EOF }, is: io.ErrUnexpectedEOF},
+		"a wrapped end":              {result: func(int) (int, error) { return 0, fmt.Errorf("GET: %w", io.EOF) }, text: "GET: EOF", is: io.ErrUnexpectedEOF},
+		"a wrapped end after it all": {result: func(n int) (int, error) { return n, errors.Join(errSource, io.EOF) }, is: errSource},
+		"short without an error":     {result: func(n int) (int, error) { return n / 2, nil }, is: io.ErrUnexpectedEOF},
+		"a count out of range":       {result: func(n int) (int, error) { return n + 1, nil }, text: "returned (201, <nil>)"},
+		"a panic":                    {result: func(int) (int, error) { panic("oops") }, text: "panicked: oops"},
+		"Goexit":                     {result: func(int) (int, error) { runtime.Goexit(); return 0, nil }, is: errGoexit},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := open(t, newCache(t, 1000, 100), &source{size: 1000})
@@ -129,6 +131,15 @@ func TestFaultsOfASource(t *testing.T) {
 			f.check(0, 1000)
 		})
 	}
+}
+
+func TestAFailureThatWrapsEOFIsStillTheSources(t *testing.T) {
+	dropped := &fs.PathError{Op: "GET", Path: "object", Err: io.EOF}
+	f := open(t, newCache(t, 1000, 100), &source{size: 250, tamper: func([]byte, int64) (int, error) { return 0, dropped }})
+	_, err := io.ReadAll(io.NewSectionReader(f.File, 0, 250))
+	require.ErrorIs(t, err, dropped)
+	found, _ := errors.AsType[*fs.PathError](err)
+	assert.Same(t, dropped, found)
 }
 
 func TestASourceMayReturnEOFWithAFullRead(t *testing.T) {

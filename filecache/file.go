@@ -41,9 +41,10 @@ func (f *File) Size() int64 { return f.grid.size }
 // end of the file, or if that end keeps it from filling p, and never otherwise.
 //
 // It wraps a source's error. A source that is shorter than the file's size gives
-// [io.ErrUnexpectedEOF], one that panics an error with the stack, and a closed file
-// [io/fs.ErrClosed]. A source is asked for whole pages, so its fault anywhere in a
-// page fails every read of that page. No failure is remembered.
+// [io.ErrUnexpectedEOF], and so does one whose error wraps io.EOF. One that panics
+// gives an error with the stack, and a closed file [io/fs.ErrClosed]. A source is asked
+// for whole pages, so its fault anywhere in a page fails every read of that page. No
+// failure is remembered.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	// What read would do for a part of one cached page, without the preparations.
 	if g := &f.grid; offset >= 0 && len(p) > 0 && int64(len(p)) <= g.size-offset && !f.closed.Load() {

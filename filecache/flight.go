@@ -67,13 +67,28 @@ func (f *File) call(p []byte, offset int64) error {
 	f.cache.sourceBytes.Add(int64(len(p)))
 	n, err := f.source.ReadAt(p[:len(p):len(p)], offset)
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err == nil || err == io.EOF:
+		if n == len(p) {
+			return nil
+		}
+	case errors.Is(err, io.EOF):
+		return unexpectedEOF{err}
+	default:
 		return err
-	case n == len(p):
-		return nil
 	}
 	return fmt.Errorf("%w: the source of a file of %d bytes returned (%d, %s)", io.ErrUnexpectedEOF, f.grid.size, n, fmt.Sprint(err))
 }
+
+// An unexpectedEOF is a source's failure that wraps io.EOF, as a dropped connection's
+// may. It matches io.ErrUnexpectedEOF in place of that, and all else that the failure
+// does. So it can have no Unwrap.
+type unexpectedEOF struct{ error }
+
+func (e unexpectedEOF) Is(target error) bool {
+	return target == io.ErrUnexpectedEOF || target != io.EOF && errors.Is(e.error, target)
+}
+
+func (e unexpectedEOF) As(target any) bool { return errors.As(e.error, target) }
 
 func (fl *flight) land() {
 	defer close(fl.done)

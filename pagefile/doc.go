@@ -18,8 +18,9 @@
 // # Concurrency
 //
 // All methods may be called from any goroutine. Reads and writes run side by side,
-// and the caller keeps two on the same page apart, as a buffer pool does. Calls that
-// lengthen the file take turns, and Truncate and Close have the store to themselves.
+// except on Windows, and the caller keeps two on the same page apart, as a buffer pool
+// does. Calls that lengthen the file take turns, and Truncate and Close have the store
+// to themselves.
 //
 // A file has one writing store at a time: see [ErrLocked].
 package pagefile

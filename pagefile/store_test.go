@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/pagefile"
 )
 
@@ -175,4 +176,15 @@ func TestOneWriterAndAnyReaders(t *testing.T) {
 	entries, err := os.ReadDir(filepath.Dir(writer.config.Path))
 	require.NoError(t, err)
 	require.Len(t, entries, 1)
+}
+
+func TestDotDotFollowsALink(t *testing.T) {
+	parent, textual := dirtest.EnterLink(t)
+	for name, path := range map[string]string{"a": "../a/pages", "b": textual + "/current/../b/pages"} {
+		store, err := pagefile.Open(pagefile.Config{Path: path})
+		require.NoError(t, err)
+		require.NoError(t, store.Close())
+		require.FileExists(t, filepath.Join(parent, name, "pages"))
+		require.NoDirExists(t, filepath.Join(textual, name))
+	}
 }

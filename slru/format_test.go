@@ -11,17 +11,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/slru"
 )
 
 func folder(t *testing.T, dir string) map[string][]byte {
 	t.Helper()
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
 	files := map[string][]byte{}
-	for _, e := range entries {
-		files[e.Name()], err = os.ReadFile(filepath.Join(dir, e.Name()))
+	for _, name := range dirtest.Names(t, dir) {
+		contents, err := os.ReadFile(filepath.Join(dir, name))
 		require.NoError(t, err)
+		files[name] = contents
 	}
 	return files
 }

@@ -1,6 +1,7 @@
 package slru_test
 
 import (
+	"os"
 	"sync"
 	"syscall"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/slru"
 )
@@ -24,11 +26,29 @@ func TestASecondWriterIsRefused(t *testing.T) {
 	open(t, config) // A refused Open keeps no lock.
 }
 
+func TestDotDotFollowsALink(t *testing.T) {
+	parent, textual := dirtest.EnterLink(t)
+	first := open(t, slru.Config{Dir: parent + "/new"})
+	_, err := slru.Open(slru.Config{Dir: "../new"})
+	only(t, err, slru.ErrLocked)
+
+	require.NoError(t, os.Rename(build(t, slru.Config{}, 0).Dir, textual+"/old"))
+	assert.Equal(t, pattern(0), contents(t, open(t, slru.Config{Dir: "../old"}), 0), "where a release has left it")
+
+	require.NoError(t, first.Zero(0))
+	require.NoError(t, first.Close())
+	require.NoError(t, os.Rename(parent+"/new", parent+"/old"))
+	_, err = slru.Open(slru.Config{Dir: "../old", ReadOnly: true})
+	require.ErrorContains(t, err, parent+"/old")
+	require.ErrorContains(t, err, textual+"/old")
+}
+
 // unclosed returns a cache whose Close has failed, with page 0 unwritten.
 func unclosed(t *testing.T, config slru.Config) *slru.Cache {
 	t.Helper()
 	cache, err := slru.Open(config)
 	require.NoError(t, err)
+	t.Cleanup(func() { _ = cache.Close() }) // Leave may skip the test.
 	require.NoError(t, cache.Zero(0))
 	restore := fdtest.Leave(t, 0)
 	err = cache.Close()

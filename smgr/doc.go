@@ -28,8 +28,9 @@
 // # Concurrency
 //
 // All methods may be called from any goroutine. Reads and writes of existing
-// pages run side by side, and the caller keeps two on the same page apart, as a
-// buffer pool does. A change of size has its relation to itself.
+// pages run side by side, though on Windows not in one segment. The caller keeps two
+// on the same page apart, as a buffer pool does. A change of size has its relation to
+// itself.
 //
 // A relation's lock comes first. Under it come the table's, or a folder's, and then
 // those of internal/disk.

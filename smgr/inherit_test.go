@@ -3,7 +3,6 @@ package smgr_test
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/internal/syncerr"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/smgr"
 )
 
@@ -154,8 +154,6 @@ func TestOpenSyncsTheNameOfAnInheritedFormatFile(t *testing.T) {
 	for range 2 { // The first leaves the file, as a kill would.
 		_, err := smgr.OpenHooked(smgr.Config{Dir: dir}, failAtRoot)
 		require.ErrorIs(t, err, errInjected)
-		entries, err := os.ReadDir(dir)
-		require.NoError(t, err)
-		require.Len(t, entries, 1)
+		require.Len(t, dirtest.Names(t, dir), 1)
 	}
 }

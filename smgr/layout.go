@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -40,9 +41,23 @@ type layout struct {
 	versionErr error
 }
 
+// versionFile marks the data folder of PostgreSQL.
+const versionFile = "PG_VERSION"
+
+// holdsStore reports whether root is a store's or a cluster's, or has relations.
+func holdsStore(root string) (bool, error) {
+	for _, name := range []string{formatFile, versionFile} {
+		if _, err := os.Stat(filepath.Join(root, name)); !errors.Is(err, fs.ErrNotExist) {
+			return err == nil, err
+		}
+	}
+	files, err := allSegments(root)
+	return len(files) > 0, err
+}
+
 // readLayout fails only for want of a descriptor, which says nothing of the folder.
 func readLayout(root string) (layout, error) {
-	major, err := disk.ReadFile(filepath.Join(root, "PG_VERSION"))
+	major, err := disk.ReadFile(filepath.Join(root, versionFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return layout{root: root, versionDir: "bufmap_" + strconv.Itoa(formatVersion)}, nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )
@@ -168,12 +169,12 @@ func (r *rig) contents(relation uint32) []byte {
 	return fills
 }
 
-// files returns the size of every file but the format file.
+// files returns the size of every file but the format file and the lock.
 func (r *rig) files() map[string]int64 {
 	r.t.Helper()
 	sizes := map[string]int64{}
 	require.NoError(r.t, filepath.Walk(r.dir, func(path string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() && info.Name() != "bufmap_format" {
+		if err == nil && !info.IsDir() && info.Name() != "bufmap_format" && info.Name() != dirtest.LockFile {
 			sizes[r.relative(path)] = info.Size()
 		}
 		return err

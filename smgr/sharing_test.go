@@ -14,6 +14,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/internal/syncerr"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/slru"
@@ -34,7 +35,7 @@ func TestASecondWriterIsRefused(t *testing.T) {
 	}
 	require.Equal(t, []byte{1}, newRig(t, smgr.Config{Dir: r.dir, ReadOnly: true}).contents(1))
 	if runtime.GOOS != "windows" {
-		require.Len(t, r.files(), 1, "the lock is no file")
+		require.NoFileExists(t, filepath.Join(r.dir, dirtest.LockFile))
 	}
 
 	r.fill(1, 2)
@@ -44,6 +45,36 @@ func TestASecondWriterIsRefused(t *testing.T) {
 	require.ErrorIs(t, r.Close(), smgr.ErrSyncFailed)
 	_, err := smgr.Open(smgr.Config{Dir: r.dir})
 	require.ErrorIs(t, err, smgr.ErrLocked, "closing again frees nobody else's lock")
+}
+
+func TestDotDotFollowsALink(t *testing.T) {
+	parent, textual := dirtest.EnterLink(t)
+	r := newRig(t, smgr.Config{Dir: parent + "/data"})
+	r.fill(1, 7)
+	_, err := smgr.Open(smgr.Config{Dir: "../data"})
+	require.ErrorIs(t, err, smgr.ErrLocked)
+	require.NoError(t, r.Close())
+
+	require.NoError(t, os.Rename(parent+"/data", textual+"/data"))
+	require.NoError(t, os.Remove(textual+"/data/bufmap_format"))
+	r = newRig(t, smgr.Config{Dir: "../data"})
+	require.Equal(t, []byte{7}, r.contents(1), "where a release has left it")
+	require.NoDirExists(t, parent+"/data")
+
+	newRig(t, smgr.Config{Dir: parent + "/data"})
+	_, err = smgr.Open(smgr.Config{Dir: "../data", ReadOnly: true})
+	require.ErrorContains(t, err, parent+"/data")
+	require.ErrorContains(t, err, textual+"/data")
+}
+
+// Windows may keep a deleted file's name for as long as it is open.
+func TestAReaderDoesNotStopAForkFromGrowingAgain(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1, 2, 3, 4, 5)
+	require.Len(t, newRig(t, smgr.Config{Dir: r.dir, ReadOnly: true}).contents(1), 5)
+	require.NoError(t, r.handle(1).Truncate(smgr.MainFork, 2))
+	r.write(tag(1, 4), 9)
+	require.Equal(t, []byte{1, 2, 0, 0, 9}, r.contents(1))
 }
 
 func TestAWriterInAnotherProcessIsRefused(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/internal/syncerr"
@@ -45,7 +44,7 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 		return err
 	}
 	// Files are opened by name long after this, perhaps from another directory.
-	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
+	if c.Dir, err = disk.Locate(c.Dir, holdsStore); err != nil {
 		return err
 	}
 	if info, err := os.Stat(c.Dir); err == nil && !info.IsDir() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/chained"
 	"github.com/bufmap/bufmap/mapping/linear"
@@ -192,9 +193,7 @@ func TestBadConfigs(t *testing.T) {
 		_, err := smgr.Open(c)
 		require.ErrorContains(t, err, message)
 	}
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	require.Len(t, entries, 1, "a refused Open leaves nothing")
+	require.Len(t, dirtest.Names(t, dir), 1, "a refused Open leaves nothing")
 }
 
 func TestBadPages(t *testing.T) {

@@ -20,20 +20,12 @@ func checkUnrecorded(d disk.FS, c Config, g geometry) error {
 	if c.PageSize != 0 && c.SegmentPages != 0 {
 		return nil
 	}
-	var files []segmentFile
-	for dir, depth := range map[string]int{"global": 0, "base": 1, "pg_tblspc": 3} {
-		found, err := findSegments(filepath.Join(c.Dir, dir), depth)
-		if err != nil {
-			return err
-		}
-		files = append(files, found...)
-	}
+	files, err := allSegments(c.Dir)
 	if len(files) == 0 {
-		return nil
+		return err
 	}
 	pageSize := c.PageSize
 	for i := 0; pageSize == 0 && i < len(files); i++ {
-		var err error
 		if pageSize, err = statedPageSize(d, files[i].path()); err != nil {
 			return err
 		}
@@ -60,6 +52,18 @@ func (f segmentFile) length() int64 {
 		return info.Size()
 	}
 	return 0
+}
+
+// allSegments returns the segments under a store's root.
+func allSegments(root string) (files []segmentFile, _ error) {
+	for dir, depth := range map[string]int{"global": 0, "base": 1, "pg_tblspc": 3} {
+		found, err := findSegments(filepath.Join(root, dir), depth)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
 }
 
 // findSegments returns the segments that lie depth folders below dir. It follows links.

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 )
 
 func TestMkdirAllSyncsEachNameFromTheTopDown(t *testing.T) {
@@ -97,13 +96,8 @@ func TestAFileThatIsBeingReadCanBeRemoved(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
 	f, err := disk.FS{}.OpenFile(path, os.O_RDONLY)
 	require.NoError(t, err)
-	require.NoError(t, os.Remove(path))
+	require.NoError(t, disk.FS{}.Remove(path))
+	require.ErrorIs(t, disk.FS{}.Remove(path), fs.ErrNotExist)
+	require.NoError(t, os.WriteFile(path, nil, 0o600), "its name is free at once")
 	require.NoError(t, f.Close())
-}
-
-func TestNothingLostWrapsOneError(t *testing.T) {
-	require.NoError(t, syncerr.NothingLost(nil))
-	err := syncerr.NothingLost(io.EOF)
-	require.ErrorIs(t, err, syncerr.ErrNothingLost)
-	require.Same(t, io.EOF, errors.Unwrap(err))
 }

@@ -24,6 +24,8 @@ func IsShortage(err error) bool {
 
 func open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, fileMode) }
 
+func remove(path string) error { return os.Remove(path) }
+
 func openToLock(dir string) (*os.File, error) { return os.Open(dir) }
 
 func syncDir(dir string) error { return inspect(dir, (*os.File).Sync) }

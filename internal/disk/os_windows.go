@@ -2,7 +2,9 @@ package disk
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/windows"
 )
@@ -39,6 +41,20 @@ func open(path string, flag int) (*os.File, error) {
 		return nil, pathError("open", path, err)
 	}
 	return os.NewFile(uintptr(handle), path), nil
+}
+
+// remove renames the file first. Where deletion is not POSIX's, as on FAT or over a
+// network, a deleted file keeps its name until its last reader closes it, and until
+// then no other can be made. No store heeds the new name, should a kill leave it.
+func remove(path string) error {
+	aside := path + ".removed-" + strconv.FormatUint(rand.Uint64(), 36)
+	if err := os.Rename(path, aside); err != nil {
+		return pathError("remove", path, errors.Unwrap(err))
+	}
+	if err := os.Remove(aside); err != nil {
+		return errors.Join(err, os.Rename(aside, path))
+	}
+	return nil
 }
 
 // syncDir only checks that dir is there. Windows refuses to flush a folder

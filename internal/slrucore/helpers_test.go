@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 )
 
 var errInjected = errors.New("injected fault")
@@ -185,13 +186,7 @@ func (r *rig) onDisk(page int64) int64 {
 
 func (r *rig) names() []string {
 	r.t.Helper()
-	entries, err := os.ReadDir(r.dir)
-	require.NoError(r.t, err)
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
-	return names
+	return dirtest.Names(r.t, r.dir)
 }
 
 // A task is a call that runs beside a synctest test.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -46,6 +46,15 @@ func (n naming) parse(name string) (segment int64, ok bool) {
 	return segment, err == nil && segment >= 0 && segment <= segmentOf(n.maxPage) && n.name(segment) == name
 }
 
+func holdsSegments(dir string) (bool, error) {
+	names, err := disk.Names(dir)
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, short := shortNames.parse(name)
+		_, long := longNames.parse(name)
+		return short || long
+	}), err
+}
+
 // maxOpenFiles bounds a store's descriptors, but for the one that holds its lock.
 const maxOpenFiles = 128
 
@@ -76,7 +85,7 @@ func openStore(c Config) (*store, error) {
 
 func (s *store) open(c Config) (err error) {
 	// The folder must not move if the process changes its own.
-	if s.dir, err = filepath.Abs(c.Dir); err != nil {
+	if s.dir, err = disk.Locate(c.Dir, holdsSegments); err != nil {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{

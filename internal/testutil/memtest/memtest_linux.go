@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/bufmap/bufmap/internal/testutil/killtest"
 )
 
 // Confine leaves the process about so many bytes of further address space, until
@@ -59,11 +60,14 @@ func Alone(t *testing.T) bool {
 	if os.Getenv(variable) != "" {
 		return true
 	}
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), variable+"=1")
+	if killtest.Emulated() {
+		t.Skip("the memory would be the emulator's")
+	}
+	child := killtest.Command(t, "-test.v")
+	child.Env = append(child.Env, variable+"=1")
 	out, err := child.CombinedOutput()
-	if child.ProcessState == nil || strings.Contains(string(out), "--- SKIP") {
-		t.Skipf("%v\n%s", err, out) // Under an emulator the binary may not start.
+	if strings.Contains(string(out), "--- SKIP") {
+		t.Skipf("%s", out)
 	}
 	require.NoError(t, err, "%s", out)
 	return false
