@@ -22,7 +22,7 @@ func resident(t *testing.T, b []byte) int {
 }
 
 func TestMemoryIsTakenOnUseAndGivenBack(t *testing.T) {
-	if invariants.Race || unsafe.Sizeof(0) == 4 {
+	if invariants.Race {
 		t.Skip("pages are on the heap here")
 	}
 	const mib, pageSize, perMiB, hugePage = 1 << 20, 1 << 16, 16, 2 << 20

@@ -78,6 +78,22 @@ func TestHookFailsCalls(t *testing.T) {
 	require.NoError(t, f.Close())
 }
 
+func TestReadAtWithoutAHook(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte("abc"), 0o600))
+	f, err := disk.FS{}.OpenFile(path, os.O_RDONLY)
+	require.NoError(t, err)
+	p := make([]byte, 2)
+	for offset, want := range []string{"ab", "bc", "c", ""} {
+		n, err := f.ReadAt(p, int64(offset))
+		require.Equal(t, want, string(p[:n]))
+		require.Equal(t, n < len(p), errors.Is(err, io.EOF))
+	}
+	require.NoError(t, f.Close())
+	_, err = f.ReadAt(p, 0)
+	require.ErrorContains(t, err, "read "+path)
+}
+
 func TestAFolderThatCannotBeSyncedIsNoFailure(t *testing.T) {
 	for fault, final := range map[error]bool{syscall.EBADF: false, syscall.EINVAL: false, syscall.EIO: true} {
 		d := disk.FS{Hook: func(c disk.Call) error {

@@ -4,6 +4,10 @@ import "errors"
 
 // ReadRun is [File.ReadAt] for buffers whose bytes lie end to end in the file.
 func (f *File) ReadRun(buffers [][]byte, offset int64) (int64, error) {
+	if len(buffers) == 1 {
+		n, err := f.ReadAt(buffers[0], offset)
+		return int64(n), err
+	}
 	return f.run(OpRead, buffers, offset)
 }
 
