@@ -64,7 +64,7 @@ func Run[K Key](b *testing.B, c Config[K]) {
 			Name: c.Name, Traits: matrix.TakesHash | matrix.Foreign,
 			Make: func(p matrix.Params[K]) (mapping.Mapper[K], error) { return c.New(p.Capacity, nil) },
 		}
-		if !grows(own, entries) {
+		if !matrix.Grows(own, matrix.Params[K]{}, entries) {
 			own.Traits |= matrix.Fixed
 		}
 		strategies := append([]matrix.Strategy[K]{own}, rivals...)
@@ -93,21 +93,6 @@ func (c Config[K]) check(rivals []matrix.Strategy[K]) error {
 		}
 	}
 	return nil
-}
-
-// grows reports whether a table made with no capacity takes the given number of
-// keys, or at least more than any default size.
-func grows[K Key](s matrix.Strategy[K], entries int) bool {
-	m, err := s.New(matrix.Params[K]{})
-	if err != nil {
-		return false
-	}
-	for _, op := range matrix.Keys[K](min(entries, 1<<14), seed) {
-		if _, outcome := m.Insert(op.Key, op.Slot); outcome == mapping.Full {
-			return false
-		}
-	}
-	return true
 }
 
 const seed = 1

@@ -12,7 +12,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-func replayCommand() *cobra.Command {
+func replayCommand(own []matrix.OutsideStrategy) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [TRACE]",
 		Short: "Run a trace through the strategies, and rank them",
@@ -26,33 +26,37 @@ partitions. - is standard input.`,
   bufmap replay --key relation --strategy robinhood,chained --hash pg,trivial`,
 		Args: oneTrace,
 	}
-	plan := new(contest.Plan)
+	plan := &contest.Plan{Outside: own}
 	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey)
 	finishContest(cmd, plan, func([]string) bool { return true })
 	return cmd
 }
 
-func sweepCommand() *cobra.Command {
+func sweepCommand(own []matrix.OutsideStrategy) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep [TRACE]",
 		Short: "Time every combination of some parameters",
 		Long: `Sweep times the cross product of its flags, on generated workloads or on a
 TRACE. Each strategy is crossed with the flags that it takes. Differences inside
-the noise are shown as ties. "bufmap list" has the names that the flags take.`,
+the noise are shown as ties. It advises a setting only if that wins or ties on
+time, memory and misses together, and otherwise says what each step buys and
+costs. "bufmap list" has the names that the flags take.`,
 		Example: `  bufmap sweep --strategy robinhood --fill 0.5,0.75,0.9
-  bufmap sweep --strategy banked --bank-size 8,16,32,64
+  bufmap sweep --strategy banked --bank-size 8,16,32,64 --headroom 1,2
   bufmap sweep --workload hit,churn --entries 2032,131072 --html report.html
   bufmap sweep --strategy optimistic,partitioned --workload hot --goroutines 1,2,4
   bufmap sweep --strategy banked,chained --bank-size 8,64 --frames 1024 wal.txt.gz`,
 		Args: oneTrace,
 	}
-	plan := &contest.Plan{Baseline: true}
+	plan := &contest.Plan{Outside: own, Baseline: true}
 	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey, matrix.IntegerKey)
 	f := cmd.Flags()
 	f.Float64SliceVar(&plan.Fills, "fill", nil, "fill `factors` of robinhood and relnode (default 0.9)")
 	f.Lookup("fill").DefValue = "" // Or the help would end with "(default [])".
 	f.BoolVar(&plan.PinLoad, "pin-load", false, "make the load equal the fill (default: on if --fill, no --entries)")
 	f.IntSliceVar(&plan.BankSizes, "bank-size", nil, "bank `sizes` of banked (default 16)")
+	f.Float64SliceVar(&plan.Headrooms, "headroom", nil, "`ratios` of a fixed table's capacity to its entries (default 1)")
+	f.Lookup("headroom").DefValue = ""
 	f.StringSliceVar(&plan.Scans, "scan", nil, "`scans` of banked and linear: vector, scalar (default vector)")
 	f.IntSliceVar(&plan.Partitions, "partitions", nil, "lock `counts` of partitioned (default 128)")
 	f.StringSliceVar(&plan.Workloads, "workload", nil, "workloads' `names` (default hit)")
@@ -69,8 +73,10 @@ func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
 	f.SortFlags = false
 	f.StringSliceVar(&plan.Strategies, "strategy", nil, "strategies' `names` (default: all)")
 	f.StringSliceVar(&plan.Hashes, "hash", nil, "hashes' `names`, for the strategies that take one (default: their own)")
+	f.StringArrayVar(&plan.Params, "param", nil, "values of an outside strategy's setting, as `NAME=A,B`; once for each")
 	f.StringVar(&plan.Key, "key", matrix.PageKey, "`type` of key: "+strings.Join(keys, ", "))
-	complete(cmd, "strategy", strategyItems())
+	complete(cmd, "strategy", strategyItems(plan.Outside))
+	complete(cmd, "param", itemsOf(paramItems(plan.Outside), func(i report.Item) report.Item { return item(i.Name+"=", i.About) }))
 	complete(cmd, "hash", hashItems())
 	complete(cmd, "key", named(keys...))
 }

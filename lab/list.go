@@ -1,6 +1,8 @@
 package lab
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +15,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-func listCommand() *cobra.Command {
+func listCommand(own []matrix.OutsideStrategy) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list",
 		Short:             "List the strategies, hashes, workloads, trace formats and findings",
@@ -25,12 +27,15 @@ func listCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return out.produce(cmd, func(r *report.Report, _ func(float64)) error {
 			r.Lists = []report.List{
-				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems()},
+				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems(own)},
 				{Key: "hashes", Title: "Hashes (--hash)", Items: hashItems()},
 				{Key: "workloads", Title: "Workloads (--workload)", Items: workloadItems()},
 				{Key: "policies", Title: "Policies (--policy)", Items: policyItems(replay.Policies())},
 				{Key: "formats", Title: "Trace formats (--format)", Items: formatItems()},
 				{Key: "findings", Title: "Findings", Items: findingItems()},
+			}
+			if params := paramItems(own); params != nil {
+				r.Lists = slices.Insert(r.Lists, 1, report.List{Key: "params", Title: "Settings (--param NAME=A,B)", Items: params})
 			}
 			return nil
 		})
@@ -40,8 +45,25 @@ func listCommand() *cobra.Command {
 
 func item(name, about string) report.Item { return report.Item{Name: name, About: about} }
 
-func strategyItems() []report.Item {
-	return itemsOf(matrix.WithBaseline[mapping.Tag](), func(s matrix.Strategy[mapping.Tag]) report.Item { return item(s.Name, s.About) })
+func strategyItems(own []matrix.OutsideStrategy) []report.Item {
+	items := itemsOf(matrix.WithBaseline[mapping.Tag](), func(s matrix.Strategy[mapping.Tag]) report.Item { return item(s.Name, s.About) })
+	for _, o := range own {
+		about := "this program's own, with no build tag; --key " + strings.Join(o.Keys(), ", ")
+		if len(o.Defaults) > 0 {
+			about += "; --param " + strings.Join(o.Settings(), ", ")
+		}
+		items = append(items, item(o.Name, about))
+	}
+	return items
+}
+
+func paramItems(own []matrix.OutsideStrategy) (items []report.Item) {
+	for _, o := range own {
+		for _, name := range o.Settings() {
+			items = append(items, item(name, fmt.Sprintf("a setting of %s (default %v)", o.Name, o.Defaults[name])))
+		}
+	}
+	return items
 }
 
 func hashItems() []report.Item {

@@ -1,4 +1,9 @@
-// Package lab is the bufmap command.
+// Package lab is the bufmap command, for a program that has strategies of its own.
+//
+// [Main] lists, sweeps, replays and charts them beside this module's, with the same
+// workloads, checks and clock. Each keeps the rules of package mapping; package
+// conformance tests that, and hashfn.Default gives it the hash that ours use.
+// examples/cuckoo is a whole program.
 package lab
 
 import (
@@ -15,6 +20,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/console"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 )
 
 // The exit statuses.
@@ -24,20 +30,26 @@ const (
 	exitWrongCall
 )
 
-// Main runs the whole bufmap command, and exits.
-func Main() {
+// Main runs the whole bufmap command on os.Args, with these strategies beside ours,
+// and exits. A table that gives a wrong answer or panics ends it with an error.
+func Main(own ...Strategy) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)   // The first Ctrl-C asks for results, and a second kills.
 	signal.Ignore(syscall.SIGPIPE) // A closed stream must not cost the page.
 	console.HeedMemoryLimit()
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, own...))
 }
 
 // A failure is an error of a command that was called rightly. Any other error is
 // a wrong call.
 type failure struct{ error }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, own ...Strategy) int {
+	strategies := outside(own)
+	if err := matrix.CheckOutside(strategies); err != nil {
+		_, _ = fmt.Fprintln(stderr, "bufmap: lab.Main:", err)
+		return exitFailure
+	}
 	root := &cobra.Command{
 		Use:   "bufmap",
 		Short: "Compare the tables that find which buffer holds a page",
@@ -50,7 +62,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(replayCommand(), inspectCommand(), sweepCommand(), findingsCommand(), listCommand())
+	root.AddCommand(replayCommand(strategies), inspectCommand(), sweepCommand(strategies), findingsCommand(), listCommand(strategies))
 	root.SetArgs(append([]string{}, args...)) // Nil would mean os.Args.
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -50,7 +50,9 @@ type result struct {
 		Strategy, Hash, Workload string
 		Fill, Load               float64
 		Frames, Misses           int
-		BankSize                 int     `json:"bank_size"`
+		BankSize                 int `json:"bank_size"`
+		Headroom                 float64
+		Params                   map[string]float64
 		Conflicts                *int    `json:"conflict_misses"`
 		Time                     float64 `json:"ns_per_op"`
 		Bytes                    float64 `json:"bytes_per_entry"`
@@ -64,7 +66,7 @@ type result struct {
 		Relation   string
 		References int
 	} `json:"hot_relations"`
-	Notes, Warnings []string
+	Notes, Warnings, Conclusions []string
 }
 
 func decode(t *testing.T, line string) (r result) {
@@ -149,6 +151,37 @@ func TestAFillSweepReportsItsLoadAndCanPinIt(t *testing.T) {
 	assert.Contains(t, strings.Join(r.Notes, " "), "Add --pin-load")
 }
 
+func TestSweepsOfBankSizeAndFillSayWhatEachStepBuys(t *testing.T) {
+	for flags, want := range map[string]string{
+		"banked --bank-size 1,1024 --entries 1024 --scan scalar": "Going from bank size 1 to 1024 buys fewer misses",
+		"robinhood --fill 0.1,0.5,0.9":                           "Going from fill 0.1 to 0.5 buys less memory",
+	} {
+		conclusion := decode(t, "sweep --rounds 5 --strategy "+flags).Conclusions[0]
+		assert.Contains(t, conclusion, want)
+		assert.Contains(t, conclusion, "knee")
+		assert.NotRegexp(t, `\bset\b`, conclusion)
+	}
+}
+
+func TestHeadroomBuysMissesWithMemory(t *testing.T) {
+	for _, load := range []string{"--entries 1024", "--frames 128 " + traces + "pg15-zipf-probe.csv.gz"} {
+		sweep := "sweep --strategy banked,chained --rounds 1 " + load
+		conflicts, bytes := map[float64]int{}, map[float64]float64{}
+		for _, row := range decode(t, sweep+" --headroom 1,2").Rows {
+			if assert.Equal(t, row.Strategy == "banked", row.Headroom > 0) && row.Headroom > 0 {
+				conflicts[row.Headroom], bytes[row.Headroom] = *row.Conflicts, row.Bytes
+			}
+		}
+		assert.Less(t, 10*conflicts[2], conflicts[1], load)
+		assert.InDelta(t, 1.9, bytes[2]/bytes[1], 0.15, load)
+
+		assert.NotContains(t, succeed(t, sweep+" -o benchstat"), "headroom")
+		for _, row := range decode(t, sweep).Rows {
+			assert.True(t, row.Strategy == "chained" || *row.Conflicts == conflicts[1], load)
+		}
+	}
+}
+
 func TestEveryFormatAndThePage(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report.html")
 	for format, want := range map[string]string{"table": "best of those tried", "csv": "ns_per_op", "benchstat": "BenchmarkReplay/strategy=chained"} {
@@ -229,6 +262,9 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"inspect main.go --html ./main.go":       "would overwrite the trace",
 		"sweep --fill 1.5":                       "--fill is 1.5; it must be from 0.1 to 0.98",
 		"sweep --fill NaN":                       "--fill is NaN",
+		"sweep --headroom 0.5":                   "--headroom is 0.5; it must be from 1 to 100",
+		"sweep --strategy chained --headroom 2":  "--headroom applies to none of the strategies chosen; it is for banked, linear",
+		"sweep --param ways=2":                   `unknown setting "ways": --param is for strategies given to lab.Main`,
 		"sweep --entries -1":                     "--entries is -1",
 		"sweep --strategy chained --bank-size 8": "--bank-size applies to none of the strategies chosen; it is for banked",
 		"sweep --workload zipff":                 `did you mean "zipf"?`,
@@ -273,11 +309,11 @@ func TestFlags(t *testing.T) {
 	const (
 		output = " help html output"
 		input  = " columns first format max-line max-pages max-references page-size sector-size"
-		replay = " frames hash key policy rounds seed strategy" + input + output
+		replay = " frames hash key param policy rounds seed strategy" + input + output
 	)
 	for command, want := range map[string]string{
 		"replay":   replay,
-		"sweep":    "bank-size entries fill goroutines partitions pin-load scan workload" + replay,
+		"sweep":    "bank-size entries fill goroutines headroom partitions pin-load scan workload" + replay,
 		"inspect":  "frames policy warmup" + input + output,
 		"findings": "quick seed" + output,
 		"list":     output,

@@ -9,185 +9,145 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 	"github.com/bufmap/bufmap/mapping"
-	"github.com/bufmap/bufmap/mapping/banked"
 )
 
-// conclude says which table of a race to choose. Its rows come fastest first.
-func conclude(rows []report.Row, t *report.Trace) string {
-	best := choose(rows)
-	winner := describe(best, rows)
+// conclude says which strategy of a race to choose, and then, on lines of their own,
+// what the settings of each come to.
+func conclude(race []family, t *report.Trace, pinned bool) string {
+	var lines []string
+	if pinned {
+		lines = append(lines, "the load is pinned, which shows what a load costs, and not what to choose.")
+	} else if len(race) > 1 || !race[0].hasKnee() {
+		lines = append(lines, recommend(race))
+	}
+	for _, f := range race {
+		lines = append(lines, f.explain(pinned)...)
+	}
+	return load(race, t) + ": " + strings.Join(lines, "\n")
+}
+
+// recommend compares the strategies, each by its family's pick.
+func recommend(race []family) string {
+	winner := choose(race)
+	best := winner.pick
 	// Only a table that has beaten the default is a reason to leave it.
-	defaultRaced := slices.ContainsFunc(rows, func(r report.Row) bool { return r.Strategy == defaultStrategy() })
-	beatsDefault := defaultRaced && best.Strategy != defaultStrategy()
+	defaultRaced := slices.ContainsFunc(race, family.isDefault)
+	beatsDefault := defaultRaced && !winner.isDefault()
 	verdict := "is the best of those tried"
 	if beatsDefault {
 		verdict = "suits best"
-	} else if len(rows) == 1 {
+	} else if len(race) == 1 && len(winner.rows) == 1 {
 		verdict += ", and the only one"
 	}
-	text := fmt.Sprintf("%s: %s %s, at %.1f ns an operation", setting(rows, t), winner, verdict, best.Time.Median)
-
-	var ties, passed []string
-	for _, row := range rows {
-		switch ratio := measure.Compare(row.Time, best.Time); {
-		case describe(row, rows) == winner, row.Rank > best.Rank:
-		case ratio.Tie() && conflicts(row) <= conflicts(best):
-			ties = append(ties, describe(row, rows))
-		case !ratio.Slower():
-			speed := "faster"
-			if ratio.Tie() {
-				speed = "as fast"
-			}
-			passed = append(passed, fmt.Sprintf(" %s is %s, but %s.", describe(row, rows), speed, drawback(row, best)))
-		}
+	name := winner.name(best)
+	if winner.hasKnee() {
+		name = best.Strategy + ", at its knee,"
 	}
+	words := fmt.Sprintf("%s %s, at %.1f ns an operation", name, verdict, best.Time.Median)
+
+	ties, passed := rivals(race, best)
 	switch {
 	case len(ties) > 3:
-		text += fmt.Sprintf(", in a tie with %d others", len(ties))
+		words += fmt.Sprintf(", in a tie with %d others", len(ties))
 	case len(ties) > 0:
-		text += ", in a tie with " + report.Listed(ties)
+		words += ", in a tie with " + report.Listed(ties)
 	}
-	switch text += "."; {
+	switch words += "."; {
+	case beatsDefault && best.traits&matrix.Outside != 0: // It has no build tag.
 	case beatsDefault:
-		text += " Select it with -tags bufmap_" + best.Strategy + "."
+		words += " Select it with -tags bufmap_" + best.Strategy + "."
 	case defaultRaced:
-		text += " It is the default."
-	case !foreign(best):
-		text += " The default, " + defaultStrategy() + ", was not raced."
+		words += " It is the default."
+	case !winner.isForeign():
+		words += " The default, " + defaultStrategy() + ", was not raced."
 	}
-	text += howToConfigure(best)
-	if len(passed) > 0 {
-		text += passed[0]
+	// Without these it would be another table than the one timed.
+	_, fixed := winner.split(best)
+	if fixed = slices.DeleteFunc(fixed, func(s setting) bool { return s.advice == "" }); len(fixed) > 0 {
+		words += " It was raced with " + report.Listed(phrases(fixed)) + "."
 	}
-	return text + bestSettings(rows, best)
+	return words + passed
 }
 
-// bestSettings names the best bank size or fill of each strategy that was raced at
-// several, unless it is the winner's, which has been named.
-func bestSettings(rows []report.Row, winner report.Row) (text string) {
-	for _, s := range matrix.Strategies[mapping.Tag]() {
-		own := slices.DeleteFunc(slices.Clone(rows), func(r report.Row) bool { return r.Strategy != s.Name })
-		if s.Name == winner.Strategy || !slices.ContainsFunc(own, func(r report.Row) bool { return r.BankSize != own[0].BankSize || r.Fill != own[0].Fill }) {
-			continue
-		}
-		best := choose(own)
-		if best.BankSize == 0 {
-			text += fmt.Sprintf(" The best fill for %s is %v, at %.1f ns.", s.Name, best.Fill, best.Time.Median)
-			continue
-		}
-		text += fmt.Sprintf(" The best bank size for %s is %d, at %.1f ns with %s conflict misses", s.Name, best.BankSize, best.Time.Median, report.Whole(conflicts(best)))
-		if fastest := own[0]; fastest.BankSize != best.BankSize {
-			text += fmt.Sprintf("; the fastest is %d, at %.1f ns with %s", fastest.BankSize, fastest.Time.Median, report.Whole(conflicts(fastest)))
-		}
-		text += "."
-	}
-	return text
-}
-
-// choose prefers our own tables to those kept for comparison; then the fewest
+// choose passes over the tables that are kept for comparison. It prefers the fewest
 // conflict misses, since one read from disk outweighs a thousand lookups; then
 // speed; and among ties, the default.
-func choose(rows []report.Row) report.Row {
-	if ours := slices.DeleteFunc(slices.Clone(rows), foreign); len(ours) > 0 {
-		rows = ours
+func choose(race []family) family {
+	if candidates := slices.DeleteFunc(slices.Clone(race), family.isForeign); len(candidates) > 0 {
+		race = candidates
 	}
-	best := rows[0]
-	for _, row := range rows {
-		if conflicts(row) < conflicts(best) {
-			best = row
-		}
-	}
-	if best.Strategy != defaultStrategy() {
-		for _, row := range rows {
-			if row.Strategy == defaultStrategy() && !measure.Compare(row.Time, best.Time).Slower() {
-				return row
-			}
-		}
+	best := slices.MinFunc(race, func(a, b family) int {
+		return cmp.Or(cmp.Compare(a.pick.conflictShare(), b.pick.conflictShare()), cmp.Compare(a.pick.Time.Median, b.pick.Time.Median))
+	})
+	if i := slices.IndexFunc(race, family.isDefault); i >= 0 && !timeCost.worse(race[i].pick, best.pick) {
+		return race[i]
 	}
 	return best
 }
 
+// rivals returns the strategies that tie with the best, and a sentence on why the
+// first other table that is no slower was passed over, if there is one.
+func rivals(race []family, best result) (ties []string, passed string) {
+	for _, f := range race {
+		if f.pick.Strategy == best.Strategy {
+			continue
+		}
+		rival := f.pick
+		if f.hasKnee() && timeCost.worse(rival, best) {
+			rival = f.rows[0]
+		}
+		tied, drawback := measure.Compare(rival.Time, best.Time).Tie(), f.drawback(rival, best)
+		switch {
+		case timeCost.worse(rival, best):
+		case drawback == "":
+			ties = append(ties, f.name(rival))
+		case passed == "" && tied:
+			passed = fmt.Sprintf(" %s is as fast, but %s.", f.name(rival), drawback)
+		case passed == "":
+			passed = fmt.Sprintf(" %s is faster, but %s.", f.name(rival), drawback)
+		}
+	}
+	return ties, passed
+}
+
+func (f family) drawback(r, best result) string {
+	switch conflicts := r.conflictShare() > best.conflictShare(); {
+	case conflicts && r.Lookups == 0:
+		return fmt.Sprintf("refuses %s%% of the inserts", text.Short(100*r.refusedShare))
+	case conflicts:
+		return fmt.Sprintf("misses %s more times, and a miss is a read from disk", report.Whole(r.Misses-best.Misses))
+	case f.isForeign() && timeCost.worse(best, r):
+		return "is here only for comparison"
+	case memoryCost.worse(r, f.pick):
+		return fmt.Sprintf("takes %.1f bytes an entry, against %.1f at its knee", r.BytesPerEntry, f.pick.BytesPerEntry)
+	}
+	return ""
+}
+
 func defaultStrategy() string { return matrix.Strategies[mapping.Tag]()[0].Name }
 
-func foreign(row report.Row) bool {
-	s, _ := matrix.FindStrategy[mapping.Tag](row.Strategy)
-	return s.Has(matrix.Foreign)
-}
+func (f family) isDefault() bool { return f.pick.Strategy == defaultStrategy() }
+func (f family) isForeign() bool { return f.pick.traits&matrix.Foreign != 0 }
 
-func conflicts(row report.Row) int64 {
-	if row.Conflicts == nil {
-		return 0
-	}
-	return max(0, *row.Conflicts)
-}
-
-func drawback(row, best report.Row) string {
-	if extra := conflicts(row) - conflicts(best); extra > 0 {
-		return fmt.Sprintf("misses %s more times, and a miss is a read from disk", report.Whole(extra))
-	}
-	return "is here only for comparison"
-}
-
-// howToConfigure names the fields without which the strategy is another table
-// than the one timed.
-func howToConfigure(row report.Row) string {
-	var fields []string
-	if s, _ := matrix.FindStrategy[mapping.Tag](row.Strategy); s.Has(matrix.TakesHash) {
-		fields = appendField(fields, "Hash", row.Hash, matrix.DefaultHash)
-	}
-	fields = appendField(fields, "FillFactor", row.Fill, defaultFill)
-	fields = appendField(fields, "BankSize", row.BankSize, defaultBankSize)
-	fields = appendField(fields, "Scan", row.Scan, banked.Vector.String())
-	fields = appendField(fields, "Partitions", row.Partitions, defaultPartitions)
-	if fields == nil {
-		return ""
-	}
-	return " In its Config, set " + report.Listed(fields) + "."
-}
-
-func appendField[T comparable](fields []string, name string, value, byDefault T) []string {
-	if cmp.Or(value, byDefault) == byDefault {
-		return fields
-	}
-	return append(fields, fmt.Sprint(name, " to ", value))
-}
-
-func setting(rows []report.Row, t *report.Trace) string {
-	row := rows[0]
+// load names what the tables were raced on.
+func load(race []family, t *report.Trace) string {
+	row := race[0].rows[0]
 	switch {
 	case row.Workload == "" && row.Key == matrix.PageKey:
 		return "For this trace with " + t.Size(row.Frames)
 	case row.Workload == "":
 		return fmt.Sprintf("For this trace with %s frames", report.Whole(row.Frames))
 	}
-	text := "For workload " + row.Workload
-	if !slices.ContainsFunc(rows, func(r report.Row) bool { return r.Entries != row.Entries }) {
-		text += fmt.Sprintf(" at %s entries", report.Whole(row.Entries))
+	words := "For workload " + row.Workload
+	if !slices.ContainsFunc(race, func(f family) bool {
+		return slices.ContainsFunc(f.rows, func(r result) bool { return r.Entries != row.Entries })
+	}) {
+		words += fmt.Sprintf(" at %s entries", report.Whole(row.Entries))
 	}
 	if row.Goroutines > 1 {
-		text += fmt.Sprintf(" and %d goroutines", row.Goroutines)
+		words += fmt.Sprintf(" and %d goroutines", row.Goroutines)
 	}
-	return text
-}
-
-// describe names a row by its strategy, and by whatever sets it apart from others
-// of that strategy.
-func describe(row report.Row, rows []report.Row) string {
-	parameters := func(r report.Row) []string {
-		return []string{
-			r.Hash + " hash", fmt.Sprint("fill ", r.Fill), fmt.Sprint("banks of ", r.BankSize),
-			r.Scan + " scan", fmt.Sprint(r.Partitions, " partitions"),
-		}
-	}
-	var telling []string
-	for i, parameter := range parameters(row) {
-		if slices.ContainsFunc(rows, func(r report.Row) bool { return r.Strategy == row.Strategy && parameters(r)[i] != parameter }) {
-			telling = append(telling, parameter)
-		}
-	}
-	if telling == nil {
-		return row.Strategy
-	}
-	return row.Strategy + " (" + strings.Join(telling, ", ") + ")"
+	return words
 }

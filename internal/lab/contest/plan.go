@@ -7,25 +7,30 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/replay"
-	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/sizing"
 	"github.com/bufmap/bufmap/mapping"
-	"github.com/bufmap/bufmap/mapping/banked"
 )
 
 // A Plan holds the command's flags. An empty list means the default.
 type Plan struct {
 	// The tables.
 	Strategies, Hashes, Scans []string
-	Fills                     []float64
+	Fills, Headrooms          []float64
 	BankSizes, Partitions     []int
+	// Outside has the program's own strategies, and Params their settings to try,
+	// each as NAME=A,B.
+	Outside []matrix.OutsideStrategy
+	Params  []string
 	// Baseline adds the built-in map to the default strategies.
 	Baseline bool
 	Key      string
@@ -54,13 +59,8 @@ const (
 
 const maxGoroutines = 4096
 
-var scans = []banked.Scan{banked.Vector, banked.Scalar}
-
 // Check returns an error if the plan is a wrong call.
 func (p Plan) Check(onTrace bool) error {
-	if _, err := variants[mapping.Tag](p); err != nil {
-		return err
-	}
 	keys := []string{matrix.PageKey, matrix.RelationKey}
 	if !onTrace {
 		keys = append(keys, matrix.IntegerKey)
@@ -68,9 +68,17 @@ func (p Plan) Check(onTrace bool) error {
 	if !slices.Contains(keys, p.Key) {
 		return errtext.Unknown("key", p.Key, keys)
 	}
+	var tableErr error
+	switch p.Key {
+	case matrix.PageKey:
+		_, tableErr = variants[mapping.Tag](p)
+	case matrix.RelationKey:
+		_, tableErr = variants[mapping.RelFileBackend](p)
+	case matrix.IntegerKey:
+		_, tableErr = variants[uint64](p)
+	}
 	_, policyErr := p.policy()
-	_, workloadErr := p.workloads()
-	if err := cmp.Or(policyErr, workloadErr,
+	if err := cmp.Or(tableErr, policyErr,
 		p.Frames.Check(),
 		inRange("entries", p.Entries, 1, matrix.MaxEntries),
 		inRange("goroutines", p.Goroutines, 1, maxGoroutines),
@@ -113,6 +121,46 @@ func (p Plan) workloads() ([]matrix.Workload, error) {
 	return findAll(values(p.Workloads, "hit"), matrix.FindWorkload)
 }
 
+// outside returns the outside strategy of the given name, which for one of ours is zero.
+func (p Plan) outside(name string) matrix.OutsideStrategy {
+	if i := slices.IndexFunc(p.Outside, func(o matrix.OutsideStrategy) bool { return o.Name == name }); i >= 0 {
+		return p.Outside[i]
+	}
+	return matrix.OutsideStrategy{}
+}
+
+// takers returns, for each setting of the outside strategies, those that have it.
+func (p Plan) takers() map[string][]string {
+	takers := map[string][]string{}
+	for _, o := range p.Outside {
+		for name := range o.Defaults {
+			takers[name] = append(takers[name], o.Name)
+		}
+	}
+	return takers
+}
+
+// params returns the values asked for each setting.
+func (p Plan) params() (map[string][]float64, error) {
+	asked, takers := map[string][]float64{}, p.takers()
+	for _, param := range p.Params {
+		name, list, _ := strings.Cut(param, "=")
+		if len(takers) == 0 {
+			return nil, fmt.Errorf("unknown setting %q: --param is for strategies given to lab.Main, and none here has a setting", name)
+		} else if takers[name] == nil {
+			return nil, fmt.Errorf("--param: %w", errtext.Unknown("setting", name, slices.Sorted(maps.Keys(takers))))
+		}
+		for text := range strings.SplitSeq(list, ",") {
+			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+			if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+				return nil, fmt.Errorf("--param is %q; it takes a name and numbers, as in %s=1,2, and comes once for each name", param, name)
+			}
+			asked[name] = append(asked[name], value)
+		}
+	}
+	return asked, nil
+}
+
 // values returns a flag's values without repeats, or else its default.
 func values[T comparable](given []T, fallback ...T) (list []T) {
 	for _, v := range given {
@@ -135,85 +183,4 @@ func findAll[T any](names []string, find func(string) (T, error)) ([]T, error) {
 		}
 	}
 	return found, nil
-}
-
-// A variant is one table to race.
-type variant[K comparable] struct {
-	strategy matrix.Strategy[K]
-	params   matrix.Params[K]
-	// row has the parameters as the report names them.
-	row report.Row
-}
-
-// variants crosses each strategy with those parameters that it takes.
-func variants[K comparable](p Plan) ([]variant[K], error) {
-	strategies, strategyErr := findAll(values(p.Strategies), matrix.FindStrategy[K])
-	hashes, hashErr := findAll(values(p.Hashes, matrix.DefaultHash), matrix.FindHash[K])
-	chosenScans, scanErr := findAll(values(p.Scans, banked.Vector.String()), func(name string) (banked.Scan, error) {
-		return errtext.Find("scan", name, scans, banked.Scan.String)
-	})
-	if err := cmp.Or(strategyErr, hashErr, scanErr,
-		inRange("fill", p.Fills, 0.1, 0.98),
-		inRange("bank-size", p.BankSizes, 1, matrix.MaxEntries),
-		inRange("partitions", p.Partitions, 1, 1<<16),
-	); err != nil {
-		return nil, err
-	}
-	if len(strategies) == 0 {
-		if strategies = matrix.Strategies[K](); p.Baseline {
-			strategies = matrix.WithBaseline[K]()
-		}
-	}
-	if err := cmp.Or(
-		applies("hash", len(p.Hashes) > 0, matrix.TakesHash, strategies),
-		applies("fill", len(p.Fills) > 0, matrix.TakesFill, strategies),
-		applies("pin-load", p.PinLoad, matrix.TakesFill, strategies),
-		applies("bank-size", len(p.BankSizes) > 0, matrix.TakesBankSize, strategies),
-		applies("scan", len(p.Scans) > 0, matrix.TakesScan, strategies),
-		applies("partitions", len(p.Partitions) > 0, matrix.TakesPartitions, strategies),
-	); err != nil {
-		return nil, err
-	}
-
-	var list []variant[K]
-	for _, s := range strategies {
-		list = append(list, variant[K]{s, matrix.Params[K]{Seed: p.Timing.Seed}, report.Row{
-			Strategy: s.Name, Hash: s.HashName(matrix.DefaultHash), Key: p.Key,
-		}})
-	}
-	list = cross(list, matrix.TakesHash, hashes, func(v *variant[K], h matrix.Hash[K]) { v.params.Hash, v.row.Hash = h.Func, h.Name })
-	list = cross(list, matrix.TakesFill, values(p.Fills, defaultFill), func(v *variant[K], f float64) { v.params.Fill, v.row.Fill = f, f })
-	list = cross(list, matrix.TakesBankSize, values(p.BankSizes, defaultBankSize), func(v *variant[K], n int) { v.params.BankSize, v.row.BankSize = n, n })
-	list = cross(list, matrix.TakesScan, chosenScans, func(v *variant[K], s banked.Scan) { v.params.Scan, v.row.Scan = s, s.String() })
-	list = cross(list, matrix.TakesPartitions, values(p.Partitions, defaultPartitions), func(v *variant[K], n int) { v.params.Partitions, v.row.Partitions = n, n })
-	return list, nil
-}
-
-// cross replaces each variant that has the trait with one for each value.
-func cross[K comparable, T any](list []variant[K], trait matrix.Traits, values []T, set func(*variant[K], T)) (crossed []variant[K]) {
-	for _, v := range list {
-		if !v.strategy.Has(trait) {
-			crossed = append(crossed, v)
-			continue
-		}
-		for _, value := range values {
-			set(&v, value)
-			crossed = append(crossed, v)
-		}
-	}
-	return crossed
-}
-
-// applies returns an error for a flag that was given and would change nothing.
-func applies[K comparable](flag string, given bool, trait matrix.Traits, chosen []matrix.Strategy[K]) error {
-	if !given || slices.ContainsFunc(chosen, func(s matrix.Strategy[K]) bool { return s.Has(trait) }) {
-		return nil
-	}
-	var takers []string
-	for _, s := range matrix.Strategies[K]() {
-		if s.Has(trait) {
-			takers = append(takers, s.Name)
-		}
-	}
-	return fmt.Errorf("--%s applies to none of the strategies chosen; it is for %s", flag, strings.Join(takers, ", "))
 }

@@ -28,6 +28,16 @@ type course struct {
 	races, done int
 }
 
+func newCourse(ctx context.Context, p Plan, r *report.Report) *course {
+	c := &course{Plan: p, ctx: ctx, report: r}
+	for _, o := range p.Outside {
+		if len(p.Strategies) == 0 && !slices.Contains(o.Keys(), p.Key) {
+			c.note("%s is left out, since it has no constructor for --key %s; it takes %s.", o.Name, p.Key, report.Listed(o.Keys()))
+		}
+	}
+	return c
+}
+
 func (c *course) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(c.report.Notes, text) {
 		c.report.Notes = append(c.report.Notes, text)
@@ -38,7 +48,7 @@ func (c *course) note(format string, args ...any) {
 // fastest first. If interrupted it adds what it has.
 func race[K comparable](c *course, entrants []entrant[K]) error {
 	var (
-		rows        []report.Row
+		rows        []result
 		contestants []measure.Contestant
 	)
 	for _, e := range entrants {
@@ -50,17 +60,18 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 				e.row.Strategy, e.row.Hash, report.Whole(e.script.Entries))
 			continue
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", e.row.Strategy, err)
+			return fmt.Errorf("%v: %w", e.variant, err)
 		}
-		row := e.row
+		row := result{Row: e.row, traits: e.strategy.Traits, defaults: c.outside(e.row.Strategy).Defaults}
 		row.Race, row.BytesPerEntry, row.Stats = c.done, player.BytesPerEntry, player.Stats
 		if row.Workload != "" { // A trace's counts come from its replay.
 			row.Lookups, row.Misses = player.Lookups, player.Misses
-			if refused := player.Refused; e.strategy.Has(matrix.TakesBankSize) {
-				row.Conflicts = &refused
+			row.refusedShare = float64(player.Full) / float64(max(1, player.Inserts))
+			if e.mayRefuse() {
+				row.Conflicts = new(player.Refused)
 			}
 		}
-		rows, contestants = append(rows, row), append(contestants, player.Contestant(row.Strategy))
+		rows, contestants = append(rows, row), append(contestants, player.Contestant(e.String()))
 	}
 
 	options := c.Timing
@@ -75,13 +86,30 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 	for i, rank := range measure.Ranks(timings) {
 		rows[i].Time, rows[i].Rank = timings[i], rank
 	}
-	slices.SortStableFunc(rows, func(a, b report.Row) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
-	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r report.Row) bool { return r.BankSize == 0 }) {
+	slices.SortStableFunc(rows, func(a, b result) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
+	c.publish(rows)
+	return err
+}
+
+// publish adds a race's rows and its conclusion to the report.
+func (c *course) publish(rows []result) {
+	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r result) bool { return r.BankSize == 0 }) {
 		c.note("To see the bank size from which a hash table is faster, add one: --strategy banked,chained.")
 	}
-	c.report.Rows = append(c.report.Rows, rows...)
-	c.report.Conclusions = append(c.report.Conclusions, conclude(rows, c.report.Trace))
-	return err
+	race := families(rows, c.PinLoad)
+	for _, row := range rows {
+		f := race[slices.IndexFunc(race, func(f family) bool { return f.pick.Strategy == row.Strategy })]
+		if row.Knee = f.hasKnee() && slices.Equal(row.settings(), f.pick.settings()); row.Knee {
+			c.note("A knee has the least product of time, memory and conflict misses, those counted from 1%%. " +
+				"Past it, a step costs more than it buys, in proportion.")
+		}
+		// Any outside table may refuse keys, but most never do.
+		if row.traits&matrix.Outside != 0 && !slices.ContainsFunc(f.rows, func(r result) bool { return *r.Conflicts != 0 }) {
+			row.Conflicts = nil
+		}
+		c.report.Rows = append(c.report.Rows, row.Row)
+	}
+	c.report.Conclusions = append(c.report.Conclusions, conclude(race, c.report.Trace, c.PinLoad))
 }
 
 // checkMemory refuses a race that cannot fit beside so many other bytes.
@@ -104,7 +132,10 @@ func raceBytes[K comparable](list []variant[K], entries int, ops int64) uint64 {
 		if v.row.Fill > 0 {
 			each += 2 * (entry + 4) / v.row.Fill // A bucket has a hash too, and their number is rounded up.
 		}
-		need += each * float64(max(entries, v.row.BankSize))
+		need += each * float64(max(v.capacity(entries), v.row.BankSize))
+	}
+	if slices.ContainsFunc(list, func(v variant[K]) bool { return v.strategy.Has(matrix.Outside) }) {
+		need += 4 * entry * float64(entries) // the model of one audit
 	}
 	return uint64(need)
 }

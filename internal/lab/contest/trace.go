@@ -2,6 +2,7 @@ package contest
 
 import (
 	"context"
+	"fmt"
 	"math/bits"
 	"slices"
 
@@ -19,7 +20,7 @@ func OnTrace(ctx context.Context, p Plan, s trace.Source, o trace.Options, r *re
 		return err
 	}
 	sizing.Describe(r, t.Summary)
-	c := &course{Plan: p, ctx: ctx, report: r}
+	c := newCourse(ctx, p, r)
 	if p.Key == matrix.RelationKey {
 		relations, keys := replay.Relations(t)
 		return onTrace(c, replay.Prepare(relations), keys)
@@ -30,7 +31,7 @@ func OnTrace(ctx context.Context, p Plan, s trace.Source, o trace.Options, r *re
 	return onTrace(c, replay.Prepare(t), t.Tags)
 }
 
-func onTrace[K comparable](c *course, t *replay.Trace, keys []K) error {
+func onTrace[K matrix.Key](c *course, t *replay.Trace, keys []K) error {
 	list, err := variants[K](c.Plan)
 	if err != nil {
 		return err
@@ -49,7 +50,7 @@ func onTrace[K comparable](c *course, t *replay.Trace, keys []K) error {
 
 	scripts := int64(1)
 	for _, v := range list {
-		if v.row.BankSize > 0 {
+		if v.mayRefuse() {
 			scripts++
 		}
 	}
@@ -78,7 +79,7 @@ func onTrace[K comparable](c *course, t *replay.Trace, keys []K) error {
 }
 
 // record replays the trace once for all tables that take any key, and once more
-// for each in banks, since those evict other pages.
+// for each that may refuse one, since those evict other pages.
 func record[K comparable](c *course, list []variant[K], t *replay.Trace, keys []K, frames int, policy replay.Policy) (entrants []entrant[K], err error) {
 	unrestricted, err := replay.Record(c.ctx, t, keys, frames, policy, nil)
 	if err != nil {
@@ -86,14 +87,10 @@ func record[K comparable](c *course, list []variant[K], t *replay.Trace, keys []
 	}
 	for _, v := range list {
 		recording := unrestricted
-		v.params.Capacity = frames
-		if v.strategy.Has(matrix.TakesBankSize) {
-			banks, err := v.strategy.New(v.params)
-			if err != nil {
-				return nil, err
-			}
-			if recording, err = replay.Record(c.ctx, t, keys, frames, policy, banks); err != nil {
-				return nil, err
+		v.params.Capacity = v.capacity(frames)
+		if v.mayRefuse() {
+			if recording, err = recordWithin(c.ctx, v, t, keys, frames, policy); err != nil {
+				return nil, fmt.Errorf("%v: %w", v, err)
 			}
 			v.row.Conflicts = new(recording.Misses - unrestricted.Misses)
 		}
@@ -102,4 +99,17 @@ func record[K comparable](c *course, list []variant[K], t *replay.Trace, keys []
 		entrants = append(entrants, entrant[K]{v, recording.Script})
 	}
 	return entrants, nil
+}
+
+// recordWithin replays the trace through a pool whose pages must fit the variant's table.
+func recordWithin[K comparable](ctx context.Context, v variant[K], t *replay.Trace, keys []K, frames int, policy replay.Policy) (r replay.Recording[K], err error) {
+	defer matrix.Recover(&err)
+	table, err := v.strategy.New(v.params)
+	if err != nil {
+		return r, err
+	}
+	if v.strategy.Has(matrix.Outside) {
+		table = matrix.Audit(table)
+	}
+	return replay.Record(ctx, t, keys, frames, policy, table)
 }

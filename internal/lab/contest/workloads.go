@@ -14,7 +14,7 @@ import (
 // OnWorkloads runs a checked plan on generated loads: a race for each workload,
 // size and number of goroutines.
 func OnWorkloads(ctx context.Context, p Plan, r *report.Report) error {
-	c := &course{Plan: p, ctx: ctx, report: r}
+	c := newCourse(ctx, p, r)
 	switch p.Key {
 	case matrix.RelationKey:
 		return onWorkloads[mapping.RelFileBackend](c)
@@ -69,6 +69,9 @@ func entrantsFor[K matrix.Key](c *course, list []variant[K], w matrix.Workload, 
 			shape.Entries = int(float64(bucketsFor(asked.Entries)) * v.row.Fill)
 			v.params.FillOnly = true
 		}
+		if v.row.Headroom > 0 {
+			v.params.Capacity = v.capacity(shape.Entries)
+		}
 		// Along a curve over goroutines, the table must be the same throughout.
 		v.params.Shared = slices.Max(values(c.Goroutines, 1)) > 1
 		if scripts[shape.Entries] == nil {
@@ -92,8 +95,11 @@ func (c *course) explainLoads() {
 				"A strategy that is not safe for concurrent use runs under mapping.Locked.")
 		}
 		if row.Conflicts != nil && *row.Conflicts > 0 {
-			c.note("A banked table has room for exactly its entries, so full banks refuse some. " +
-				"Lookups of those are its conflict misses.")
+			text := "A table of fixed size refuses a key whose places are full. Lookups of those keys are its conflict misses."
+			if row.Headroom == 0 {
+				text += " It has room for exactly its entries; --headroom 1,2 tries twice that too."
+			}
+			c.note("%s", text)
 		}
 		if len(c.Fills) > 0 && row.Fill > 0 && !c.PinLoad &&
 			math.Abs(float64(row.Stats.Members)/float64(row.Stats.Size)-row.Fill) > 0.05 {

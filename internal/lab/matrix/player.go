@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,14 +46,17 @@ type Census struct {
 	// Lookups counts the lookups, and Misses those that missed. Refused counts
 	// those that missed only because the table had refused the key.
 	Lookups, Misses, Refused int64
-	BytesPerEntry            float64
+	// Inserts counts the inserts after the preload, and Full those that were refused.
+	Inserts, Full int64
+	BytesPerEntry float64
 	// Stats is nil for a table that gives none.
 	Stats *mapping.Stats
 }
 
 // NewPlayer makes the cell's table and plays the script through once. That
 // checks the table, takes its census, and wears it in.
-func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error) {
+func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (_ *Player[K], err error) {
+	defer Recover(&err)
 	s := c.Script
 	c.Params.Shared = c.Params.Shared || len(s.Parts) > 1
 	if c.Params.Capacity == 0 && (s.Ending != Renew || c.Strategy.Has(Fixed)) {
@@ -60,9 +64,9 @@ func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error)
 	}
 	p := &Player[K]{cell: c, ctx: ctx, cursors: make([]Cursor, len(s.Parts))}
 
-	// Someone else's table does not say what it holds, so the heap is weighed.
+	// Someone else's table may not say what it holds, so the heap is weighed.
 	weigh := func() int64 { return 0 }
-	if c.Strategy.Has(Foreign) {
+	if c.Strategy.Has(Foreign | Outside) {
 		weigh = LiveHeap
 	}
 	before := weigh()
@@ -72,17 +76,43 @@ func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error)
 	} else if s.Ending == Loop {
 		slowEachRound = slowOnce // A round takes only a piece of it.
 	}
-	if err := p.renew(slowOnce); err != nil {
+	table, err := c.Strategy.New(c.Params)
+	if err != nil {
 		return nil, err
 	}
-	for _, ops := range s.Parts {
+	if p.table = table; c.Strategy.Has(Outside) {
+		p.table = Audit(table)
+	}
+	if err := p.count(slowOnce, slowEachRound); err != nil {
+		return nil, err
+	}
+	entries := p.table.Len()
+	p.table = table // The audit's model is not to be weighed or timed.
+	bytes := weigh() - before
+	if stats, ok := mapping.StatsOf(p.table); ok {
+		p.Stats, bytes = &stats, cmp.Or(stats.Bytes, bytes)
+	}
+	p.BytesPerEntry = float64(max(0, bytes)) / float64(max(1, entries))
+	return p, nil
+}
+
+// count plays the first pass, one part after another, for the census.
+func (p *Player[K]) count(slowOnce, slowEachRound time.Duration) error {
+	if _, err := p.playWatched(p.cell.Script.Preload, slowOnce); err != nil {
+		return err
+	}
+	p.table = fullCounter[K]{p.table, &p.Full}
+	for _, ops := range p.cell.Script.Parts {
 		refused, err := p.playWatched(ops, slowEachRound)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		p.Refused, p.Misses = p.Refused+refused, p.Misses+refused
 		for _, op := range ops {
-			if op.Verb == Lookup {
+			switch op.Verb {
+			case Insert:
+				p.Inserts++
+			case Lookup:
 				p.Lookups++
 				if op.Slot == mapping.NoSlot {
 					p.Misses++
@@ -90,12 +120,21 @@ func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (*Player[K], error)
 			}
 		}
 	}
-	bytes := weigh() - before
-	if stats, ok := mapping.StatsOf(p.table); ok {
-		p.Stats, bytes = &stats, stats.Bytes
+	return nil
+}
+
+// A fullCounter counts the inserts that its table refuses.
+type fullCounter[K comparable] struct {
+	mapping.Mapper[K]
+	full *int64
+}
+
+func (c fullCounter[K]) Insert(key K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
+	slot, outcome := c.Mapper.Insert(key, slot)
+	if outcome == mapping.Full {
+		*c.full++
 	}
-	p.BytesPerEntry = float64(max(0, bytes)) / float64(max(1, p.table.Len()))
-	return p, nil
+	return slot, outcome
 }
 
 // LiveHeap returns the bytes that are reachable.
@@ -107,23 +146,23 @@ func LiveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
-func (p *Player[K]) renew(slowOp time.Duration) (err error) {
-	if p.table, err = p.cell.Strategy.New(p.cell.Params); err == nil {
-		_, err = p.playWatched(p.cell.Script.Preload, slowOp)
-	}
-	return err
-}
-
 // restart makes the table ready for another pass, off the clock.
-func (p *Player[K]) restart() error {
+func (p *Player[K]) restart() (err error) {
+	defer Recover(&err)
 	defer func(start time.Time) { p.paused += time.Since(start) }(time.Now())
 	if p.cell.Script.Ending == Renew {
-		return p.renew(0)
+		p.table, err = p.cell.Strategy.New(p.cell.Params)
+	} else {
+		for key := range p.table.All() {
+			p.table.Delete(key)
+		}
+		if n := p.table.Len(); n != 0 {
+			err = fmt.Errorf("wrong result: Len is %d after deleting each key that All yields (rule 4)", n)
+		}
 	}
-	for key := range p.table.All() {
-		p.table.Delete(key)
+	if err == nil {
+		_, err = p.playWatched(p.cell.Script.Preload, 0)
 	}
-	_, err := p.playWatched(p.cell.Script.Preload, 0)
 	return err
 }
 
@@ -141,16 +180,16 @@ func (p *Player[K]) Contestant(name string) measure.Contestant {
 func (p *Player[K]) run(n int) (done int, err error) {
 	parts := p.cell.Script.Parts
 	if p.cell.Script.Ending == Loop {
-		return measure.Parallel(len(parts), p.playOn)(n)
+		return p.together(p.playOn, n)
 	}
 	// The start of a pass is unlike its end, so only whole passes are timed.
-	pass := measure.Parallel(len(parts), func(part, _ int) error {
+	pass := func(part, _ int) error {
 		_, err := p.playWatched(parts[part], 0)
 		return err
-	})
+	}
 	for done < n && err == nil {
 		if err = p.restart(); err == nil {
-			_, err = pass(1)
+			_, err = p.together(pass, 1)
 		}
 		for _, ops := range parts {
 			done += len(ops)
@@ -159,8 +198,32 @@ func (p *Player[K]) run(n int) (done int, err error) {
 	return done, err
 }
 
+// together shares n operations among the parts' goroutines. It returns at the first
+// error, since a table that panics under its own lock never lets the others end.
+func (p *Player[K]) together(play func(part, n int) error, n int) (int, error) {
+	parts := len(p.cell.Script.Parts)
+	if parts == 1 {
+		return n, play(0, n)
+	}
+	done, ended := 0, make(chan error, parts+1)
+	go func() {
+		done, _ = measure.Parallel(parts, func(part, n int) error {
+			if err := play(part, n); err != nil {
+				ended <- err
+			}
+			return nil
+		})(n)
+		ended <- nil
+	}()
+	if err := <-ended; err != nil {
+		return 0, err
+	}
+	return done, nil
+}
+
 // playOn plays the next n operations of a looping part.
-func (p *Player[K]) playOn(part, n int) error {
+func (p *Player[K]) playOn(part, n int) (err error) {
+	defer Recover(&err)
 	ops := p.cell.Script.Parts[part]
 	return p.cursors[part].Advance(len(ops), n, func(from, to int) error {
 		_, err := p.play(ops[from:to])
@@ -172,6 +235,7 @@ func (p *Player[K]) playOn(part, n int) error {
 // is zero, it gives up on a table whose operations take longer than that, piece
 // after piece, with far to go.
 func (p *Player[K]) playWatched(ops []Op[K], slowOp time.Duration) (refused int64, err error) {
+	defer Recover(&err)
 	const (
 		pieceOps   = 2048
 		slowPieces = 4
@@ -217,7 +281,7 @@ func (p *Player[K]) play(ops []Op[K]) (refused int64, err error) {
 		}
 		if op := &ops[i]; got != op.Slot {
 			if got != mapping.NoSlot || !p.refused.Load() {
-				return 0, fmt.Errorf("wrong result for key %v: slot %d, where %d is right", op.Key, got, op.Slot)
+				return 0, fmt.Errorf("wrong result for key %v: %s, where %s is right", op.Key, slotName(got), slotName(op.Slot))
 			}
 			if op.Verb == Lookup {
 				refused++

@@ -81,6 +81,7 @@ const (
 	Fixed       // its Capacity is its size
 	TrivialHash // it always has that hash
 	Foreign     // it is someone else's table, with Go's own hash
+	Outside     // it is an [OutsideStrategy]
 )
 
 // Has reports whether the strategy has any of the traits.
@@ -94,6 +95,8 @@ type Params[K comparable] struct {
 	Scan                           banked.Scan
 	Hash                           func(K) uint64
 	Seed                           uint64
+	// Own has the settings of an outside strategy.
+	Own map[string]float64
 	// Shared asks for a table that is safe for concurrent use.
 	Shared bool
 }

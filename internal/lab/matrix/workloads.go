@@ -33,6 +33,9 @@ func Workloads() []Workload {
 	}
 }
 
+// StartsEmpty reports whether the workload grows a table from nothing.
+func (w Workload) StartsEmpty() bool { return w.ending == Renew }
+
 // FindWorkload returns the workload of the given name.
 func FindWorkload(name string) (Workload, error) {
 	return errtext.Find("workload", name, Workloads(), func(w Workload) string { return w.Name })

@@ -24,9 +24,10 @@ type benchmark struct {
 
 func (r *Report) benchmarks() []benchmark {
 	var all []benchmark
+	names := parametersOf(r.Rows)
 	for _, row := range r.Rows {
 		b := benchmark{time: row.Time, bytes: unlessZero(row.BytesPerEntry)}
-		for _, p := range parameters {
+		for _, p := range names {
 			b.name = append(b.name, p.field(row))
 		}
 		all = append(all, b)

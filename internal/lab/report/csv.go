@@ -64,7 +64,7 @@ func (r *Report) sheet() (blank record, records []record) {
 		return line(List{}, Item{}), records
 	}
 	line := func(fields record, row Row) record {
-		return slices.Concat(fields, name, r.runFields(), record{t.poolSize(row), t.pageSize(), warnings})
+		return slices.Concat(fields, name, r.runFields(), record{t.poolSize(row), t.pageSize(), warnings, headroom.field(row), row.params().pairs("params")})
 	}
 	for i, fields := range r.rowRecords() {
 		records = append(records, line(fields, r.Rows[i]))
@@ -74,16 +74,13 @@ func (r *Report) sheet() (blank record, records []record) {
 
 func (r *Report) findingsSheet() (blank record, records []record) {
 	line := func(f Finding, e, first Evidence) record {
-		var counts, parts []string
-		for _, c := range e.counts() {
-			counts = append(counts, c.key+"="+c.value)
-		}
+		var parts []string
 		for _, p := range f.Parts {
 			parts = append(parts, p.line())
 		}
 		return slices.Concat(
 			record{textField("id", f.ID), textField("verdict", string(f.Verdict))},
-			e.record(first), record{textField("counts", strings.Join(counts, " "))}, r.runFields(),
+			e.record(first), record{e.counts().pairs("counts")}, r.runFields(),
 			record{textField("parts", strings.Join(parts, " | "))})
 	}
 	for _, f := range r.Findings {

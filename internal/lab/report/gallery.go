@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
 const (
-	timeLabel = "time (ns per operation)"
+	timeLabel   = "time (ns per operation)"
+	memoryLabel = "memory (bytes per entry)"
 	// mostOfAKind bounds the page: a large sweep gets charts of its first races.
 	mostOfAKind = 4
 	mostBars    = 12
@@ -33,9 +33,9 @@ func (r *Report) gallery() (shown []chart.Drawing, leftOut int) {
 	}
 	shown = r.missChart()
 	races := runs(r.Rows, func(row Row) int { return row.Race })
-	add(races, fillCharts)
-	add(races, bankCharts)
-	add(races, scaling("partitions", "partitions"))
+	for _, key := range sweptKeys(r.Rows) {
+		add(races, settingCharts(key))
+	}
 	add(r.racesAlong("entries"), scaling("entries", "entries"))
 	add(r.racesAlong("goroutines"), scaling("goroutines", "goroutines"))
 	add(r.racesAlong("frames"), scaling("frames", "pool size (frames)"))
@@ -67,45 +67,8 @@ func scaling(key, axisLabel string) func([]Row) []chart.Drawing {
 	}
 }
 
-// fillCharts shows the load beside the time, since a table that has just
-// doubled is far emptier than its fill factor suggests.
-func fillCharts(rows []Row) []chart.Drawing {
-	t, ok := newTrend(rows, "fill")
-	if !ok {
-		return nil
-	}
-	x := Axis{Label: "fill factor asked for"}
-	times := t.timeChart(x)
-	if len(t.lines) == 1 && t.lines[0].rows[0].Stats != nil {
-		var loads []string
-		for _, row := range t.lines[0].rows {
-			loads = append(loads, row.shape().load.fixed(2))
-		}
-		times.Subtitle = "loads really reached: " + strings.Join(loads, ", ") + "; " + times.Subtitle
-	}
-	loads := t.chart("Load really reached", x, Axis{Label: "load (entries per bucket)"},
-		func(x float64, r Row) Point { return Point{X: x, Y: float64(r.shape().load)} })
-	return append(times.Drawable(), loads.Drawable()...)
-}
-
-// bankCharts shows both sides of the trade: a larger bank takes longer to scan
-// and has fewer conflicts.
-func bankCharts(rows []Row) []chart.Drawing {
-	t, ok := newTrend(rows, "bank_size")
-	if !ok {
-		return nil
-	}
-	x := Axis{Label: "bank size (slots)", Log: true}
-	times := t.timeChart(x)
-	times.Marks = t.crossovers()
-	t, _ = newTrend(rows, "bank_size", "scan") // The scan does not change what misses.
-	conflicts := t.chart("Conflict misses against bank size", x, Axis{Label: "conflict misses (% of lookups)"},
-		func(x float64, r Row) Point { return Point{X: x, Y: float64(100 * r.conflictShare())} })
-	return append(times.Drawable(), conflicts.Drawable()...)
-}
-
 func raceCaption(title string, rows []Row) chart.Caption {
-	_, fixed := partition(parameters, rows)
+	_, fixed := partition(parametersOf(rows), rows)
 	return chart.Caption{Title: title, Subtitle: heading(fixed, rows)}
 }
 
@@ -114,7 +77,7 @@ func rankingChart(rows []Row) []chart.Drawing {
 	if len(rows) > mostBars {
 		b.Title = fmt.Sprintf("The fastest %d of %d, with 95%% intervals", mostBars, len(rows))
 	}
-	by := naming(parameters, rows)
+	by := naming(parametersOf(rows), rows)
 	for i, row := range rows[:min(len(rows), mostBars)] {
 		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
 			b.Groups = append(b.Groups, chart.BarGroup{
@@ -136,11 +99,11 @@ func memoryChart(rows []Row) []chart.Drawing {
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.BytesPerEntry != rows[0].BytesPerEntry }) {
 		return nil
 	}
-	by := naming(parameters, rows)
+	by := naming(parametersOf(rows), rows)
 	if len(rows) > chart.DistinctMarkers {
-		by = []parameter{parameterNamed("strategy")}
+		by = []parameter{parameterNamed(parameters, "strategy")}
 	}
-	plot := Chart{Scatter: true, X: Axis{Label: "memory (bytes per entry)"}}
+	plot := Chart{Scatter: true, X: Axis{Label: memoryLabel}}
 	for _, row := range rows {
 		plot.Add(label(by, row), At(float64(unlessZero(row.BytesPerEntry)), row.Time))
 	}

@@ -45,14 +45,14 @@ func (c race) rank(i int) string {
 }
 
 func (c race) grid() grid.Grid {
-	varying, fixed := partition(parameters, c)
+	varying, fixed := partition(parametersOf(c), c)
 	g := grid.Grid{Heading: heading(fixed, c)}
 	add := func(title string, cell func(Row) string) {
 		g.Add(grid.Column{Title: title}, len(c), func(i int) string { return cell(c[i]) })
 	}
 	g.Add(grid.Column{Title: "rank", Left: true, Key: true}, len(c), c.rank)
 	for _, p := range varying {
-		g.Add(grid.Column{Title: words(p.key), Left: p.name != nil, Key: true}, len(c), func(i int) string { return p.show(c[i]) })
+		g.Add(grid.Column{Title: p.title(), Left: p.name != nil, Key: true}, len(c), func(i int) string { return p.show(c[i]) })
 	}
 	addTiming(&g, len(c), func(i int) measure.Timing { return c[i].Time })
 	g.Add(grid.Column{Title: "rel. time"}, len(c), func(i int) string { return c.relative(i).times() })

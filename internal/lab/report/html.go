@@ -45,8 +45,9 @@ type pageFinding struct {
 // script.
 func (r *Report) WriteHTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"text":  text.Printable,
-		"class": func(v Verdict) string { return strings.ReplaceAll(string(v), " ", "-") },
+		"text":       text.Printable,
+		"paragraphs": paragraphs,
+		"class":      func(v Verdict) string { return strings.ReplaceAll(string(v), " ", "-") },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err

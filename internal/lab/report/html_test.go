@@ -57,7 +57,7 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 	for i := range pinned.Rows {
 		pinned.Rows[i].Entries += i
 	}
-	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Load really reached", "Ranking", "Time against memory"}
+	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Memory against fill", "Load really reached", "Ranking", "Time against memory"}
 	for name, c := range map[string]struct {
 		report *Report
 		want   []string
@@ -78,6 +78,45 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 		require.Len(t, got, len(c.want), name)
 		for i, want := range c.want {
 			require.Contains(t, got[i], want, name)
+		}
+	}
+}
+
+// ownReport sweeps an outside strategy's setting from zero, beside a table that lacks it.
+func ownReport() *Report {
+	own := func(stash, ns, bytes float64, conflicts int64) Row {
+		return Row{Strategy: "mine", Params: map[string]float64{"stash_size": stash, "fill": 0.5}, Headroom: 2, Knee: stash == 4,
+			Time: timing(ns), BytesPerEntry: bytes, Misses: conflicts, Conflicts: &conflicts}
+	}
+	r := sweepReport(ranked(0, generated(64), own(0, 8, 24, 4096), own(4, 10, 26, 64), own(64, 40, 50, 0),
+		Row{Strategy: "robinhood", Fill: 0.9, Time: timing(12), BytesPerEntry: 32}))
+	r.Conclusions = []string{"mine has a knee.\n" + ItemMark + "One step.\n" + ItemMark + "Another."}
+	return r
+}
+
+func TestThePageChartsWhatASettingBuysAndCosts(t *testing.T) {
+	page := pageOf(t, ownReport())
+	got := titles(t, page)
+	for i, want := range []string{"Time against stash_size", "Conflict misses against stash_size", "Memory against stash_size"} {
+		require.Contains(t, got[i], want)
+	}
+	require.Equal(t, 3, strings.Count(page, ">knee of mine</text>"))
+	require.Contains(t, page, "<p>mine has a knee.</p>\n<ul><li>One step.</li><li>Another.</li></ul>")
+
+	times := settingCharts("stash_size")(ownReport().Rows)[0].(chart.Curves)
+	require.Len(t, times.Series[0].Points, 3, "zero is a value")
+	require.Equal(t, 4.0, times.Marks[0].X)
+}
+
+func TestOwnSettingsAreInEveryFormat(t *testing.T) {
+	for format, wants := range map[string][]string{
+		"table":     {"stash_size", "fill 0.9,", "param_fill 0.5, headroom 2", "mine has a knee.\n- One step.\n- Another.\n"},
+		"csv":       {",warnings,headroom,params\n", ",2,fill=0.5 stash_size=0\n"},
+		"benchstat": {"/entries=64/param_fill=0.5/stash_size=0/headroom=2/key=page/", "/entries=64/fill=0.9/key=page/"},
+		"json":      {`"headroom": 2,`, `"fill": 0.5,`, `"stash_size": 0`},
+	} {
+		for _, want := range wants {
+			require.Contains(t, written(t, ownReport(), format), want)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 			record{t.pageSize(), boolField("page_size_assumed", t.PageSizeAssumed), t.warmup()})
 	}
 	for i, row := range r.Rows {
-		out.Rows[i] = append(out.Rows[i], t.poolSize(row))
+		out.Rows[i] = append(out.Rows[i], t.poolSize(row), headroom.field(row), row.params().object("params"))
 	}
 	for _, f := range r.Findings {
 		out.Findings = append(out.Findings, jsonFinding{f.ID, f.Claim, f.Source, f.Rule, f.Verdict, f.Reason, f.jsonRows(), f.jsonParts()})
@@ -86,12 +86,7 @@ func (f Finding) jsonRows() []record {
 	rows := []record{} // A finding with no rows has a list all the same.
 	for _, c := range f.cases() {
 		for _, e := range c {
-			row := e.record(c[0])
-			if len(e.Counts) > 0 {
-				counts, _ := e.counts().MarshalJSON() // No record fails.
-				row = append(row, field{key: "counts", value: string(counts)})
-			}
-			rows = append(rows, row)
+			rows = append(rows, append(e.record(c[0]), e.counts().object("counts")))
 		}
 	}
 	return rows

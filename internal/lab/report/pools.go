@@ -143,7 +143,7 @@ func (r *Report) missChart() []chart.Drawing {
 	for _, p := range slices.SortedStableFunc(slices.Values(r.Policies), func(a, b Pool) int { return cmp.Compare(a.Frames, b.Frames) }) {
 		add(p.Policy, p.Frames, t.missRatio(p))
 	}
-	banked := naming(without(parameters, "scan", "frames", "policy", "entries"), r.Rows)
+	banked := naming(without(parametersOf(r.Rows), "scan", "frames", "policy", "entries"), r.Rows)
 	for _, row := range r.Rows {
 		if row.Conflicts != nil {
 			add(label(banked, row), row.Frames, share(row.Misses, row.Lookups))

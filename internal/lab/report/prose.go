@@ -96,6 +96,27 @@ func (r *Report) conclusions() []string {
 	return r.Conclusions
 }
 
+// ItemMark starts a line of a conclusion that is an item under the line before.
+const ItemMark = "- "
+
+// A paragraph is a line of a conclusion, with its items.
+type paragraph struct {
+	Text  string
+	Items []string
+}
+
+func paragraphs(conclusion string) (list []paragraph) {
+	for line := range strings.SplitSeq(conclusion, "\n") {
+		if item, ok := strings.CutPrefix(line, ItemMark); ok && list != nil {
+			last := &list[len(list)-1]
+			last.Items = append(last.Items, item)
+		} else {
+			list = append(list, paragraph{Text: line})
+		}
+	}
+	return list
+}
+
 // tally counts the verdicts: "reproduced: 9, inconclusive: 1".
 func (r *Report) tally() string {
 	counts := map[Verdict]int{}

@@ -30,23 +30,41 @@ func (c race) relative(i int) figure { return quotient(c[i].Time, c[0].Time) }
 type parameter struct {
 	key    string
 	name   func(Row) string
-	number func(Row) float64
+	number func(Row) figure
+	// own is set for a setting of an outside strategy.
+	own bool
 }
 
-// parameters is in the order of every format's columns.
+// parameters are those that lead a record, in the order of its columns.
 var parameters = []parameter{
 	{key: "strategy", name: func(r Row) string { return r.Strategy }},
 	{key: "hash", name: func(r Row) string { return r.Hash }},
-	{key: "entries", number: func(r Row) float64 { return float64(r.Entries) }},
-	{key: "fill", number: func(r Row) float64 { return r.Fill }},
-	{key: "bank_size", number: func(r Row) float64 { return float64(r.BankSize) }},
+	{key: "entries", number: func(r Row) figure { return unlessZero(r.Entries) }},
+	{key: "fill", number: func(r Row) figure { return unlessZero(r.Fill) }},
+	{key: "bank_size", number: func(r Row) figure { return unlessZero(r.BankSize) }},
 	{key: "scan", name: func(r Row) string { return r.Scan }},
-	{key: "partitions", number: func(r Row) float64 { return float64(r.Partitions) }},
+	{key: "partitions", number: func(r Row) figure { return unlessZero(r.Partitions) }},
 	{key: "key", name: func(r Row) string { return r.Key }},
 	{key: "workload", name: func(r Row) string { return r.Workload }},
-	{key: "goroutines", number: func(r Row) float64 { return float64(r.Goroutines) }},
+	{key: "goroutines", number: func(r Row) figure { return unlessZero(r.Goroutines) }},
 	{key: "policy", name: func(r Row) string { return r.Policy }},
-	{key: "frames", number: func(r Row) float64 { return float64(r.Frames) }},
+	{key: "frames", number: func(r Row) figure { return unlessZero(r.Frames) }},
+}
+
+var headroom = parameter{key: "headroom", number: func(r Row) figure { return unlessZero(r.Headroom) }}
+
+// parametersOf returns every parameter that the rows may have: those of the table,
+// and then those of its load.
+func parametersOf(rows []Row) []parameter {
+	load := slices.IndexFunc(parameters, func(p parameter) bool { return p.key == "key" })
+	return slices.Concat(parameters[:load], ownParameters(rows), []parameter{headroom}, parameters[load:])
+}
+
+func (p parameter) title() string {
+	if p.own {
+		return p.key
+	}
+	return words(p.key)
 }
 
 func words(key string) string { return strings.ReplaceAll(key, "_", " ") }
@@ -55,7 +73,7 @@ func (p parameter) field(r Row) field {
 	if p.name != nil {
 		return textField(p.key, p.name(r))
 	}
-	return numberField(p.key, unlessZero(p.number(r)))
+	return numberField(p.key, p.number(r))
 }
 
 // show returns the row's value for people, or "" if it does not apply.
@@ -63,7 +81,7 @@ func (p parameter) show(r Row) string {
 	if p.name != nil {
 		return p.name(r)
 	}
-	return unlessZero(p.number(r)).fixed(-1)
+	return p.number(r).fixed(-1)
 }
 
 // varies reports whether it takes the parameter to tell the rows apart. One
@@ -104,7 +122,7 @@ func heading(fixed []parameter, rows []Row) string {
 		if i < 0 {
 			continue
 		}
-		phrase := words(p.key) + " " + p.show(rows[i])
+		phrase := p.title() + " " + p.show(rows[i])
 		if slices.ContainsFunc(rows, func(r Row) bool { return p.show(r) == "" }) {
 			some = append(some, phrase)
 		} else {

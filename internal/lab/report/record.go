@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 )
@@ -42,6 +43,24 @@ func (r record) MarshalJSON() ([]byte, error) {
 		}
 	}
 	return append(object, '}'), nil
+}
+
+// object returns the record as one field of JSON, which is left out if it is empty.
+func (r record) object(key string) field {
+	if len(r) == 0 {
+		return field{key: key}
+	}
+	value, _ := r.MarshalJSON() // No record fails.
+	return field{key: key, value: string(value)}
+}
+
+// pairs returns the record as one cell of CSV: key=value, with spaces between.
+func (r record) pairs(key string) field {
+	var pairs []string
+	for _, f := range r {
+		pairs = append(pairs, f.key+"="+f.value)
+	}
+	return textField(key, strings.Join(pairs, " "))
 }
 
 func appendJSONString(dst []byte, s string) []byte {

@@ -18,7 +18,7 @@ type Report struct {
 	Machine measure.Machine
 	// Seed is zero if nothing was random.
 	Seed uint64
-	// Conclusions answer the user's question, a sentence or two each.
+	// Conclusions answer the user's question, one for each race. One may have several lines.
 	Conclusions []string
 	// Notes say what was left out, and how to read the figures.
 	Notes []string
@@ -61,6 +61,10 @@ type Row struct {
 	BankSize       int
 	Scan           string
 	Partitions     int
+	// Headroom is a fixed table's capacity over its entries, if one was asked for.
+	Headroom float64
+	// Params has the settings of an outside strategy. Zero is a value here.
+	Params map[string]float64
 
 	// Key is page, relation or uint64.
 	Key string
@@ -76,6 +80,8 @@ type Row struct {
 	Time measure.Timing
 	// Rank is 1 for the fastest of the race. Rows that tie have the same rank.
 	Rank int
+	// Knee marks the best balance among a strategy's rows, if none is best outright.
+	Knee bool
 
 	// Lookups is the number of lookups in one pass, and Misses of them missed.
 	Lookups, Misses int64

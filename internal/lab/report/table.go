@@ -42,8 +42,18 @@ func (r *Report) writeTable(w io.Writer) error {
 	if len(r.Findings) > 0 {
 		s.add(r.verdictGrid().Lines()...)
 	}
-	for _, body := range append(r.warnings(), r.conclusions()...) {
-		s.add(text.Wrap(body, grid.ScreenWidth)...)
+	for _, warning := range r.warnings() {
+		s.add(text.Wrap(warning, grid.ScreenWidth)...)
+	}
+	for _, conclusion := range r.conclusions() {
+		var lines []string
+		for _, p := range paragraphs(conclusion) {
+			lines = append(lines, text.Wrap(p.Text, grid.ScreenWidth)...)
+			for _, item := range p.Items {
+				lines = append(lines, hanging(ItemMark, item)...)
+			}
+		}
+		s.add(lines...)
 	}
 	_, err := io.WriteString(w, strings.Join(s.blocks, "\n"))
 	return err

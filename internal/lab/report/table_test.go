@@ -63,7 +63,7 @@ func TestInterruptionIsSaid(t *testing.T) {
 }
 
 func TestParameterVaries(t *testing.T) {
-	fill := parameterNamed("fill")
+	fill := parameterNamed(parameters, "fill")
 	require.False(t, fill.varies([]Row{{Strategy: "a"}, {Strategy: "b", Fill: 0.9}, {Strategy: "c", Fill: 0.9}}))
 	require.True(t, fill.varies([]Row{{Strategy: "b", Fill: 0.5}, {Strategy: "c", Fill: 0.9}}))
 	require.True(t, fill.varies([]Row{{Strategy: "b"}, {Strategy: "b", Fill: 0.9}}))

@@ -25,8 +25,8 @@ type contender struct {
 	rows []Row
 }
 
-func parameterNamed(key string) parameter {
-	return parameters[slices.IndexFunc(parameters, func(p parameter) bool { return p.key == key })]
+func parameterNamed(all []parameter, key string) parameter {
+	return all[slices.IndexFunc(all, func(p parameter) bool { return p.key == key })]
 }
 
 func without(all []parameter, keys ...string) []parameter {
@@ -44,7 +44,7 @@ func label(by []parameter, row Row) string {
 		case p.name != nil:
 			parts = append(parts, value)
 		default:
-			parts = append(parts, words(p.key)+" "+value)
+			parts = append(parts, p.title()+" "+value)
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -77,15 +77,19 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 // parameter. Parameters named in ignore do not tell contenders apart, and nor do
 // entries, which follow the fill when the load is pinned.
 func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
-	t := trend{x: parameterNamed(key)}
-	others := without(parameters, append(ignore, key)...)
+	all := parametersOf(rows)
+	if !slices.ContainsFunc(all, func(p parameter) bool { return p.key == key }) {
+		return trend{}, false // It is a setting of a strategy that this race left out.
+	}
+	t := trend{x: parameterNamed(all, key)}
+	others := without(all, append(ignore, key)...)
 	_, fixed := partition(others, rows)
 	t.subtitle = heading(fixed, rows)
 	by := naming(without(others, "entries"), rows)
 	for _, group := range groupBy(rows, func(r Row) string { return label(by, r) }) {
-		slices.SortStableFunc(group, func(a, b Row) int { return cmp.Compare(t.x.number(a), t.x.number(b)) })
-		group = slices.CompactFunc(group, func(a, b Row) bool { return t.x.number(a) == t.x.number(b) })
-		if c := (contender{label(by, group[0]), group}); t.x.number(group[len(group)-1]) == 0 {
+		slices.SortStableFunc(group, func(a, b Row) int { return cmp.Compare(t.at(a), t.at(b)) })
+		group = slices.CompactFunc(group, func(a, b Row) bool { return t.x.show(a) == t.x.show(b) })
+		if c := (contender{label(by, group[0]), group}); !t.x.number(group[len(group)-1]).known() {
 			t.levels = append(t.levels, c)
 		} else {
 			t.lines = append(t.lines, c)
@@ -95,6 +99,9 @@ func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
 	t.trim()
 	return t, ok
 }
+
+// at returns the row's place along the trend.
+func (t trend) at(r Row) float64 { return float64(t.x.number(r)) }
 
 // trim keeps as many contenders as have markers. Races put the fastest first.
 func (t *trend) trim() {
@@ -113,7 +120,7 @@ func (t trend) values() []float64 {
 	var xs []float64
 	for _, c := range t.lines {
 		for _, row := range c.rows {
-			xs = append(xs, t.x.number(row))
+			xs = append(xs, t.at(row))
 		}
 	}
 	slices.Sort(xs)
@@ -126,7 +133,7 @@ func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) c
 	for _, line := range t.lines {
 		s := chart.Series{Name: line.name}
 		for _, row := range line.rows {
-			s.Points = append(s.Points, at(t.x.number(row), row))
+			s.Points = append(s.Points, at(t.at(row), row))
 		}
 		c.Series = append(c.Series, chart.Curve{Series: s})
 	}
@@ -134,7 +141,7 @@ func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) c
 }
 
 func (t trend) timeChart(x Axis) chart.Curves {
-	c := t.chart("Time against "+words(t.x.key), x, Axis{}, func(x float64, r Row) Point { return At(x, r.Time) })
+	c := t.chart("Time against "+t.x.title(), x, Axis{}, func(x float64, r Row) Point { return At(x, r.Time) })
 	xs := t.values()
 	for _, l := range t.levels {
 		time := l.rows[0].Time
@@ -189,5 +196,5 @@ func (t trend) crossover(line contender, rival measure.Timing) (float64, bool) {
 	if rise := after.Time.Median - before.Time.Median; rise > 0 {
 		part = min(1, max(0, (rival.Median-before.Time.Median)/rise))
 	}
-	return t.x.number(before) * math.Pow(t.x.number(after)/t.x.number(before), part), true
+	return t.at(before) * math.Pow(t.at(after)/t.at(before), part), true
 }

@@ -182,9 +182,7 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 	for command := range samples {
 		blank, _ := (&Report{Command: command}).sheet()
 		for _, f := range blank {
-			if f.key != "parts" { // The manual does not describe this column yet.
-				require.Contains(t, string(manual), "`"+f.key+"`")
-			}
+			require.Contains(t, string(manual), "`"+f.key+"`")
 		}
 	}
 }

@@ -16,7 +16,7 @@ var floors = []struct {
 	floor    int
 	patterns string
 }{
-	{6, "cmd/bufmap lab benchmarks internal/lab/* internal/lab/*/* internal/lab/*/*/*"},
+	{6, "cmd/bufmap lab examples/cuckoo benchmarks internal/lab/* internal/lab/*/* internal/lab/*/*/*"},
 	{5, "filecache examples/*"},
 	{4, "bufpool smgr slru pagefile"},
 	{3, "."},

@@ -1,0 +1,145 @@
+package contest
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/internal/lab/report"
+)
+
+func row(strategy string, ns float64) result {
+	s, _ := matrix.FindStrategy[uint64](strategy)
+	return result{traits: s.Traits, Row: report.Row{
+		Strategy: strategy, Key: "page", Frames: 1024, Lookups: 100_000, BytesPerEntry: 25, Time: measure.NewTiming(ns, ns, ns, ns, ns, ns),
+	}}
+}
+
+func bankRow(size int, ns float64, conflicts int64) result {
+	r := row("banked", ns)
+	r.BankSize, r.Conflicts, r.Misses = size, &conflicts, max(0, conflicts)
+	return r
+}
+
+func roomyRow(size int, headroom, ns float64, conflicts int64) result {
+	r := bankRow(size, ns, conflicts)
+	r.Headroom, r.BytesPerEntry = headroom, 25*headroom
+	return r
+}
+
+func fillRow(fill, ns, bytes float64) result {
+	r := row("robinhood", ns)
+	r.Fill, r.BytesPerEntry = fill, bytes
+	return r
+}
+
+func ownRow(ways, ns float64) result {
+	r := row("mine", ns)
+	r.traits, r.Params, r.defaults = matrix.Outside, map[string]float64{"ways": ways}, map[string]float64{"ways": 4}
+	return r
+}
+
+func concluded(pinned bool, rows ...result) string {
+	slices.SortStableFunc(rows, func(a, b result) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
+	text := conclude(families(rows, pinned), &report.Trace{PageSize: 8192}, pinned)
+	return strings.TrimPrefix(text, "For this trace with 1,024 frames (8 MB): ")
+}
+
+func TestTheChoiceOfAStrategy(t *testing.T) {
+	const notRaced = " The default, optimistic, was not raced."
+	for want, rows := range map[string][]result{
+		"robinhood suits best, at 10.0 ns an operation. Select it with -tags bufmap_robinhood.": {
+			row("robinhood", 10), row("optimistic", 20)},
+		"optimistic is the best of those tried, at 10.1 ns an operation, in a tie with robinhood. It is the default.": {
+			row("robinhood", 10), row("optimistic", 10.1)},
+		"chained is the best of those tried, at 20.0 ns an operation." + notRaced + " banked is faster, but misses 1,200 more times, and a miss is a read from disk.": {
+			bankRow(16, 10, 1200), row("chained", 20)},
+		"banked suits best, at 10.0 ns an operation. Select it with -tags bufmap_banked. It was raced with bank size 64.": {
+			bankRow(64, 10, -3), row("optimistic", 20)},
+		"chained is the best of those tried, and the only one, at 20.0 ns an operation." + notRaced: {
+			row("chained", 20)},
+		"chained is the best of those tried, at 20.0 ns an operation." + notRaced + " builtin is faster, but is here only for comparison.": {
+			row("builtin", 10), row("chained", 20)},
+		"mine suits best, at 10.0 ns an operation.": {
+			ownRow(4, 10), row("optimistic", 20)},
+		"optimistic is the best of those tried, at 10.0 ns an operation. It is the default. " +
+			"robinhood (fill 0.1) is faster, but takes 280.0 bytes an entry, against 31.0 at its knee.": {
+			fillRow(0.1, 8, 280), row("optimistic", 10), fillRow(0.9, 20, 31)},
+		"robinhood, at its knee, suits best, at 9.0 ns an operation. Select it with -tags bufmap_robinhood.": {
+			fillRow(0.1, 8, 280), row("optimistic", 10), fillRow(0.9, 9, 31)},
+	} {
+		first, _, _ := strings.Cut(concluded(false, rows...), "\n")
+		assert.Equal(t, want, first)
+	}
+}
+
+func TestASettingThatLosesNothingIsAdvised(t *testing.T) {
+	for want, rows := range map[string][]result{
+		"For banked, set BankSize to 64":                      {bankRow(8, 10, 9), bankRow(64, 10.1, 5)},
+		"For robinhood, set FillFactor to 0.5":                {fillRow(0.5, 8, 56), fillRow(0.9, 9, 56), row("optimistic", 5)},
+		"For robinhood, keep fill 0.9":                        {fillRow(0.5, 8, 56), fillRow(0.9, 8.1, 56)},
+		"For mine, set ways to 0":                             {ownRow(0, 8), ownRow(4, 9)},
+		"For banked, set Capacity to 1.005 times the entries": {roomyRow(16, 1, 8, 9), roomyRow(16, 1.005, 8, 0)},
+	} {
+		_, second, _ := strings.Cut(concluded(false, rows...), "\n")
+		assert.Equal(t, want+": that wins or ties on time, memory and misses together.", second)
+	}
+}
+
+func TestATradeOffIsToldStepByStep(t *testing.T) {
+	assert.Equal(t, `banked has no setting that wins or ties on time, memory and misses together. Its knee is at bank size 64.
+- Going from bank size 16 to 64 buys fewer misses (9.6 to 4.8% of lookups), and costs nothing.
+- Going from bank size 64 to 1024 buys fewer misses (4.8 to 1.2% of lookups), and costs more time (20.0 to 70.0 ns).
+- Going from bank size 1024 to 16384 buys fewer misses (1.2 to 0.0% of lookups), and costs more time (70.0 to 500.0 ns).`,
+		concluded(false, bankRow(16, 20, 9600), bankRow(64, 20, 4800), bankRow(1024, 70, 1200), bankRow(16384, 500, 0)))
+
+	assert.Equal(t, `banked has no setting that wins or ties on time, memory and misses together. `+
+		`Its knee is at bank size 16 (the least tried) and headroom 2 (the most tried).
+- Going from bank size 16 to 64, at headroom 2, buys fewer misses (0.02 to 0.00% of lookups), and costs more time (20.0 to 30.0 ns).
+- Going from headroom 1 to 2, at bank size 16, buys fewer misses (9.60 to 0.02% of lookups), and costs more memory (25.0 to 50.0 bytes an entry).`,
+		concluded(false, roomyRow(16, 1, 20, 9600), roomyRow(16, 2, 20, 20), roomyRow(64, 1, 30, 4800), roomyRow(64, 2, 30, 0)))
+}
+
+func TestRefusedInsertsCountWhereThereAreNoLookups(t *testing.T) {
+	small, large := bankRow(8, 10, 0), bankRow(64, 12, 0)
+	small.Lookups, small.refusedShare, large.Lookups, large.refusedShare = 0, 0.2, 0, 0.05
+	assert.Contains(t, concluded(false, small, large), "buys fewer refusals (20.0 to 5.0% of inserts), and costs more time")
+}
+
+func TestAPinnedLoadAdvisesNothing(t *testing.T) {
+	assert.Equal(t, `the load is pinned, which shows what a load costs, and not what to choose.
+robinhood has its knee at fill 0.5 (the least tried).
+- Going from fill 0.5 to 0.9 buys nothing, and costs more time (8.0 to 9.0 ns).`,
+		concluded(true, fillRow(0.5, 8, 56), fillRow(0.9, 9, 56), row("optimistic", 20)))
+}
+
+func TestNoAdvisedSettingLosesOnAnyCost(t *testing.T) {
+	random, advised := rand.New(rand.NewPCG(1, 1)), 0
+	for range 2000 {
+		var rows []result
+		for size := range 2 + random.IntN(3) {
+			r := bankRow(1+size, float64(10+random.IntN(3)), random.Int64N(3))
+			r.BytesPerEntry += float64(random.IntN(2))
+			rows = append(rows, r)
+		}
+		_, size, ok := strings.Cut(concluded(false, slices.Clone(rows)...), "set BankSize to ")
+		best := func(r result) bool {
+			return !slices.ContainsFunc(rows, func(o result) bool {
+				return o.Time.Median < r.Time.Median || o.BytesPerEntry < r.BytesPerEntry || o.Misses < r.Misses
+			})
+		}
+		require.Equal(t, slices.ContainsFunc(rows, best), ok)
+		if ok {
+			require.True(t, best(rows[size[0]-'1']))
+			advised++
+		}
+	}
+	assert.Greater(t, advised, 100)
+}

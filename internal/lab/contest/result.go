@@ -1,0 +1,110 @@
+package contest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/mapping/banked"
+)
+
+// A result is a row, with what a conclusion needs to know beside.
+type result struct {
+	report.Row
+	traits matrix.Traits
+	// defaults are those of an outside strategy's Params.
+	defaults map[string]float64
+	// refusedShare is the share of a generated load's inserts that got Full.
+	refusedShare float64
+}
+
+// missShare is the share of the lookups that missed. A load with no lookups shows
+// the same loss as refused inserts.
+func (r result) missShare() float64 {
+	if r.Lookups == 0 {
+		return r.refusedShare
+	}
+	return float64(r.Misses) / float64(r.Lookups)
+}
+
+// conflictShare is the part of missShare that a table with room for any key would
+// not have.
+func (r result) conflictShare() float64 {
+	if r.Lookups == 0 || r.Conflicts == nil {
+		return r.refusedShare
+	}
+	return float64(max(0, *r.Conflicts)) / float64(r.Lookups)
+}
+
+// A setting is one of the choices that make a table of a strategy.
+type setting struct {
+	name, value string
+	// number is the value of a setting whose values have an order.
+	number  float64
+	ordered bool
+	// advice ends the sentence "set ...". It is empty for the default.
+	advice string
+}
+
+func (s setting) String() string { return s.name + " " + s.value }
+
+// settings returns those that the strategy takes. They are the same, and in the same
+// order, for all of its rows.
+func (r result) settings() (list []setting) {
+	word := func(name, field, value, byDefault string) {
+		s := setting{name: name, value: value}
+		if value != byDefault {
+			s.advice = field + " to " + value
+		}
+		list = append(list, s)
+	}
+	number := func(name, field string, value, byDefault float64) {
+		word(name, field, strconv.FormatFloat(value, 'f', -1, 64), strconv.FormatFloat(byDefault, 'f', -1, 64))
+		list[len(list)-1].number, list[len(list)-1].ordered = value, true
+	}
+	if r.traits&matrix.TakesHash != 0 {
+		word("hash", "Hash", cmp.Or(r.Hash, matrix.DefaultHash), matrix.DefaultHash)
+	}
+	if r.Fill > 0 {
+		number("fill", "FillFactor", r.Fill, defaultFill)
+	}
+	if r.BankSize > 0 {
+		number("bank size", "BankSize", float64(r.BankSize), defaultBankSize)
+	}
+	if r.Scan != "" {
+		word("scan", "Scan", r.Scan, banked.Vector.String())
+	}
+	if r.Partitions > 0 {
+		number("partitions", "Partitions", float64(r.Partitions), defaultPartitions)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
+		number(name, name, r.Params[name], r.defaults[name])
+	}
+	if r.Headroom > 0 {
+		number("headroom", "Capacity", r.Headroom, 1)
+		if r.Headroom != 1 {
+			list[len(list)-1].advice += " times the entries"
+		}
+	}
+	return list
+}
+
+// describe names the row by its strategy and some of its settings.
+func (r result) describe(by []setting) string {
+	if len(by) == 0 {
+		return r.Strategy
+	}
+	return fmt.Sprintf("%s (%s)", r.Strategy, strings.Join(phrases(by), ", "))
+}
+
+func phrases(settings []setting) (list []string) {
+	for _, s := range settings {
+		list = append(list, s.String())
+	}
+	return list
+}
