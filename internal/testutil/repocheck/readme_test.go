@@ -41,11 +41,10 @@ func main() {
 	}
 	{
 		%s
-		fmt.Println(archive.File[0].Name)
 	}
 	{
 		%s
-		fmt.Println(slot, ok)
+		fmt.Println(archive.File[0].Name)
 	}
 }
 `
@@ -62,5 +61,5 @@ func TestTheReadmeSnippetsRun(t *testing.T) {
 	dir := t.TempDir()
 	program := filepath.Join(dir, "main.go")
 	require.NoError(t, os.WriteFile(program, fmt.Appendf(nil, readmeProgram, snippets[0], snippets[1], snippets[2]), 0o600))
-	assert.Equal(t, "hello|a|7 true", strings.Join(goLines(t, "run", program, filepath.Join(dir, "pages")), "|"))
+	assert.Equal(t, "optimistic 7 true|hello|a", strings.Join(goLines(t, "run", program, filepath.Join(dir, "pages")), "|"))
 }
