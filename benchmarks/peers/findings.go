@@ -98,7 +98,7 @@ func onePage(b *bench, pg *backend) error {
 			landed, twin.Name = append(landed, float64(slot)), "scan"
 			return []measure.Contestant{
 				cScan: pg.contestant("C scan", i, 0), cDynahash: pg.contestant("C dynahash", len(slru.ScanSlots), 0),
-				scan: twin.Contestant, dynahash: ours.Dynahash.Contestant, chained: ours.Chained.Contestant,
+				scan: twin.Contestant, dynahash: ours.Dynahash[len(ours.Dynahash)-1].Contestant, chained: ours.Chained.Contestant,
 			}, err
 		})
 		if err != nil {

@@ -21,16 +21,29 @@ const AnyCores = 1
 // Contended judges a timed part of a claim, whose effect its thread saw only
 // from some number of cores up. On fewer a tie is to be expected, but a loss
 // beyond the noise still counts against the claim. A busy machine refutes nothing.
-func (m Machine) Contended(cores int, v report.Verdict) report.Verdict {
+func (m Machine) Contended(cores int, p report.Part) report.Part {
 	switch {
-	case v == report.Reproduced:
-		return v
+	case p.Verdict == report.Reproduced:
 	case m.Busy:
-		return report.Inconclusive
-	case v == report.Inconclusive && m.Cores < cores:
-		return report.NeedsMoreCores
+		p.Verdict = report.Inconclusive
+	case p.Verdict == report.Inconclusive && m.Cores < cores:
+		p.Verdict = report.NeedsMoreCores
 	}
-	return v
+	return p
+}
+
+// CrowdCores is the fewest cores on which any of the threads measured contention.
+const CrowdCores = 8
+
+// Crowded is [Machine.Contended] for an effect that takes many cores at once.
+// Below [CrowdCores] the designs differ by less than they do from one run to the
+// next, so a win counts for as little as a loss.
+func (m Machine) Crowded(cores int, p report.Part) report.Part {
+	if m.Cores < CrowdCores {
+		p.Verdict = report.NeedsMoreCores
+		return p
+	}
+	return m.Contended(cores, p)
 }
 
 // Crowds returns the goroutine counts for a scaling curve: the powers of two
@@ -44,22 +57,19 @@ func (l *Lab) Crowds() []int {
 	return append(counts, l.Cores, 4*l.Cores)
 }
 
-// RaceCrowd is [Lab.Race] for entrants of so many goroutines each. With one on
-// each core, it also times work that shares nothing, and finds the machine busy
-// if that falls well short of scaling.
-func (l *Lab) RaceCrowd(name string, goroutines int, entrants ...Entrant) ([]measure.Timing, error) {
+// controls returns what a race of so many goroutines also times, to learn whether
+// the machine is busy: with one on each core, work that shares nothing.
+func (l *Lab) controls(goroutines int) []measure.Contestant {
 	if goroutines != l.Cores || goroutines == 1 {
-		return l.Race(name, entrants...)
+		return nil
 	}
-	timings, err := l.race(name, entrants, unshared(1), unshared(goroutines))
-	if err != nil {
-		return nil, err
-	}
+	return []measure.Contestant{unshared(1), unshared(goroutines)}
+}
+
+// scales reports whether the controls came near to using every core.
+func (m Machine) scales(alone, together measure.Timing) bool {
 	const leastScaling = 0.75
-	if alone, together := timings[len(entrants)], timings[len(entrants)+1]; measure.Compare(alone, together).Median < leastScaling*float64(goroutines) {
-		l.Machine.Busy = true
-	}
-	return timings[:len(entrants)], nil
+	return Speedup(together, alone) >= leastScaling*float64(m.Cores)
 }
 
 // unshared is a chain of multiplications, which even two threads of one core can

@@ -3,9 +3,9 @@
 //
 // Each thread has a package under this one, and this one has what they share.
 // A finding is one file there: its [Claim], a function that measures the project's
-// real code, and a pure function that turns the measurements into a verdict by
-// the claim's rule. The published figures are mostly times of a whole server,
-// so a rule compares order and shape, never size.
+// real code, and a pure function that turns the measurements into a verdict on
+// each part of the claim. The published figures are mostly times of a whole
+// server, so a rule compares order and shape, never size.
 package findings
 
 import (
@@ -24,6 +24,8 @@ type Claim struct {
 	ID string
 	// Source is the subject of the thread.
 	Source string
+	// Headline states the claim in one line.
+	Headline string
 	// Text states the claim, with its published figures.
 	Text string
 	// Rule says how the verdict follows from the rows.
@@ -36,7 +38,7 @@ type Claim struct {
 
 // Options says how to test claims.
 type Options struct {
-	// Quick trades narrow intervals for time: a claim takes four seconds at most.
+	// Quick trades narrow intervals for time: a claim takes a few seconds.
 	Quick bool
 	Seed  uint64
 	// Cores is the number of cores that the claims may use.
@@ -58,16 +60,16 @@ func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
 		o.Timing = c.timing(o.Quick)
 	}
 	o.Timing.Seed = o.Seed
-	l := &Lab{Options: o, Ctx: ctx, Machine: Machine{Cores: o.Cores}}
+	l := &Lab{Options: o, Ctx: ctx, Machine: Machine{Cores: o.Cores}, solo: c.Solo}
 	j, err := c.Run(l)
 	if err != nil {
-		j = Judgement{report.Inconclusive, "The experiments did not finish."}
+		j = Judgement{Reason: "The experiments did not finish."}
 	} else if l.Machine.Busy {
 		j.Reason += " The machine was busy: even work that shares nothing did not scale to its cores."
 	}
 	return report.Finding{
-		ID: c.ID, Claim: c.Text, Source: c.Source, Rule: c.Rule,
-		Verdict: j.Verdict, Reason: j.Reason, Rows: l.Rows, Charts: l.Charts,
+		ID: c.ID, Headline: c.Headline, Claim: c.Text, Source: c.Source, Rule: c.Rule,
+		Verdict: j.Verdict(), Parts: j.Parts, Reason: j.Reason, Rows: l.Rows, Charts: l.Charts,
 	}, err
 }
 
@@ -93,37 +95,7 @@ type Lab struct {
 	Charts []report.Chart
 	// Machine is what the races with a goroutine on each core had to run on.
 	Machine Machine
-}
-
-// An Entrant is a contestant with what its row shows beside its time.
-type Entrant struct {
-	measure.Contestant
-	Published report.Published
-	// Counts, if set, is called after the timing.
-	Counts func() []report.Count
-}
-
-// Race times the entrants in the same rounds, and records a row for each under
-// the name of the case.
-func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
-	return l.race(name, entrants)
-}
-
-// race is Race with controls, whose timings come last and get no rows.
-func (l *Lab) race(name string, entrants []Entrant, controls ...measure.Contestant) ([]measure.Timing, error) {
-	var contestants []measure.Contestant
-	for _, e := range entrants {
-		contestants = append(contestants, e.Contestant)
-	}
-	timings, err := measure.Interleave(l.Ctx, l.Timing, append(contestants, controls...)...)
-	for i, t := range timings[:min(len(timings), len(entrants))] {
-		row := report.Evidence{Case: name, Name: entrants[i].Name, Time: t, Published: entrants[i].Published}
-		if entrants[i].Counts != nil {
-			row.Counts = entrants[i].Counts()
-		}
-		l.Rows = append(l.Rows, row)
-	}
-	return timings, err
+	solo    bool
 }
 
 // Tally records a row that has counts and no time.

@@ -1,65 +1,88 @@
 package findings
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-// A Judgement is a verdict with the figures that decided it.
+// A Judgement has a verdict for each part of a claim, the main part first.
 type Judgement struct {
-	Verdict report.Verdict
-	Reason  string
+	Parts []report.Part
+	// Reason says what the parts' figures do not.
+	Reason string
 }
 
-// Beats judges the claim that the first timing is the faster.
-func Beats(winner, loser measure.Timing) report.Verdict {
-	switch r := measure.Compare(winner, loser); {
-	case r.Faster():
-		return report.Reproduced
-	case r.Slower():
-		return report.NotReproduced
+// worstFirst puts a part that needs more cores after a failure and a tie, so that
+// it hides neither.
+var worstFirst = []report.Verdict{report.NotReproduced, report.Inconclusive, report.NeedsMoreCores, report.Reproduced}
+
+// Verdict is that of the worst part.
+func (j Judgement) Verdict() report.Verdict {
+	if len(j.Parts) == 0 {
+		return report.Inconclusive
 	}
-	return report.Inconclusive
+	return Weakest(j.Parts...).Verdict
 }
 
-// BeatsBy is [Beats] where any speed-up below the margin, either way, is a tie.
-func BeatsBy(margin float64, winner, loser measure.Timing) report.Verdict {
-	if gain := measure.Compare(loser, winner); gain.Low > margin || gain.High < 1/margin {
-		return Holds(gain.Low > margin)
+// Weakest stands for one statement that was tested several times. It returns the
+// part with the worst verdict, and among those the one with the least figure.
+func Weakest(parts ...report.Part) report.Part {
+	return slices.MinFunc(parts, func(a, b report.Part) int {
+		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.Verdict), slices.Index(worstFirst, b.Verdict)),
+			cmp.Compare(a.Measured.Median, b.Measured.Median))
+	})
+}
+
+// A Statement is a part of a claim that is yet to be judged.
+type Statement report.Part
+
+// State takes the statement, the name of the figure that decides it, and the
+// thread's value for that figure or zero.
+func State(claim, quantity string, published float64) Statement {
+	return Statement{Claim: claim, Quantity: quantity, Published: published}
+}
+
+// judged gives the verdict on a figure that may prove the statement, refute it,
+// or do neither.
+func (s Statement) judged(figure measure.Ratio, proved, refuted bool) report.Part {
+	s.Measured, s.Verdict = measure.Estimate(figure), report.Inconclusive
+	if proved {
+		s.Verdict = report.Reproduced
+	} else if refuted {
+		s.Verdict = report.NotReproduced
 	}
-	return report.Inconclusive
+	return report.Part(s)
 }
 
-// Holds judges a claim that has no noise in it.
-func Holds(fact bool) report.Verdict {
-	if fact {
-		return report.Reproduced
-	}
-	return report.NotReproduced
+// Beats judges that the first timing is the faster. The figure is its speed over
+// the second's.
+func (s Statement) Beats(winner, loser measure.Timing) report.Part {
+	r := measure.Compare(loser, winner)
+	return s.judged(r, r.Slower(), r.Faster())
 }
 
-// AllOf judges a claim of several parts by its worst. So a part that needs more
-// cores hides neither a failure nor a tie of another.
-func AllOf(parts ...report.Verdict) report.Verdict {
-	for _, v := range []report.Verdict{report.NotReproduced, report.Inconclusive, report.NeedsMoreCores} {
-		if slices.Contains(parts, v) {
-			return v
-		}
-	}
-	return report.Reproduced
+// Matches judges that two timings are the same. A tie proves that only if it is
+// not for want of precision. The figure is the first's time over the second's.
+func (s Statement) Matches(a, b measure.Timing) report.Part {
+	r := measure.Compare(a, b)
+	return s.judged(r, r.Level(), !r.Tie())
 }
 
-// GainsUnder judges the claim that the first timing is less than so many times
-// as fast as the second.
-func GainsUnder(limit float64, fast, slow measure.Timing) report.Verdict {
-	if gain := measure.Compare(slow, fast); gain.High < limit || gain.Low > limit {
-		return Holds(gain.High < limit)
-	}
-	return report.Inconclusive
+// GainsUnder judges that the first timing is less than so many times as fast as
+// the second. The figure is its speed over the second's.
+func (s Statement) GainsUnder(limit float64, fast, slow measure.Timing) report.Part {
+	r := measure.Compare(slow, fast)
+	return s.judged(r, r.High < limit, r.Low > limit)
 }
 
-// Speedup returns how many times as fast the first timing is as the second. It is
-// for showing, so it is the quotient of the two times that the rows show.
-func Speedup(fast, slow measure.Timing) float64 { return slow.Median / fast.Median }
+// Counted judges by a figure that no clock enters.
+func (s Statement) Counted(figure float64, holds bool) report.Part {
+	return s.judged(measure.Ratio{Median: figure}, holds, !holds)
+}
+
+// Speedup returns how many times as fast the first timing is as the second, round
+// by round, as a part's figure does.
+func Speedup(fast, slow measure.Timing) float64 { return measure.Compare(slow, fast).Median }

@@ -1,12 +1,9 @@
 package findings_test
 
 import (
-	"runtime"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
@@ -14,59 +11,68 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
+const yes, no, open, more = report.Reproduced, report.NotReproduced, report.Inconclusive, report.NeedsMoreCores
+
+var (
+	statement     = findings.State("claim", "quantity", 2)
+	steady, noisy = findingstest.Steady, findingstest.Noisy
+)
+
 func TestBeats(t *testing.T) {
-	assert.Equal(t, report.Reproduced, findings.Beats(findingstest.Steady(10), findingstest.Steady(12)))
-	assert.Equal(t, report.NotReproduced, findings.Beats(findingstest.Steady(12), findingstest.Steady(10)))
-	assert.Equal(t, report.Inconclusive, findings.Beats(findingstest.Steady(10), findingstest.Steady(10.2)))
-	assert.Equal(t, report.Inconclusive, findings.Beats(findingstest.Noisy(10), findingstest.Steady(11)))
+	assert.Equal(t, report.Part{
+		Claim: "claim", Verdict: yes, Quantity: "quantity", Measured: measure.Estimate{Median: 1.5, Low: 1.5, High: 1.5}, Published: 2,
+	}, statement.Beats(steady(10), steady(15)))
+	assert.Equal(t, no, statement.Beats(steady(12), steady(10)).Verdict)
+	assert.Equal(t, open, statement.Beats(steady(10), steady(10.2)).Verdict)
+	assert.Equal(t, open, statement.Beats(noisy(10), steady(11)).Verdict)
 }
 
-func TestAllOf(t *testing.T) {
-	yes, no, open := report.Reproduced, report.NotReproduced, report.Inconclusive
-	assert.Equal(t, yes, findings.AllOf(yes, findings.Holds(true)))
-	assert.Equal(t, open, findings.AllOf(yes, open, yes))
-	assert.Equal(t, no, findings.AllOf(open, findings.Holds(false), yes))
-	assert.Equal(t, open, findings.AllOf(report.NeedsMoreCores, open))
-	assert.Equal(t, no, findings.AllOf(report.NeedsMoreCores, no))
-}
-
-func TestBeatsBy(t *testing.T) {
-	for ns, want := range map[float64]report.Verdict{
-		80: report.Reproduced, 90: report.Inconclusive, 110: report.Inconclusive, 120: report.NotReproduced,
-	} {
-		assert.Equal(t, want, findings.BeatsBy(1.15, findingstest.Steady(ns), findingstest.Steady(100)), ns)
-	}
+func TestMatches(t *testing.T) {
+	assert.Equal(t, yes, statement.Matches(steady(102), steady(100)).Verdict)
+	assert.Equal(t, no, statement.Matches(steady(104), steady(100)).Verdict)
+	assert.Equal(t, no, statement.Matches(steady(96), steady(100)).Verdict)
+	assert.Equal(t, open, statement.Matches(noisy(100), steady(100)).Verdict, "noise proves nothing")
 }
 
 func TestGainsUnder(t *testing.T) {
-	base := findingstest.Steady(100)
-	assert.Equal(t, report.Reproduced, findings.GainsUnder(1.1, findingstest.Steady(95), base))
-	assert.Equal(t, report.NotReproduced, findings.GainsUnder(1.1, findingstest.Steady(80), base))
-	assert.Equal(t, report.Inconclusive, findings.GainsUnder(1.1, findingstest.Noisy(95), base))
+	assert.Equal(t, yes, statement.GainsUnder(1.1, steady(95), steady(100)).Verdict)
+	assert.Equal(t, no, statement.GainsUnder(1.1, steady(80), steady(100)).Verdict)
+	assert.Equal(t, open, statement.GainsUnder(1.1, noisy(95), steady(100)).Verdict)
 }
 
-func TestFewCoresExcuseOnlyATie(t *testing.T) {
-	small, large, busy := findings.Machine{Cores: 2}, findings.Machine{Cores: 16}, findings.Machine{Cores: 16, Busy: true}
-	assert.Equal(t, report.NotReproduced, small.Contended(16, report.NotReproduced))
-	assert.Equal(t, report.NeedsMoreCores, small.Contended(16, report.Inconclusive))
-	assert.Equal(t, report.Reproduced, small.Contended(16, report.Reproduced))
-	assert.Equal(t, report.Inconclusive, large.Contended(16, report.Inconclusive))
-	assert.Equal(t, report.Inconclusive, busy.Contended(16, report.NotReproduced))
-	assert.Equal(t, report.Reproduced, busy.Contended(16, report.Reproduced))
+func TestTheWorstPartDecides(t *testing.T) {
+	of := func(verdicts ...report.Verdict) report.Verdict {
+		var j findings.Judgement
+		for _, v := range verdicts {
+			j.Parts = append(j.Parts, report.Part{Verdict: v})
+		}
+		return j.Verdict()
+	}
+	assert.Equal(t, open, of())
+	assert.Equal(t, yes, of(yes, yes))
+	assert.Equal(t, more, of(yes, more))
+	assert.Equal(t, open, of(more, open, yes))
+	assert.Equal(t, no, of(open, no, more))
+
+	small, large := statement.Counted(2, true), statement.Counted(3, true)
+	assert.Equal(t, small, findings.Weakest(large, small))
 }
 
-func TestACrowdWithoutItsCoresSaysSo(t *testing.T) {
-	const cores = 64
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	claim := findings.Claim{Run: func(l *findings.Lab) (findings.Judgement, error) {
-		idle := measure.Contestant{Name: "idle", Run: func(n int) (int, error) { return n, nil }}
-		timings, err := l.RaceCrowd("crowd", cores, findings.Entrant{Contestant: idle})
-		assert.Len(t, timings, 1)
-		return findings.Judgement{Verdict: l.Machine.Contended(cores, report.NotReproduced)}, err
-	}}
-	f, err := claim.Test(t.Context(), findings.Options{Cores: cores, Timing: measure.Options{Rounds: 9, Turn: 100 * time.Microsecond}})
-	require.NoError(t, err)
-	assert.Len(t, f.Rows, 1)
-	assert.Equal(t, report.Inconclusive, f.Verdict)
-	assert.Contains(t, f.Reason, "machine was busy")
+func TestWhatAMachineCanJudge(t *testing.T) {
+	for _, c := range []struct {
+		findings.Machine
+		// The verdicts for a win, a tie and a loss, in a claim about 16 cores.
+		contended, crowded [3]report.Verdict
+	}{
+		{findings.Machine{Cores: 2}, [3]report.Verdict{yes, more, no}, [3]report.Verdict{more, more, more}},
+		{findings.Machine{Cores: 2, Busy: true}, [3]report.Verdict{yes, open, open}, [3]report.Verdict{more, more, more}},
+		{findings.Machine{Cores: 8}, [3]report.Verdict{yes, more, no}, [3]report.Verdict{yes, more, no}},
+		{findings.Machine{Cores: 16}, [3]report.Verdict{yes, open, no}, [3]report.Verdict{yes, open, no}},
+		{findings.Machine{Cores: 16, Busy: true}, [3]report.Verdict{yes, open, open}, [3]report.Verdict{yes, open, open}},
+	} {
+		for i, v := range []report.Verdict{yes, open, no} {
+			assert.Equal(t, c.contended[i], c.Contended(16, report.Part{Verdict: v}).Verdict, "%+v: %s", c.Machine, v)
+			assert.Equal(t, c.crowded[i], c.Crowded(16, report.Part{Verdict: v}).Verdict, "%+v: %s", c.Machine, v)
+		}
+	}
 }

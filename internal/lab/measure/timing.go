@@ -13,7 +13,8 @@ const confidence = 0.95
 // An Estimate is a median with its 95% interval.
 type Estimate struct{ Median, Low, High float64 }
 
-func estimate(values []float64) Estimate {
+// NewEstimate summarises one or more values.
+func NewEstimate(values []float64) Estimate {
 	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
 	s := benchmath.AssumeNothing.Summary(sample, confidence)
 	// Too few values give an endless interval; their range says more.
@@ -31,7 +32,7 @@ type Timing struct {
 
 // NewTiming summarises one or more rounds.
 func NewTiming(samples ...float64) Timing {
-	return Timing{Estimate: estimate(samples), Samples: samples, Ops: 1}
+	return Timing{Estimate: NewEstimate(samples), Samples: samples, Ops: 1}
 }
 
 // Sum adds one or more timings, which have as many rounds, round by round.
@@ -43,6 +44,13 @@ func Sum(timings ...Timing) Timing {
 		}
 	}
 	return NewTiming(sums...)
+}
+
+// Join makes one timing of the rounds of two. The first may have none.
+func Join(first, second Timing) Timing {
+	joined := NewTiming(slices.Concat(first.Samples, second.Samples)...)
+	joined.Ops = second.Ops
+	return joined
 }
 
 // A Ratio is one contestant's time over another's.
@@ -59,7 +67,7 @@ func Compare(a, b Timing) Ratio {
 	for i := range ratios {
 		ratios[i] = a.Samples[i] / b.Samples[i]
 	}
-	return Ratio(estimate(ratios))
+	return Ratio(NewEstimate(ratios))
 }
 
 // Faster reports whether the first contestant is faster beyond the noise.
@@ -70,6 +78,9 @@ func (r Ratio) Slower() bool { return r.Low > 1 && r.Median > 1+tieMargin }
 
 // Tie reports whether the difference is inside the noise.
 func (r Ratio) Tie() bool { return !r.Faster() && !r.Slower() }
+
+// Level reports whether the whole interval is inside the margin of a tie.
+func (r Ratio) Level() bool { return r.Low >= 1/(1+tieMargin) && r.High <= 1+tieMargin }
 
 // Ranks places the timings of one run from 1, the fastest. Those that tie with
 // the fastest of a place share it, and the next place skips as many numbers.

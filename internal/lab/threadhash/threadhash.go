@@ -71,10 +71,11 @@ func MulRotate[K comparable](k K) uint64 {
 	if !ok {
 		n = ofOther(k)
 	}
-	return uint64(hashfn.Murmur32(step(step(step(step(0, n.rel), n.space), n.db), n.last)))
+	return uint64(hashfn.Murmur32(MultiplyIn(MultiplyIn(MultiplyIn(MultiplyIn(0, n.rel), n.space), n.db), n.last)))
 }
 
-func step(h, number uint32) uint32 { return 9 * bits.RotateLeft32(h^number*0x85ebca6b, -11) }
+// MultiplyIn is one step of [MulRotate].
+func MultiplyIn(h, number uint32) uint32 { return 9 * bits.RotateLeft32(h^number*0x85ebca6b, -11) }
 
 // RelDB puts only the relation and the database through murmur.
 func RelDB[K comparable](k K) uint64 {
@@ -82,12 +83,15 @@ func RelDB[K comparable](k K) uint64 {
 	if !ok {
 		n = ofOther(k)
 	}
-	h := hashfn.Murmur32(bits.RotateLeft32(n.rel, 16) ^ n.db)
+	h := OfRelDB(n.rel, n.db)
 	if isPage(&k) {
 		h = hashfn.Murmur32(h ^ n.last)
 	}
 	return uint64(h)
 }
+
+// OfRelDB is [RelDB] of a relation's two numbers.
+func OfRelDB(rel, db uint32) uint32 { return hashfn.Murmur32(bits.RotateLeft32(rel, 16) ^ db) }
 
 // TrivialDB is the cure that the thread offers for the trivial hash: the same
 // unmixed number, under a mask that differs for each database.

@@ -14,15 +14,16 @@ import (
 )
 
 var lookupCache = findings.Claim{
-	ID:     "lookup-cache",
-	Source: thread,
+	ID:       "lookup-cache",
+	Source:   thread,
+	Headline: "A private cache of four lookups spares the shared table.",
 	Text: "Proposed, never measured: a private cache of each backend's last 4-5 buffer lookups spares the shared " +
 		"table. The simplehash thread adds that interleaved heap and index records defeat a cache of one. " +
 		"Neither has a figure to reproduce, so the loads and the rule are ours.",
 	Rule: "On heap and index pages in turn, a cache of four must pass fewer than one lookup in ten to the table, " +
 		"and a cache of one more than nine in ten. With one goroutine a core on three hot pages, the cache of " +
-		"four must beat no cache in front of a partitioned table, which is PostgreSQL's kind. No pool takes part: " +
-		"a pin is an atomic add on a mock frame.",
+		"four must beat no cache in front of a partitioned table, which is PostgreSQL's kind. That is not judged " +
+		"below 8 cores, and below the thread's 32 a tie says nothing. No pool takes part: a pin is an atomic add on a mock frame.",
 	Run: testLookupCache,
 }
 
@@ -106,15 +107,19 @@ func lookupCacheInserts(step int) int {
 }
 
 func judgeLookupCache(m findings.Machine, inTurn, hot, scattered lookupCacheResults) findings.Judgement {
-	verdict := findings.AllOf(findings.Holds(inTurn.passedByFour < 0.1), findings.Holds(inTurn.passedByOne > 0.9),
-		m.Contended(findings.AnyCores, findings.Beats(hot.lockedFour, hot.locked)))
-	return findings.Judgement{Verdict: verdict, Reason: fmt.Sprintf(
-		"Its authors never measured this, and these times are of a table and a mock frame, not of a pool. "+
-			"On heap and index pages in turn a cache of four passes %.1f%% of lookups to the table, and a cache of one "+
-			"%.1f%%. The cache of four makes a lookup and pin %.2fx as fast there in front of the partitioned table, "+
-			"%.2fx on hot pages that every core shares, and %.2fx on random pages; in front of the optimistic table "+
-			"%.2fx, %.2fx and %.2fx. It cannot spare the pin, for which the cores still contend.",
-		100*inTurn.passedByFour, 100*inTurn.passedByOne,
-		inTurn.lockedGain(), hot.lockedGain(), scattered.lockedGain(),
-		inTurn.lockFreeGain(), hot.lockFreeGain(), scattered.lockFreeGain())}
+	return findings.Judgement{
+		Parts: []report.Part{
+			findings.State("A cache of four spares the table most lookups.", "the share of lookups that pass a cache of four", 0).
+				Counted(inTurn.passedByFour, inTurn.passedByFour < 0.1),
+			findings.State("Heap and index pages in turn defeat a cache of one.", "the share of lookups that pass a cache of one", 0).
+				Counted(inTurn.passedByOne, inTurn.passedByOne > 0.9),
+			m.Crowded(sharedLockCores, findings.State("On hot pages that every core shares, the cache of four is faster.",
+				"the speed with the cache over that without", 0).Beats(hot.lockedFour, hot.locked)),
+		},
+		Reason: fmt.Sprintf("Its authors never measured this, and these times are of a table and a mock frame, not of a pool. "+
+			"In front of the partitioned table the cache of four makes a lookup and pin %.2fx as fast on heap and index "+
+			"pages in turn, and %.2fx on random pages. In front of the optimistic table it gives %.2fx and %.2fx, and "+
+			"%.2fx on the hot pages. It cannot spare the pin, for which the cores still contend.",
+			inTurn.lockedGain(), scattered.lockedGain(), inTurn.lockFreeGain(), scattered.lockFreeGain(), hot.lockFreeGain()),
+	}
 }

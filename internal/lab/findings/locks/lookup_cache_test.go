@@ -47,10 +47,12 @@ func TestLookupCacheVerdict(t *testing.T) {
 		passedByOne: 1, passedByFour: 0.004,
 	}
 	judge := func(r lookupCacheResults) findings.Judgement {
-		return judgeLookupCache(findings.Machine{Cores: 2}, r, r, r)
+		return judgeLookupCache(findings.Machine{Cores: 32}, r, r, r)
 	}
-	assert.Equal(t, report.Reproduced, judge(proposed).Verdict)
-	assert.Contains(t, judge(proposed).Reason, "3.00x as fast there in front of the partitioned")
+	assert.Equal(t, report.Reproduced, judge(proposed).Verdict())
+	assert.Contains(t, judge(proposed).Reason, "3.00x as fast on heap and index pages")
+	assert.Equal(t, []report.Verdict{report.Reproduced, report.Reproduced, report.NeedsMoreCores},
+		findingstest.Verdicts(judgeLookupCache(findings.Machine{Cores: 2}, proposed, proposed, proposed)))
 
 	for name, spoil := range map[string]func(*lookupCacheResults){
 		"one entry is enough": func(r *lookupCacheResults) { r.passedByOne = 0.2 },
@@ -59,8 +61,8 @@ func TestLookupCacheVerdict(t *testing.T) {
 	} {
 		results := proposed
 		spoil(&results)
-		assert.Equal(t, report.NotReproduced, judge(results).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judge(results).Verdict(), name)
 	}
 	proposed.lockedFour = findingstest.Noisy(29)
-	assert.Equal(t, report.Inconclusive, judge(proposed).Verdict)
+	assert.Equal(t, report.Inconclusive, judge(proposed).Verdict())
 }

@@ -13,15 +13,17 @@ import (
 )
 
 var sharedLock = findings.Claim{
-	ID:     "shared-lock",
-	Source: thread,
+	ID:       "shared-lock",
+	Source:   thread,
+	Headline: "One atomic add beats a spinlock for a shared lock, and padding helps.",
 	Text: "Taking a shared lock by one atomic add, not under a spinlock, raised a read-only server from " +
 		"146,904 to 590,446 TPS on 32 cores. Padding each lock to a cache line makes partitions effective, " +
 		"more partitions do nothing for hot pages, and add against compare-and-swap may be a wash.",
 	Rule: "With one goroutine a core looking up pages under shared locks: on a hot page the add must beat the " +
 		"spinlock, even if that has 64 times the partitions; and padded locks must beat packed ones both when " +
 		"each goroutine keeps to its own partition and when all roam, as a server's clients do. Only the order is " +
-		"compared, since the published figures are a whole server's. Below 32 cores a tie says nothing.",
+		"compared, since the published figures are a whole server's. Roaming is not judged below 8 cores, and " +
+		"below 32 a tie says nothing.",
 	Run: testSharedLock,
 }
 
@@ -84,9 +86,12 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 }
 
 func sharedLockPadding(l *findings.Lab, name string, load sharedLockLoad) (packed, padded measure.Timing, err error) {
-	t, err := l.RaceCrowd(fmt.Sprintf("%s, goroutines: %d", name, l.Cores), l.Cores,
-		load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew)),
-		load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew)))
+	t, err := l.RaceCopies(fmt.Sprintf("%s, goroutines: %d", name, l.Cores), l.Cores, func() ([]findings.Entrant, error) {
+		return []findings.Entrant{
+			load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew)),
+			load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew)),
+		}, nil
+	})
 	if err != nil {
 		return packed, padded, err
 	}
@@ -100,13 +105,20 @@ type sharedLockStd struct {
 }
 
 func judgeSharedLock(m findings.Machine, t sharedLockTimes) findings.Judgement {
-	verdict := findings.AllOf(findings.Beats(t.add, t.guarded), findings.Beats(t.add, t.guardedMany),
-		findings.Beats(t.paddedOwn, t.packedOwn), findings.Beats(t.paddedEven, t.packedEven))
-	return findings.Judgement{Verdict: m.Contended(sharedLockCores, verdict), Reason: fmt.Sprintf(
-		"On a hot page, with %d cores, the add is %.2fx as fast as the spinlock (published: 4.02x), %.2fx as fast as "+
-			"the spinlock with 1,024 partitions, and %.2fx as fast as compare-and-swap. Padding gives %.2fx when "+
-			"goroutines keep to their own partitions, and %.2fx when they roam. Releasing a spinlock takes an "+
-			"atomic instruction in Go and not in C, which counts against it here.",
-		m.Cores, findings.Speedup(t.add, t.guarded), findings.Speedup(t.add, t.guardedMany), findings.Speedup(t.add, t.cas),
-		findings.Speedup(t.paddedOwn, t.packedOwn), findings.Speedup(t.paddedEven, t.packedEven))}
+	return findings.Judgement{
+		Parts: []report.Part{
+			m.Contended(sharedLockCores, findings.State("On a hot page the add beats the spinlock.",
+				"the add's speed over the spinlock's", 4.02).Beats(t.add, t.guarded)),
+			m.Contended(sharedLockCores, findings.State("More partitions do not save the spinlock there.",
+				"the add's speed over the spinlock's with 1,024 partitions", 0).Beats(t.add, t.guardedMany)),
+			m.Contended(sharedLockCores, findings.State("Padding helps when each goroutine keeps to its own partition.",
+				"the speed of padded locks over packed ones, in own partitions", 0).Beats(t.paddedOwn, t.packedOwn)),
+			m.Crowded(sharedLockCores, findings.State("Padding helps when all roam.",
+				"the speed of padded locks over packed ones, roaming", 0).Beats(t.paddedEven, t.packedEven)),
+		},
+		Reason: fmt.Sprintf("With %d cores the add is %.2fx as fast as compare-and-swap. Releasing a spinlock takes an atomic "+
+			"instruction in Go and not in C, which counts against it here. A roaming goroutine must mostly fetch a lock's "+
+			"line from another core, padded or not, so padding pays only when many want one line at once.",
+			m.Cores, findings.Speedup(t.add, t.cas)),
+	}
 }

@@ -33,9 +33,11 @@ func TestSharedLockVerdict(t *testing.T) {
 		guarded: findingstest.Steady(40), guardedMany: findingstest.Steady(39), cas: findingstest.Steady(10), add: findingstest.Steady(10),
 		packedOwn: findingstest.Steady(20), paddedOwn: findingstest.Steady(10), packedEven: findingstest.Steady(11), paddedEven: findingstest.Steady(10),
 	}
-	j := judgeSharedLock(findings.Machine{Cores: 2}, published)
-	assert.Equal(t, report.Reproduced, j.Verdict)
-	assert.Contains(t, j.Reason, "4.00x as fast as the spinlock")
+	j := judgeSharedLock(findings.Machine{Cores: 8}, published)
+	assert.Equal(t, report.Reproduced, j.Verdict())
+	assert.InDelta(t, 4, j.Parts[0].Measured.Median, 0)
+	assert.Equal(t, []report.Verdict{report.Reproduced, report.Reproduced, report.Reproduced, report.NeedsMoreCores},
+		findingstest.Verdicts(judgeSharedLock(findings.Machine{Cores: 2}, published)))
 
 	for name, spoil := range map[string]func(*sharedLockTimes){
 		"the spinlock wins":  func(t *sharedLockTimes) { t.guarded = findingstest.Steady(5) },
@@ -45,10 +47,10 @@ func TestSharedLockVerdict(t *testing.T) {
 	} {
 		times := published
 		spoil(&times)
-		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 32}, times).Verdict, name)
-		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 2}, times).Verdict, name)
+		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 32}, times).Verdict(), name)
+		assert.Equal(t, report.NotReproduced, judgeSharedLock(findings.Machine{Cores: 8}, times).Verdict(), name)
 	}
 	published.add = findingstest.Noisy(38)
-	assert.Equal(t, report.Inconclusive, judgeSharedLock(findings.Machine{Cores: 32}, published).Verdict)
-	assert.Equal(t, report.NeedsMoreCores, judgeSharedLock(findings.Machine{Cores: 2}, published).Verdict)
+	assert.Equal(t, report.Inconclusive, judgeSharedLock(findings.Machine{Cores: 32}, published).Verdict())
+	assert.Equal(t, report.NeedsMoreCores, judgeSharedLock(findings.Machine{Cores: 2}, published).Verdict())
 }

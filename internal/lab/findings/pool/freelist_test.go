@@ -19,23 +19,21 @@ func TestFreelist(t *testing.T) {
 
 func TestFreelistVerdict(t *testing.T) {
 	gain := freelistPair{off: freelistResult{findingstest.Steady(129), 3}, on: freelistResult{findingstest.Steady(100), 0.1}}
-	published := freelistResults{alone: gain, crowded: gain, dirtying: gain}
-	j := judgeFreelist(findings.Machine{Cores: 2}, published)
-	assert.Equal(t, report.Reproduced, j.Verdict)
-	assert.Contains(t, j.Reason, "on 2 cores, run 1.29x as fast")
-
-	for name, spoil := range map[string]func(*freelistResults){
-		"the writer slows a crowd": func(r *freelistResults) { r.crowded.on.time = findingstest.Steady(150) },
-		"it spares no sweeping":    func(r *freelistResults) { r.alone.on.sweptPerMiss = 3 },
+	loss, tie, idle := gain, gain, gain
+	loss.on.time, tie.on.time, idle.on.sweptPerMiss = findingstest.Steady(150), findingstest.Noisy(125), 2.9
+	const yes, no, open, more = report.Reproduced, report.NotReproduced, report.Inconclusive, report.NeedsMoreCores
+	for name, c := range map[string]struct {
+		cores   int
+		results freelistResults
+		want    []report.Verdict
+	}{
+		"as published":                    {8, freelistResults{gain, gain, gain}, []report.Verdict{yes, yes}},
+		"the writer slows a crowd":        {8, freelistResults{gain, loss, gain}, []report.Verdict{no, yes}},
+		"a tie":                           {8, freelistResults{gain, tie, gain}, []report.Verdict{open, yes}},
+		"the writer sits out the reads":   {8, freelistResults{idle, gain, gain}, []report.Verdict{open, yes}},
+		"two cores prove nothing":         {2, freelistResults{gain, gain, gain}, []report.Verdict{more, yes}},
+		"but they can count the sweeping": {2, freelistResults{gain, loss, idle}, []report.Verdict{more, no}},
 	} {
-		results := published
-		spoil(&results)
-		assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 8}, results).Verdict, name)
-		assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 2}, results).Verdict, name)
+		assert.Equal(t, c.want, findingstest.Verdicts(judgeFreelist(findings.Machine{Cores: c.cores}, c.results)), name)
 	}
-	published.crowded.on.time = findingstest.Noisy(125)
-	assert.Equal(t, report.Inconclusive, judgeFreelist(findings.Machine{Cores: 8}, published).Verdict)
-	assert.Equal(t, report.NeedsMoreCores, judgeFreelist(findings.Machine{Cores: 2}, published).Verdict)
-	published.alone.on.sweptPerMiss = 3
-	assert.Equal(t, report.NotReproduced, judgeFreelist(findings.Machine{Cores: 2}, published).Verdict, "a count needs no cores")
 }

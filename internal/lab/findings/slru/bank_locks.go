@@ -10,8 +10,9 @@ import (
 )
 
 var bankLocks = findings.Claim{
-	ID:     "bank-locks",
-	Source: thread,
+	ID:       "bank-locks",
+	Source:   thread,
+	Headline: "Banks alone gain little; bank locks and counters double the throughput.",
 	Text: "Under subtransaction overflow, banks alone gain little, and a lock and a recency counter for each bank " +
 		"double the throughput: at 128 clients, 15,957 TPS with one lock, 16,272 with banks and 31,731 with " +
 		"bank locks and bank counters. Up to 8 clients nothing changes.",
@@ -20,7 +21,8 @@ var bankLocks = findings.Claim{
 		"lock, and banks alone must gain under 10%, which is our reading of little. The thread timed a whole " +
 		"server, so only the order is compared. Below 32 cores a tie of the bank locks says nothing.",
 	Run: func(l *findings.Lab) (findings.Judgement, error) {
-		t, err := curve(l, "Parent lookups under subtransaction overflow", "lookup", bankLocksDesigns, bankLocksLoad)
+		t, err := curve(l, "Parent lookups under subtransaction overflow", "lookup",
+			experiment{designs: bankLocksDesigns, load: bankLocksLoad, close: true})
 		if err != nil {
 			return findings.Judgement{}, err
 		}
@@ -52,13 +54,17 @@ func bankLocksLoad(r *rig, d design) (workload, error) {
 }
 
 func judgeBankLocks(m findings.Machine, oneScan, oneLock, oneCounter, banked measure.Timing) findings.Judgement {
-	reason := fmt.Sprintf("With one goroutine a core (%d), bank locks and counters run at %.2fx the speed of one "+
-		"lock and one scan (published: 1.99x). Banks alone run at %.2fx (1.02x), and bank locks with one counter at %.2fx.",
-		m.Cores, findings.Speedup(banked, oneScan), findings.Speedup(oneLock, oneScan), findings.Speedup(oneCounter, oneScan))
 	const little = 1.1
-	return findings.Judgement{Reason: reason, Verdict: findings.AllOf(
-		m.Contended(gainCores, findings.Beats(banked, oneScan)),
-		m.Contended(gainCores, findings.Beats(banked, oneLock)),
-		m.Contended(findings.AnyCores, findings.GainsUnder(little, oneLock, oneScan)),
-	)}
+	return findings.Judgement{
+		Parts: []report.Part{
+			m.Contended(gainCores, findings.State("Bank locks and counters beat one lock and one scan.",
+				"the speed of bank locks over one lock and one scan's", 1.99).Beats(banked, oneScan)),
+			m.Contended(gainCores, findings.State("They beat banks under one lock.",
+				"the speed of bank locks over banks alone", 1.95).Beats(banked, oneLock)),
+			m.Contended(findings.AnyCores, findings.State("Banks alone gain little.",
+				"the speed of banks alone over one scan's", 1.02).GainsUnder(little, oneLock, oneScan)),
+		},
+		Reason: fmt.Sprintf("With one goroutine on each of %d cores, bank locks with one counter run at %.2fx the speed of "+
+			"one lock and one scan.", m.Cores, findings.Speedup(oneCounter, oneScan)),
+	}
 }

@@ -21,7 +21,7 @@ func TestBankLocks(t *testing.T) {
 
 func TestBankLocksRule(t *testing.T) {
 	verdict := func(cores int, oneScan, oneLock, banked float64) report.Verdict {
-		return judgeBankLocks(findings.Machine{Cores: cores}, findingstest.Steady(oneScan), findingstest.Steady(oneLock), findingstest.Steady(80), findingstest.Steady(banked)).Verdict
+		return judgeBankLocks(findings.Machine{Cores: cores}, findingstest.Steady(oneScan), findingstest.Steady(oneLock), findingstest.Steady(80), findingstest.Steady(banked)).Verdict()
 	}
 	assert.Equal(t, report.Reproduced, verdict(2, 100, 98, 50))
 	assert.Equal(t, report.NeedsMoreCores, verdict(2, 100, 98, 100))

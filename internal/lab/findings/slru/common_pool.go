@@ -1,6 +1,7 @@
 package slru
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +11,9 @@ import (
 )
 
 var commonPool = findings.Claim{
-	ID:     "common-pool",
-	Source: thread,
+	ID:       "common-pool",
+	Source:   thread,
+	Headline: "One pool for all logs misses less than fixed shares.",
 	Text: "Proposed, never measured: one pool for all logs, which follows the workload, misses less than the " +
 		"same memory split among them by fixed ratios. The thread has no figure to reproduce, so the loads and the " +
 		"rule are ours.",
@@ -75,13 +77,9 @@ func meanMisses(cases []commonPoolCase) (split, common float64) {
 
 // judgeCommonPool takes the cases of one load after another.
 func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
-	worst, worstExcess := "It is not clearly worse in any case.", 0.0
-	for _, c := range cases {
-		if excess := c.common - max(c.split*1.05, c.split+1); excess > worstExcess {
-			worstExcess = excess
-			worst = fmt.Sprintf("It is worse for %s: %.1f against %.1f.", c.name, c.common, c.split)
-		}
-	}
+	// excess is how far a case lies beyond what the rule allows it.
+	excess := func(c commonPoolCase) float64 { return c.common - max(c.split*1.05, c.split+1) }
+	worst := slices.MaxFunc(cases, func(a, b commonPoolCase) int { return cmp.Compare(excess(a), excess(b)) })
 	var loads []string
 	for sizes := range slices.Chunk(cases, len(commonPoolScales)) {
 		split, common := meanMisses(sizes)
@@ -89,8 +87,15 @@ func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
 			common, split, sizes[0].load.name, sizes[0].load.idle))
 	}
 	split, common := meanMisses(cases)
-	return findings.Judgement{Verdict: findings.Holds(common < split && worstExcess == 0), Reason: fmt.Sprintf(
-		"Its authors never measured this. In 1,000 transactions the common pool's misses against those of fixed "+
-			"ratios are %s. %s It can gain only where a busy log outgrows its share while others leave theirs unused.",
-		strings.Join(loads, "; "), worst)}
+	return findings.Judgement{
+		Parts: []report.Part{
+			findings.State("Over all cases the common pool misses less.", "the common pool's misses over those of fixed ratios", 0).
+				Counted(common/split, common < split),
+			findings.State("In no case is it clearly worse.", "its further misses in 1,000 transactions, for "+worst.name, 0).
+				Counted(worst.common-worst.split, excess(worst) <= 0),
+		},
+		Reason: fmt.Sprintf("Its authors never measured this. In 1,000 transactions the common pool's misses against those of "+
+			"fixed ratios are %s. It can gain only where a busy log outgrows its share while others leave theirs unused.",
+			strings.Join(loads, "; ")),
+	}
 }

@@ -22,13 +22,13 @@ func TestCommonPool(t *testing.T) {
 }
 
 func TestCommonPoolRule(t *testing.T) {
-	verdict := func(cases ...commonPoolCase) report.Verdict { return judgeCommonPool(cases).Verdict }
+	verdict := func(cases ...commonPoolCase) report.Verdict { return judgeCommonPool(cases).Verdict() }
 	gain := commonPoolCase{name: "a", split: 1000, common: 100}
 	assert.Equal(t, report.Reproduced, verdict(gain, commonPoolCase{name: "b", split: 100, common: 104}, commonPoolCase{name: "c", split: 0, common: 0.5}))
 	assert.Equal(t, report.NotReproduced, verdict(commonPoolCase{name: "b", split: 100, common: 100}))
 	j := judgeCommonPool([]commonPoolCase{gain, {name: "b", split: 100, common: 120}})
-	assert.Equal(t, report.NotReproduced, j.Verdict)
-	assert.Contains(t, j.Reason, "worse for b")
+	assert.Equal(t, report.NotReproduced, j.Verdict())
+	assert.Contains(t, j.Parts[1].Figure(), "for b: 20")
 }
 
 func TestCommonPoolLoadsCountTheirIdleLogs(t *testing.T) {

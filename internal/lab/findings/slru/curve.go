@@ -14,25 +14,43 @@ type workload struct {
 	counts func() []report.Count
 }
 
-// race times a workload on each design, with new caches.
-func race(l *findings.Lab, name string, goroutines int, designs []design,
-	load func(*rig, design) (workload, error),
-) (timings []measure.Timing, err error) {
-	err = withRig(func(r *rig) (err error) {
-		entrants := make([]findings.Entrant, len(designs))
-		for i, d := range designs {
-			w, err := load(r, d)
-			if err != nil {
-				return err
-			}
-			entrants[i].Contestant = measure.Contestant{Name: d.name, Run: clientsOf(goroutines, l.Seed, w.op)}
-			entrants[i].Counts = w.counts
-			// The thread's figures are for a machine with every core busy.
-			if d.published != 0 && goroutines == l.Cores {
-				entrants[i].Published = findings.TPS(d.published)
-			}
+// An experiment is a load on several designs.
+type experiment struct {
+	designs []design
+	load    func(*rig, design) (workload, error)
+	// close says that the race is close, and worth the making of several copies.
+	close bool
+}
+
+// entrants puts the load on new caches.
+func (e experiment) entrants(l *findings.Lab, r *rig, goroutines int) ([]findings.Entrant, error) {
+	entrants := make([]findings.Entrant, len(e.designs))
+	for i, d := range e.designs {
+		w, err := e.load(r, d)
+		if err != nil {
+			return nil, err
 		}
-		timings, err = l.RaceCrowd(name, goroutines, entrants...)
+		entrants[i].Contestant = measure.Contestant{Name: d.name, Run: clientsOf(goroutines, l.Seed, w.op)}
+		entrants[i].Counts = w.counts
+		// The thread's figures are for a machine with every core busy.
+		if d.published != 0 && goroutines == l.Cores {
+			entrants[i].Published = findings.TPS(d.published)
+		}
+	}
+	return entrants, nil
+}
+
+func (e experiment) race(l *findings.Lab, name string, goroutines int) (timings []measure.Timing, err error) {
+	err = withRig(func(r *rig) error {
+		newEntrants := func() ([]findings.Entrant, error) { return e.entrants(l, r, goroutines) }
+		if e.close {
+			timings, err = l.RaceCopies(name, goroutines, newEntrants)
+			return err
+		}
+		entrants, err := newEntrants()
+		if err == nil {
+			timings, err = l.RaceCrowd(name, goroutines, entrants...)
+		}
 		return err
 	})
 	return timings, err
@@ -40,21 +58,19 @@ func race(l *findings.Lab, name string, goroutines int, designs []design,
 
 // curve races the designs at every crowd, draws the chart, and returns the
 // timings at one goroutine a core.
-func curve(l *findings.Lab, title, operation string, designs []design,
-	load func(*rig, design) (workload, error),
-) (busy []measure.Timing, err error) {
+func curve(l *findings.Lab, title, operation string, e experiment) (busy []measure.Timing, err error) {
 	chart := report.Chart{
 		Title: title,
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "wall time (ns per " + operation + ")"},
 	}
 	for _, goroutines := range l.Crowds() {
-		timings, err := race(l, fmt.Sprint("goroutines: ", goroutines), goroutines, designs, load)
+		timings, err := e.race(l, fmt.Sprint("goroutines: ", goroutines), goroutines)
 		if err != nil {
 			return nil, err
 		}
 		for i, t := range timings {
-			chart.Add(designs[i].name, report.At(float64(goroutines), t))
+			chart.Add(e.designs[i].name, report.At(float64(goroutines), t))
 		}
 		if goroutines == l.Cores {
 			busy = timings

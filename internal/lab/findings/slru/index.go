@@ -51,8 +51,11 @@ type dynahashIndex struct {
 	key   uint32
 }
 
-func newDynahashIndex() (slrucore.Index, error) {
-	return &dynahashIndex{table: pgtables.NewDynahash[uint32, int32](partitionSlots, pgtables.Blobs[uint32]())}, nil
+// dynahashFor returns the constructor of a table that is sized for so many slots.
+func dynahashFor(slots int) func() (slrucore.Index, error) {
+	return func() (slrucore.Index, error) {
+		return &dynahashIndex{table: pgtables.NewDynahash[uint32, int32](slots, pgtables.Blobs[uint32]())}, nil
+	}
 }
 
 func (x *dynahashIndex) keyOf(page int64) *uint32 {

@@ -33,35 +33,41 @@ type Reader struct {
 	Slot int
 }
 
-// Readers are the contestants of the script. Each scan has one for each of
-// [ScanSlots], and the hash tables have the largest of those sizes.
+// Readers are the contestants of the script: one of each kind for each of
+// [ScanSlots], and Chained at the largest of those sizes.
 type Readers struct {
-	Dynahash, Chained Reader
-	Scalar, Vector    [len(ScanSlots)]Reader
+	Dynahash, Scalar, Vector [len(ScanSlots)]Reader
+	Chained                  Reader
 }
+
+const largest = len(ScanSlots) - 1
 
 // WithReaders calls use with the contestants, and then removes their files.
 func WithReaders(use func(Readers) error) error {
-	return withRig(func(r *rig) (err error) {
-		open := func(name string, slots int, c slrucore.Config) (reader Reader) {
-			if c.Buffers, c.BankSize = slots, slots; err == nil {
-				reader, err = newReader(r, name, c)
-			}
-			return reader
-		}
-		var all Readers
-		largest := ScanSlots[len(ScanSlots)-1]
-		all.Dynahash = open("dynahash", largest, slrucore.Config{NewIndex: newDynahashIndex})
-		all.Chained = open("chained", largest, slrucore.Config{NewIndex: newChainedIndex})
-		for i, slots := range ScanSlots {
-			all.Scalar[i] = open(scanName(true, slots), slots, slrucore.Config{Scalar: true})
-			all.Vector[i] = open(scanName(false, slots), slots, slrucore.Config{})
-		}
+	return withRig(func(r *rig) error {
+		all, err := newReaders(r)
 		if err != nil {
 			return err
 		}
 		return use(all)
 	})
+}
+
+func newReaders(r *rig) (all Readers, err error) {
+	open := func(name string, slots int, c slrucore.Config) (reader Reader) {
+		if c.Buffers, c.BankSize = slots, slots; err == nil {
+			reader, err = newReader(r, name, c, FirstPage, LastPage)
+		}
+		return reader
+	}
+	for i, slots := range ScanSlots {
+		all.Dynahash[i] = open(fmt.Sprintf("dynahash, %d slots", slots), slots, slrucore.Config{NewIndex: dynahashFor(slots)})
+		all.Scalar[i] = open(scanName(true, slots), slots, slrucore.Config{Scalar: true})
+		all.Vector[i] = open(scanName(false, slots), slots, slrucore.Config{})
+	}
+	all.Dynahash[largest].Name = "dynahash"
+	all.Chained = open("chained", ScanSlots[largest], slrucore.Config{NewIndex: newChainedIndex})
+	return all, err
 }
 
 func scanName(scalar bool, slots int) string {
@@ -71,8 +77,9 @@ func scanName(scalar bool, slots int) string {
 	return fmt.Sprintf("vector, %d slots", slots)
 }
 
-func newReader(r *rig, name string, c slrucore.Config) (Reader, error) {
-	cache, err := r.create(c, FirstPage, LastPage+1, signPage)
+// newReader writes the pages from first to last, among which is [HotPage].
+func newReader(r *rig, name string, c slrucore.Config, first, last int64) (Reader, error) {
+	cache, err := r.create(c, first, last+1, signPage)
 	if err != nil {
 		return Reader{}, err
 	}
@@ -104,33 +111,37 @@ func checkPage(cache *slrucore.Cache, page int64) error {
 	return err
 }
 
+func (r Reader) entrant(seconds float64) findings.Entrant {
+	return findings.Entrant{Contestant: r.Contestant, Published: findings.Seconds(seconds),
+		Counts: func() []report.Count { return []report.Count{{Key: "slot", Value: float64(r.Slot)}} }}
+}
+
 // onePageResults are the script's times, and the scalar scan's landing slots.
 type onePageResults struct {
-	dynahash, chained measure.Timing
-	scalar            [len(ScanSlots)]measure.Timing
-	slots             [len(ScanSlots)]int
+	dynahash, scalar [len(ScanSlots)]measure.Timing
+	slots            [len(ScanSlots)]int
 }
 
 func raceOnePage(l *findings.Lab) (results onePageResults, err error) {
-	err = WithReaders(func(all Readers) error {
-		var entrants []findings.Entrant
-		enter := func(r Reader, seconds float64) {
-			entrants = append(entrants, findings.Entrant{Contestant: r.Contestant, Published: findings.Seconds(seconds),
-				Counts: func() []report.Count { return []report.Count{{Key: "slot", Value: float64(r.Slot)}} }})
-		}
-		enter(all.Dynahash, hashSeconds)
-		enter(all.Chained, 0)
-		for i, r := range all.Scalar {
-			enter(r, scanSeconds[i])
-			results.slots[i] = r.Slot
-		}
-		for _, r := range all.Vector {
-			enter(r, 0)
-		}
-		t, err := l.Race("one page", entrants...)
+	err = withRig(func(r *rig) error {
+		t, err := l.RaceCopies("one page", 1, func() ([]findings.Entrant, error) {
+			all, err := newReaders(r)
+			entrants := []findings.Entrant{all.Dynahash[largest].entrant(hashSeconds), all.Chained.entrant(0)}
+			for i, r := range all.Scalar {
+				entrants, results.slots[i] = append(entrants, r.entrant(scanSeconds[i])), r.Slot
+			}
+			for _, r := range all.Dynahash[:largest] {
+				entrants = append(entrants, r.entrant(hashSeconds))
+			}
+			for _, r := range all.Vector {
+				entrants = append(entrants, r.entrant(0))
+			}
+			return entrants, err
+		})
 		if err == nil {
-			results.dynahash, results.chained = t[0], t[1]
 			copy(results.scalar[:], t[2:])
+			copy(results.dynahash[:largest], t[2+len(ScanSlots):])
+			results.dynahash[largest] = t[0]
 		}
 		return err
 	})

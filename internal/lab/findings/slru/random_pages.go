@@ -74,7 +74,7 @@ func openRandomCaches(r *rig) (caches []namedCache, err error) {
 		}
 		caches = append(caches, *cache)
 	}
-	open("dynahash", slrucore.Config{BankSize: partitionSlots}, newDynahashIndex)
+	open("dynahash", slrucore.Config{BankSize: partitionSlots}, dynahashFor(partitionSlots))
 	open("chained", slrucore.Config{BankSize: partitionSlots}, newChainedIndex)
 	for _, scalar := range []bool{true, false} {
 		for _, slots := range bankSizes {
@@ -144,7 +144,7 @@ func (c namedCache) shape() mapping.Stats {
 
 // crossover returns the size from which dynahash always wins, or 0.
 func (c bankCurve) crossover(scans []measure.Timing) (slots int) {
-	for i := len(scans) - 1; i >= 0 && findings.Beats(c.hashed, scans[i]) == report.Reproduced; i-- {
+	for i := len(scans) - 1; i >= 0 && measure.Compare(c.hashed, scans[i]).Faster(); i-- {
 		slots = bankSizes[i]
 	}
 	return slots

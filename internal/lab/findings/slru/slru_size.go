@@ -10,15 +10,16 @@ import (
 )
 
 var slruSize = findings.Claim{
-	ID:     "slru-size",
-	Source: thread,
+	ID:       "slru-size",
+	Source:   thread,
+	Headline: "A larger banked pool gains most, and bank locks add to it.",
 	Text: "Under multixact churn behind a long transaction, a larger banked pool gains most and bank locks gain " +
 		"more: at 128 clients, 6,909 TPS, 15,627 with four times the buffers in banks, and 18,161 with bank " +
 		"locks too. Argued, not measured: a larger pool without banks pays for its scan.",
 	Rule: "Each transaction makes a multixact and reads one of the last 160,000; a miss reads a real file. With " +
 		"a goroutine on each core, the larger banked pool must beat the small one, and bank locks must beat " +
-		"one lock, though below 32 cores a tie says nothing. In a pool that holds the whole window, banks must beat one scan. " +
-		"The thread timed a whole server, so only the order is compared.",
+		"one lock, which is not judged below 8 cores; below 32 a tie says nothing. In a pool that holds the whole " +
+		"window, banks must beat one scan. The thread timed a whole server, so only the order is compared.",
 	Run: testSLRUSize,
 }
 
@@ -46,11 +47,12 @@ func slruSizeLoad(r *rig, d design) (workload, error) {
 }
 
 func testSLRUSize(l *findings.Lab) (findings.Judgement, error) {
-	sizes, err := curve(l, "Multixact churn behind a long transaction", "transaction", slruSizeDesigns, slruSizeLoad)
+	sizes, err := curve(l, "Multixact churn behind a long transaction", "transaction",
+		experiment{designs: slruSizeDesigns, load: slruSizeLoad})
 	if err != nil {
 		return findings.Judgement{}, err
 	}
-	scans, err := race(l, "768 buffers, one goroutine", 1, slruScanDesigns, slruSizeLoad)
+	scans, err := experiment{designs: slruScanDesigns, load: slruSizeLoad}.race(l, "768 buffers, one goroutine", 1)
 	if err != nil {
 		return findings.Judgement{}, err
 	}
@@ -63,12 +65,16 @@ type slruSizeTimes struct {
 }
 
 func judgeSLRUSize(m findings.Machine, t slruSizeTimes) findings.Judgement {
-	reason := fmt.Sprintf("With one goroutine a core (%d), the larger pool runs at %.2fx the speed of the small "+
-		"one (published: 2.26x), and bank locks at %.2fx the speed of one lock (1.16x). In a pool of 768, banks "+
-		"run at %.2fx the speed of one scan.",
-		m.Cores, findings.Speedup(t.larger, t.small), findings.Speedup(t.locked, t.larger), findings.Speedup(t.banks, t.oneScan))
-	return findings.Judgement{Verdict: findings.AllOf(
-		findings.Beats(t.larger, t.small), findings.Beats(t.banks, t.oneScan),
-		m.Contended(gainCores, findings.Beats(t.locked, t.larger)),
-	), Reason: reason}
+	return findings.Judgement{
+		Parts: []report.Part{
+			findings.State("A larger banked pool beats the small one.", "the larger pool's speed over the small one's", 2.26).
+				Beats(t.larger, t.small),
+			m.Crowded(gainCores, findings.State("Bank locks gain more.", "the speed of bank locks over one lock's", 1.16).
+				Beats(t.locked, t.larger)),
+			findings.State("A larger pool without banks pays for its scan.", "the speed of banks over one scan's, in 768 buffers", 0).
+				Beats(t.banks, t.oneScan),
+		},
+		Reason: fmt.Sprintf("These are %d goroutines, where the thread had 128 clients. A few of them seldom want the one "+
+			"lock at once, since most of a transaction's time goes to reading files.", m.Cores),
+	}
 }

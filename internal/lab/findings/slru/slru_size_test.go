@@ -19,10 +19,11 @@ func TestSLRUSize(t *testing.T) {
 
 func TestSLRUSizeRule(t *testing.T) {
 	verdict := func(cores int, larger, locked, banks float64) report.Verdict {
-		return judgeSLRUSize(findings.Machine{Cores: cores}, slruSizeTimes{findingstest.Steady(100), findingstest.Steady(larger), findingstest.Steady(locked), findingstest.Steady(100), findingstest.Steady(banks)}).Verdict
+		return judgeSLRUSize(findings.Machine{Cores: cores}, slruSizeTimes{findingstest.Steady(100), findingstest.Steady(larger), findingstest.Steady(locked), findingstest.Steady(100), findingstest.Steady(banks)}).Verdict()
 	}
-	assert.Equal(t, report.Reproduced, verdict(2, 50, 40, 60))
-	assert.Equal(t, report.NeedsMoreCores, verdict(2, 50, 50, 60))
+	assert.Equal(t, report.Reproduced, verdict(8, 50, 40, 60))
+	assert.Equal(t, report.NeedsMoreCores, verdict(2, 50, 40, 60))
+	assert.Equal(t, report.NeedsMoreCores, verdict(8, 50, 50, 60))
 	assert.Equal(t, report.NotReproduced, verdict(64, 50, 60, 60))
 	assert.Equal(t, report.NotReproduced, verdict(2, 120, 40, 60), "size needs no cores")
 	assert.Equal(t, report.NotReproduced, verdict(2, 50, 50, 120), "nor does the scan")

@@ -13,8 +13,9 @@ import (
 )
 
 var fillFactor = findings.Claim{
-	ID:     "fill-factor",
-	Source: thread,
+	ID:       "fill-factor",
+	Source:   thread,
+	Headline: "A fill factor of 0.75 beats 0.9, if only just.",
 	Text: "A fill factor of 0.75 beats 0.9, if only just. Summed over 100 to 1,000 partitions the gain was 0.6%, which " +
 		"its author took for possible noise, and kept 0.9: at 900 partitions, with loads of 0.447 and 0.894, it " +
 		"was 3.3%, but half of the pairs of tables were the same size, and those differed by up to 4.2%. Inserts " +
@@ -158,17 +159,21 @@ func judgeFillFactor(reads []fillPair, churn fillPair, growth growthCount) findi
 			noise = max(noise, gain, 1/gain)
 		}
 	}
-	allTight, allLoose := measure.Sum(tight...), measure.Sum(loose...)
-	summed, gain := findings.Beats(allLoose, allTight), findings.Speedup(allLoose, allTight)
-	if summed == report.Reproduced && gain <= noise {
-		summed = report.Inconclusive
+	summed := findings.State("Summed over the ten sizes, 0.75 beats 0.9 for reads.", "0.75's speed over 0.9's for reads", 1.006).
+		Beats(measure.Sum(loose...), measure.Sum(tight...))
+	if summed.Verdict == report.Reproduced && summed.Measured.Median <= noise {
+		summed.Verdict = report.Inconclusive
 	}
 	return findings.Judgement{
-		Verdict: findings.AllOf(summed, beats(churn.loose, churn.tight), findings.Holds(growth.early > 0)),
-		Reason: fmt.Sprintf("Summed over the ten sizes, 0.75 is %.2f times as fast for reads (published: 1.006), and at best "+
-			"%.2f times (1.10). Tables of equal size differ by up to %.2f times (1.04). At 900 partitions 0.75 is %.2f "+
-			"times as fast for churn. %d of %d doublings came early. These are times of the table alone, which was a "+
-			"small part of the thread's.",
-			gain, best, noise, speedup(churn.loose, churn.tight), growth.early, growth.doublings),
+		Parts: []report.Part{
+			summed,
+			findings.State("At 900 partitions it wins for inserts and deletes.", "0.75's speed over 0.9's for churn", 0).
+				Beats(churn.loose.Timing, churn.tight.Timing),
+			findings.State("Early growth can stop a table short of 0.9.", fmt.Sprintf("doublings that came early, of %d", growth.doublings), 0).
+				Counted(float64(growth.early), growth.early > 0),
+		},
+		Reason: fmt.Sprintf("At its best size 0.75 is %.2f times as fast for reads (published: 1.10), and tables of equal "+
+			"size differ by up to %.2f times (1.04). These are times of the table alone, which was a small part of the thread's.",
+			best, noise),
 	}
 }

@@ -13,13 +13,14 @@ import (
 )
 
 // recoveryAlone is a claim of the recovery case and nothing else.
-var recoveryAlone = findings.Claim{ID: "recovery", Source: thread, Text: "text", Rule: "rule",
+var recoveryAlone = findings.Claim{ID: "recovery", Source: thread, Headline: "headline", Text: "text", Rule: "rule",
 	Run: func(l *findings.Lab) (findings.Judgement, error) {
 		timings, err := recoveryCase(l)
 		if err != nil {
 			return findings.Judgement{}, err
 		}
-		return findings.Judgement{Verdict: findings.Beats(timings[2], timings[0]), Reason: "reason"}, nil
+		part := findings.State("claim", "quantity", 0).Beats(timings[2], timings[0])
+		return findings.Judgement{Parts: []report.Part{part}, Reason: "reason"}, nil
 	},
 }
 

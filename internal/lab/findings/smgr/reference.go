@@ -68,12 +68,41 @@ func hashBytesHits(t *pgtables.Simplehash, ops []op) (wrong mapping.Slot) {
 }
 
 // rotateXorHits spells out [threadhash.RotateXor], which C inlines and Go will not.
+// The next three do the same for their hashes.
 func rotateXorHits(t *pgtables.Simplehash, ops []op) (wrong mapping.Slot) {
 	for i := range ops {
 		k := &ops[i].Key
 		hash := threadhash.RotateIn(hashfn.Murmur32(k.Tablespace), k.Database)
 		hash = threadhash.RotateIn(threadhash.RotateIn(hash, k.Relation), uint32(k.Backend))
 		wrong |= t.Find(k, hash).Slot ^ ops[i].Slot
+	}
+	return wrong
+}
+
+func combineHits(t *pgtables.Simplehash, ops []op) (wrong mapping.Slot) {
+	for i := range ops {
+		k := &ops[i].Key
+		hash := hashfn.Combine(hashfn.Murmur32(k.Tablespace), hashfn.Murmur32(k.Database))
+		hash = hashfn.Combine(hashfn.Combine(hash, hashfn.Murmur32(k.Relation)), hashfn.Murmur32(uint32(k.Backend)))
+		wrong |= t.Find(k, hash).Slot ^ ops[i].Slot
+	}
+	return wrong
+}
+
+func mulRotateHits(t *pgtables.Simplehash, ops []op) (wrong mapping.Slot) {
+	for i := range ops {
+		k := &ops[i].Key
+		hash := threadhash.MultiplyIn(threadhash.MultiplyIn(0, k.Relation), k.Tablespace)
+		hash = threadhash.MultiplyIn(threadhash.MultiplyIn(hash, k.Database), uint32(k.Backend))
+		wrong |= t.Find(k, hashfn.Murmur32(hash)).Slot ^ ops[i].Slot
+	}
+	return wrong
+}
+
+func relDBHits(t *pgtables.Simplehash, ops []op) (wrong mapping.Slot) {
+	for i := range ops {
+		k := &ops[i].Key
+		wrong |= t.Find(k, threadhash.OfRelDB(k.Relation, k.Database)).Slot ^ ops[i].Slot
 	}
 	return wrong
 }

@@ -13,8 +13,9 @@ import (
 )
 
 var simplehashVsDynahash = findings.Claim{
-	ID:     "simplehash-vs-dynahash",
-	Source: thread,
+	ID:       "simplehash-vs-dynahash",
+	Source:   thread,
+	Headline: "Open addressing beats chaining, and more so with a cheaper hash.",
 	Text: "Open addressing beats chaining for 2,032 relation keys. Recovery took 124.49 s with dynahash, " +
 		"117.685 s with simplehash, and 113.375 s with the patch's cheaper hash, rotate-xor, too. At 1,500, 3,200 " +
 		"and 3,500 partitions simplehash won with a complex hash and with the trivial one, and the trivial hash " +
@@ -103,25 +104,31 @@ func testSimplehash(l *findings.Lab) (findings.Judgement, error) {
 }
 
 func judgeSimplehash(first []result, squares [][]result, system []measure.Timing) findings.Judgement {
-	verdict := findings.AllOf(beats(first[SimplehashBytes], first[DynahashBytes]), beats(first[SimplehashRotateXor], first[SimplehashBytes]))
-	// inSquares adds a comparison to the rule, and returns its mean speed-up.
-	inSquares := func(winner, loser int) float64 {
-		var gains []float64
+	// inSquares judges a statement at the size where it holds least.
+	inSquares := func(claim, quantity string, published float64, winner, loser int) report.Part {
+		s := findings.State("At 1,500 to 3,500 partitions "+claim, quantity+", at the least", published)
+		var sizes []report.Part
 		for _, q := range squares {
-			verdict = findings.AllOf(verdict, beats(q[winner], q[loser]))
-			gains = append(gains, speedup(q[winner], q[loser]))
+			sizes = append(sizes, s.Beats(q[winner].Timing, q[loser].Timing))
 		}
-		return measure.GeoMean(gains...)
+		return findings.Weakest(sizes...)
 	}
-	reason := fmt.Sprintf("At 1,000 partitions simplehash is %.2f times as fast as dynahash, and %.2f times with rotate-xor "+
-		"(published: 1.06 and 1.10). At the other sizes it is %.2f times as fast, %.2f with rotate-xor (1.05), and %.2f "+
-		"when both have the trivial hash (1.06), which speeds up dynahash %.2f times (1.06) and simplehash %.2f (1.08). "+
-		"At 1,000 partitions robinhood is %.2f and %.2f times as fast as chained, and through smgr and the pool %.2f and %.2f.",
-		speedup(first[SimplehashBytes], first[DynahashBytes]), speedup(first[SimplehashRotateXor], first[DynahashBytes]),
-		inSquares(SimplehashBytes, DynahashBytes), inSquares(SimplehashRotateXor, DynahashBytes),
-		inSquares(SimplehashTrivial, DynahashTrivial),
-		inSquares(DynahashTrivial, DynahashBytes), inSquares(SimplehashTrivial, SimplehashRotateXor),
-		speedup(first[RobinhoodBytes], first[ChainedBytes]), speedup(first[RobinhoodRotateXor], first[ChainedBytes]),
-		findings.Speedup(system[1], system[0]), findings.Speedup(system[2], system[0]))
-	return findings.Judgement{Verdict: verdict, Reason: reason}
+	const overDynahash, overComplex = "simplehash's speed over dynahash's", "the trivial hash's speed over the complex one's"
+	return findings.Judgement{
+		Parts: []report.Part{
+			findings.State("At 1,000 partitions simplehash beats dynahash, both with hash_bytes.", overDynahash, 1.06).
+				Beats(first[SimplehashBytes].Timing, first[DynahashBytes].Timing),
+			findings.State("There rotate-xor makes simplehash faster still.", "rotate-xor's speed over hash_bytes's", 1.04).
+				Beats(first[SimplehashRotateXor].Timing, first[SimplehashBytes].Timing),
+			inSquares("simplehash wins with hash_bytes.", overDynahash, 0, SimplehashBytes, DynahashBytes),
+			inSquares("it wins with rotate-xor.", overDynahash, 1.04, SimplehashRotateXor, DynahashBytes),
+			inSquares("it wins when both have the trivial hash.", overDynahash, 1.06, SimplehashTrivial, DynahashTrivial),
+			inSquares("the trivial hash helps dynahash.", overComplex, 1.05, DynahashTrivial, DynahashBytes),
+			inSquares("the trivial hash helps simplehash.", overComplex, 1.07, SimplehashTrivial, SimplehashRotateXor),
+		},
+		Reason: fmt.Sprintf("At 1,000 partitions robinhood is %.2f times as fast as chained, and %.2f times with rotate-xor; "+
+			"through smgr and the pool, %.2f and %.2f times (published, for all of recovery: 1.06 and 1.10).",
+			speedup(first[RobinhoodBytes], first[ChainedBytes]), speedup(first[RobinhoodRotateXor], first[ChainedBytes]),
+			findings.Speedup(system[1], system[0]), findings.Speedup(system[2], system[0])),
+	}
 }

@@ -91,25 +91,50 @@ func race(l *findings.Lab, name string, s *Script, designs ...design) ([]result,
 	return raceEach(l, name, func(int) *Script { return s }, designs)
 }
 
-// raceEach times the designs in the same rounds, each on a script of its own,
-// and records their shapes beside their times.
+// raceEach times the designs in the same rounds, each on a script of its own.
 func raceEach(l *findings.Lab, name string, script func(design int) *Script, designs []design) ([]result, error) {
-	entrants, results := make([]findings.Entrant, len(designs)), make([]result, len(designs))
-	for i, d := range designs {
-		t, err := d.build(l.Ctx, script(i))
+	f := field{l.Ctx, script, designs, make([]result, len(designs))}
+	entrants, err := f.entrants()
+	if err != nil {
+		return nil, err
+	}
+	return f.timed(l.Race(name, entrants...))
+}
+
+// raceCopies is race on several copies of each table.
+func raceCopies(l *findings.Lab, name string, s *Script, designs ...design) ([]result, error) {
+	f := field{l.Ctx, func(int) *Script { return s }, designs, make([]result, len(designs))}
+	return f.timed(l.RaceCopies(name, 1, f.entrants))
+}
+
+// A field is the designs of one race, and their results.
+type field struct {
+	ctx     context.Context
+	script  func(design int) *Script
+	designs []design
+	results []result
+}
+
+// entrants builds a table of each design, and records its shape.
+func (f field) entrants() ([]findings.Entrant, error) {
+	entrants := make([]findings.Entrant, len(f.designs))
+	for i, d := range f.designs {
+		t, err := d.build(f.ctx, f.script(i))
 		if err != nil {
 			return nil, err
 		}
-		results[i].shape = t.shape
+		f.results[i].shape = t.shape
 		entrants[i] = findings.Entrant{Contestant: t.Contestant, Published: findings.Seconds(d.seconds),
 			Counts: func() []report.Count { return findings.ShapeCounts(mapping.Stats(t.shape)) }}
 	}
-	timings, err := l.Race(name, entrants...)
-	for i, t := range timings {
-		results[i].Timing = t
-	}
-	return results, err
+	return entrants, nil
 }
 
-func beats(winner, loser result) report.Verdict { return findings.Beats(winner.Timing, loser.Timing) }
-func speedup(fast, slow result) float64         { return findings.Speedup(fast.Timing, slow.Timing) }
+func (f field) timed(timings []measure.Timing, err error) ([]result, error) {
+	for i, t := range timings {
+		f.results[i].Timing = t
+	}
+	return f.results, err
+}
+
+func speedup(fast, slow result) float64 { return findings.Speedup(fast.Timing, slow.Timing) }

@@ -61,7 +61,7 @@ func TestSimplehashVerdict(t *testing.T) {
 		return changed
 	}
 	judge := func(first, square []result) report.Verdict {
-		return judgeSimplehash(first, [][]result{good, square}, system).Verdict
+		return judgeSimplehash(first, [][]result{good, square}, system).Verdict()
 	}
 	assert.Equal(t, report.Reproduced, judge(good, good))
 	assert.Equal(t, report.Inconclusive, judge(with(SimplehashBytes, 30), good))
@@ -79,23 +79,23 @@ func TestSimplehashVerdict(t *testing.T) {
 }
 
 func TestHashFunctionsVerdict(t *testing.T) {
-	assert.Equal(t, report.Reproduced, judgeHashFunctions(madeUp(20, 10, 12, 13, 25)).Verdict)
-	assert.Equal(t, report.NotReproduced, judgeHashFunctions(madeUp(20, 10, 22, 13, 25)).Verdict)
-	assert.Equal(t, report.Inconclusive, judgeHashFunctions(madeUp(20, 10, 20, 13, 25)).Verdict)
-	assert.Equal(t, report.NotReproduced, judgeHashFunctions(madeUp(20, 10, 12, 13, 15)).Verdict, "combine is not the slowest")
+	assert.Equal(t, report.Reproduced, judgeHashFunctions(madeUp(20, 10, 12, 13, 25)).Verdict())
+	assert.Equal(t, report.NotReproduced, judgeHashFunctions(madeUp(20, 10, 22, 13, 25)).Verdict())
+	assert.Equal(t, report.Inconclusive, judgeHashFunctions(madeUp(20, 10, 20, 13, 25)).Verdict())
+	assert.Equal(t, report.NotReproduced, judgeHashFunctions(madeUp(20, 10, 12, 13, 15)).Verdict(), "combine is not the slowest")
 	longChains := madeUp(20, 10, 12, 13, 25)
 	longChains[1].TotalChain = 90
-	assert.Equal(t, report.NotReproduced, judgeHashFunctions(longChains).Verdict)
+	assert.Equal(t, report.NotReproduced, judgeHashFunctions(longChains).Verdict())
 }
 
 func TestTrivialHashVerdict(t *testing.T) {
 	many := madeUp(12, 10, 900, 15)
-	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict, "the chains are no shorter")
+	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict(), "the chains are no shorter")
 	many[2].TotalChain = 95_000
-	assert.Equal(t, report.Reproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict)
-	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 11, 8), many).Verdict)
+	assert.Equal(t, report.Reproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict())
+	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 11, 8), many).Verdict())
 	many[2].Timing = findingstest.Steady(5)
-	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict, "no collapse")
+	assert.Equal(t, report.NotReproduced, judgeTrivialHash(madeUp(12, 10, 7, 8), many).Verdict(), "no collapse")
 }
 
 func TestFillFactorHasTheThreadsSizes(t *testing.T) {
@@ -117,7 +117,7 @@ func TestFillFactorVerdict(t *testing.T) {
 	}
 	gain, loss, equal := pair(20, 10, 2), pair(10, 30, 2), pair(10, 10, 1)
 	judge := func(churn fillPair, early int, reads ...fillPair) report.Verdict {
-		return judgeFillFactor(reads, churn, growthCount{8, early}).Verdict
+		return judgeFillFactor(reads, churn, growthCount{8, early}).Verdict()
 	}
 	assert.Equal(t, report.Reproduced, judge(gain, 1, gain, equal))
 	assert.Equal(t, report.NotReproduced, judge(gain, 1, gain, loss), "the best size does not decide")

@@ -4,11 +4,13 @@ import (
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
 var trivialHash = findings.Claim{
-	ID:     "trivial-hash",
-	Source: thread,
+	ID:       "trivial-hash",
+	Source:   thread,
+	Headline: "The unmixed relation number wins in one database, and collapses in many.",
 	Text: "The unmixed relation number is the fastest hash in one database, and collapses in many. The first was " +
 		"measured, at 2.79 s against 3.03 s with the patch's rotate-xor. The second was argued, since catalogs have " +
 		"the same numbers in every database, and so was a cure: to xor in a multiple of the database.",
@@ -32,17 +34,20 @@ var trivialHash = findings.Claim{
 
 func judgeTrivialHash(one, many []result) findings.Judgement {
 	const rotateXor, relDB, trivial, cured = 0, 1, 2, 3
+	collapsed, shortened := many[trivial].averageChain(), many[cured].averageChain()
 	return findings.Judgement{
-		Verdict: findings.AllOf(
-			beats(one[trivial], one[rotateXor]),
-			beats(one[trivial], one[relDB]),
-			beats(many[relDB], many[trivial]),
-			findings.Holds(10*many[cured].averageChain() <= many[trivial].averageChain()),
-		),
-		Reason: fmt.Sprintf("In one database the trivial hash is %.2f times as fast as rel-db. In twenty it is %.0f times slower, "+
-			"with %d buckets and a longest chain of %d (PostgreSQL's own table: 32768 and 1900). "+
-			"The cure takes the average chain from %.0f to %.1f.",
-			speedup(one[trivial], one[relDB]), speedup(many[relDB], many[trivial]),
-			many[trivial].Size, many[trivial].MaxChain, many[trivial].averageChain(), many[cured].averageChain()),
+		Parts: []report.Part{
+			findings.State("In one database the trivial hash beats rotate-xor.", "the trivial hash's speed over rotate-xor's", 1.09).
+				Beats(one[trivial].Timing, one[rotateXor].Timing),
+			findings.State("It beats rel-db, the cheapest sound hash, too.", "the trivial hash's speed over rel-db's", 0).
+				Beats(one[trivial].Timing, one[relDB].Timing),
+			findings.State("In twenty databases it collapses.", "rel-db's speed over the trivial hash's", 0).
+				Beats(many[relDB].Timing, many[trivial].Timing),
+			findings.State("A multiple of the database cures its chains.", "the average chain with the cure", 0).
+				Counted(shortened, 10*shortened <= collapsed),
+		},
+		Reason: fmt.Sprintf("In twenty databases the trivial hash has an average chain of %.0f, "+
+			"with %d buckets and a longest chain of %d (PostgreSQL's own table: 32768 and 1900).",
+			collapsed, many[trivial].Size, many[trivial].MaxChain),
 	}
 }

@@ -10,18 +10,20 @@ import (
 )
 
 var walReservation = findings.Claim{
-	ID:     "wal-reservation",
-	Source: thread,
+	ID:       "wal-reservation",
+	Source:   thread,
+	Headline: "More WAL insertion locks pay only with lock-free reservation.",
 	Text: "With 256 clients on 480 vCPUs, going from 8 WAL insertion locks to 64 lost 61.7% of throughput, but " +
 		"gained 44.2% with lock-free reservation; 128 locks lost 72.5% and gained 46.8%. On 32 cores 64 locks " +
 		"gained 11.8%, lock-free reservation about 1% more and extra lock attempts about 0.6%; at 8 locks " +
 		"lock-free was 1.3% slower.",
 	Rule: "With the most appenders, at 64 locks and at 128, lock-free reservation must beat the spinlock, and the " +
-		"spinlock at 8 locks. Below 480 cores a tie says nothing. Nor does a loss on 8 cores or fewer, where the " +
-		"thread too found lock-free slower. The spinlock must be slower than it is at 8 locks, which the thread " +
-		"saw only on 480. The rows in step need no cores: one goroutine plays the holders of all the locks, each " +
-		"taking one step of the real reservation a round. There the spinlock's retries must grow with the locks, " +
-		"and exceed those of lock-free. Only order is compared: goroutines only append, to a file that keeps nothing.",
+		"spinlock at 8 locks. No time is judged below 8 cores. Below 480 a tie says nothing, nor does a loss on 8, " +
+		"where the thread too found lock-free slower. The spinlock must be slower than it is at 8 locks, " +
+		"which the thread saw only on 480. The rows in step need no cores: one goroutine plays the holders of all " +
+		"the locks, each taking one step of the real reservation a round. There the spinlock's retries must grow with " +
+		"the locks, and exceed those of lock-free. Only order is compared: goroutines only append, to a file that " +
+		"keeps nothing.",
 	Run: testWALReservation,
 }
 
@@ -137,28 +139,34 @@ func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timi
 
 // judgeWALReservation takes the timings with one appender and with the most.
 func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retries [len(walForms)]float64) findings.Judgement {
-	// unless judges a part whose reverse the thread saw on a machine like this one.
-	unless := func(reversed bool, v report.Verdict) report.Verdict {
-		if reversed && v != report.Reproduced {
-			return report.NeedsMoreCores
+	// timed judges a statement at 64 locks and at 128. It may be one whose reverse
+	// the thread saw on a machine like this one.
+	timed := func(s findings.Statement, reversed bool, at64, at128 [2]int) report.Part {
+		p := findings.Weakest(s.Beats(most[at64[0]], most[at64[1]]), s.Beats(most[at128[0]], most[at128[1]]))
+		if reversed && p.Verdict != report.Reproduced {
+			p.Verdict = report.NeedsMoreCores
+			return p
 		}
-		return m.Contended(walCores, v)
+		return m.Crowded(walCores, p)
 	}
-	shape := func(spin, free int) report.Verdict {
-		return findings.AllOf(
-			findings.Holds(retries[spin] > retries[walSpin8] && retries[spin] > retries[free]),
-			unless(m.Cores < walCores, findings.Beats(most[walSpin8], most[spin])),
-			unless(m.Cores <= walFewCores, findings.Beats(most[free], most[walSpin8])),
-			unless(m.Cores <= walFewCores, findings.Beats(most[free], most[spin])))
+	const least = " at 64 and 128 locks, at the least"
+	spinRetries := min(retries[walSpin64], retries[walSpin128])
+	parts := []report.Part{
+		timed(findings.State("With lock-free reservation more locks gain.", "lock-free's speed"+least+", over the spinlock's at 8", 1.44),
+			m.Cores <= walFewCores, [2]int{walFree64, walSpin8}, [2]int{walFree128, walSpin8}),
+		timed(findings.State("With the spinlock they lose.", "the spinlock's time"+least+", over its time at 8", 2.62),
+			m.Cores < walCores, [2]int{walSpin8, walSpin64}, [2]int{walSpin8, walSpin128}),
+		timed(findings.State("With many locks, lock-free beats the spinlock.", "lock-free's speed over the spinlock's"+least, 3.77),
+			m.Cores <= walFewCores, [2]int{walFree64, walSpin64}, [2]int{walFree128, walSpin128}),
+		findings.State("In step, the spinlock's retries grow with the locks.", "its retries"+least+", over those at 8", 0).
+			Counted(spinRetries/retries[walSpin8], spinRetries > retries[walSpin8]),
+		findings.State("In step, lock-free retries less.", "lock-free's retries over the spinlock's at 64 locks", 0).
+			Counted(retries[walFree64]/retries[walSpin64], retries[walFree64] < retries[walSpin64] && retries[walFree128] < retries[walSpin128]),
 	}
-	gain := func(form int) float64 { return 100 * (findings.Speedup(most[form], most[walSpin8]) - 1) }
-	reason := fmt.Sprintf("With the most appenders, on %d cores, 64 locks change throughput by %+.0f%% with the spinlock "+
-		"and %+.0f%% lock-free, and 128 locks by %+.0f%% and %+.0f%%. With one appender, a lock-free append takes %.2fx "+
-		"the spinlock's time. In step at 64 locks, an append is retried %.1f times with the spinlock and %.1f lock-free.",
-		m.Cores, gain(walSpin64), gain(walFree64), gain(walSpin128), gain(walFree128),
-		findings.Speedup(alone[walSpin8], alone[walFree8]), retries[walSpin64], retries[walFree64])
-	if findings.Beats(most[walFree64], most[walSpin64]) == report.NotReproduced {
+	reason := fmt.Sprintf("This machine has %d cores, and the thread's had %d. With one appender, a lock-free append takes "+
+		"%.2fx the spinlock's time.", m.Cores, walCores, findings.Speedup(alone[walSpin8], alone[walFree8]))
+	if measure.Compare(most[walFree64], most[walSpin64]).Slower() {
 		reason += " On this machine lock-free reservation is a loss."
 	}
-	return findings.Judgement{Verdict: findings.AllOf(shape(walSpin64, walFree64), shape(walSpin128, walFree128)), Reason: reason}
+	return findings.Judgement{Parts: parts, Reason: reason}
 }

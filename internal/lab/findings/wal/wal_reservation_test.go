@@ -51,21 +51,23 @@ func TestWALReservationVerdict(t *testing.T) {
 		return judgeWALReservation(findings.Machine{Cores: cores}, published(), most, retries)
 	}
 	j := judge(walCores, walSpin8, findingstest.Steady(100))
-	assert.Equal(t, report.Reproduced, j.Verdict)
-	assert.Contains(t, j.Reason, "-62% with the spinlock and +45% lock-free")
+	assert.Equal(t, report.Reproduced, j.Verdict())
+	for _, p := range j.Parts[:3] {
+		assert.InEpsilon(t, p.Published, p.Measured.Median, 0.01, p.Claim)
+	}
 	assert.Contains(t, j.Reason, "takes 1.01x")
-	assert.Equal(t, report.Inconclusive, judge(walCores, walFree64, findingstest.Noisy(95)).Verdict)
+	assert.Equal(t, report.Inconclusive, judge(walCores, walFree64, findingstest.Noisy(95)).Verdict())
 
 	for _, spin := range []int{walSpin64, walSpin128} {
-		assert.Equal(t, report.NotReproduced, judge(walCores, spin, findingstest.Steady(90)).Verdict)
-		assert.Equal(t, report.NeedsMoreCores, judge(32, spin, findingstest.Steady(90)).Verdict, "as the thread saw on 32")
+		assert.Equal(t, report.NotReproduced, judge(walCores, spin, findingstest.Steady(90)).Verdict())
+		assert.Equal(t, report.NeedsMoreCores, judge(32, spin, findingstest.Steady(90)).Verdict(), "as the thread saw on 32")
 	}
 	for _, free := range []int{walFree64, walFree128} {
-		assert.Equal(t, report.NotReproduced, judge(32, free, findingstest.Steady(120)).Verdict)
-		assert.Equal(t, report.NeedsMoreCores, judge(2, free, findingstest.Steady(120)).Verdict)
+		assert.Equal(t, report.NotReproduced, judge(32, free, findingstest.Steady(120)).Verdict())
+		assert.Equal(t, report.NeedsMoreCores, judge(2, free, findingstest.Steady(120)).Verdict())
 	}
 	assert.Contains(t, judge(2, walFree64, findingstest.Steady(300)).Reason, "is a loss")
 
 	retries[walFree64] = 100
-	assert.Equal(t, report.NotReproduced, judge(2, walFree64, findingstest.Steady(120)).Verdict, "a count needs no cores")
+	assert.Equal(t, report.NotReproduced, judge(2, walFree64, findingstest.Steady(120)).Verdict(), "a count needs no cores")
 }
