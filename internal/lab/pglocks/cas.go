@@ -11,8 +11,8 @@ import (
 // exclusive is the writer's bit in a [CASLock]'s state. The rest counts readers.
 const exclusive uint32 = 1 << 31
 
-// A CASLock's readers enter by compare-and-swap, as PostgreSQL's do today. They
-// never have an add to take back, but they can make each other try again.
+// A CASLock lets readers in by compare-and-swap, as PostgreSQL's lock does today.
+// They never have an add to take back, but they can make each other try again.
 type CASLock struct {
 	state  atomic.Uint32
 	writer sync.Mutex

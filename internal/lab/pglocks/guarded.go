@@ -7,7 +7,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-// A GuardedLock's state is guarded by a spinlock, as PostgreSQL's was before 9.5.
+// A GuardedLock guards its state by a spinlock, as PostgreSQL's lock did before 9.5.
 // Readers hold it together, but enter and leave one at a time.
 type GuardedLock struct {
 	guardedState

@@ -77,9 +77,12 @@ func meanMisses(cases []commonPoolCase) (split, common float64) {
 
 // judgeCommonPool takes the cases of one load after another.
 func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
-	// excess is how far a case lies beyond what the rule allows it.
-	excess := func(c commonPoolCase) float64 { return c.common - max(c.split*1.05, c.split+1) }
-	worst := slices.MaxFunc(cases, func(a, b commonPoolCase) int { return cmp.Compare(excess(a), excess(b)) })
+	clearlyWorse := func(c commonPoolCase) bool { return c.common > max(c.split*1.05, c.split+1) }
+	shown := slices.DeleteFunc(slices.Clone(cases), func(c commonPoolCase) bool { return !clearlyWorse(c) })
+	if len(shown) == 0 {
+		shown = cases
+	}
+	worst := slices.MaxFunc(shown, func(a, b commonPoolCase) int { return cmp.Compare(a.common-a.split, b.common-b.split) })
 	var loads []string
 	for sizes := range slices.Chunk(cases, len(commonPoolScales)) {
 		split, common := meanMisses(sizes)
@@ -92,7 +95,7 @@ func judgeCommonPool(cases []commonPoolCase) findings.Judgement {
 			findings.State("Over all cases the common pool misses less.", "the common pool's misses over those of fixed ratios", 0).
 				Counted(common/split, common < split),
 			findings.State("In no case is it clearly worse.", "its further misses in 1,000 transactions, for "+worst.name, 0).
-				Counted(worst.common-worst.split, excess(worst) <= 0),
+				Counted(worst.common-worst.split, !clearlyWorse(worst)),
 		},
 		Reason: fmt.Sprintf("Its authors never measured this. In 1,000 transactions the common pool's misses against those of "+
 			"fixed ratios are %s. It can gain only where a busy log outgrows its share while others leave theirs unused.",

@@ -74,7 +74,6 @@ func judgeSLRUSize(m findings.Machine, t slruSizeTimes) findings.Judgement {
 			findings.State("A larger pool without banks pays for its scan.", "the speed of banks over one scan's, in 768 buffers", 0).
 				Beats(t.banks, t.oneScan),
 		},
-		Reason: fmt.Sprintf("These are %d goroutines, where the thread had 128 clients. A few of them seldom want the one "+
-			"lock at once, since most of a transaction's time goes to reading files.", m.Cores),
+		Reason: fmt.Sprintf("These are %d goroutines, where the thread had 128 clients.", m.Cores),
 	}
 }
