@@ -46,6 +46,12 @@ func (c *clock) Forget(frame mapping.Slot)          { c.usage.counts[frame].Stor
 func (c *clock) Cold(frame mapping.Slot) bool       { return c.usage.counts[frame].Load() == 0 }
 func (c *clock) Resize(frames int)                  { c.frames.Store(uint64(frames)) }
 
+func (c *clock) Move(from, to mapping.Slot)    { c.usage.move(from, to) }
+func (c *clock) Heat(frame mapping.Slot) uint8 { return uint8(c.usage.counts[frame].Load()) }
+
+// Batched returns c, which has no lock to spare.
+func (c *clock) Batched() Policy { return c }
+
 // Next gives up after a whole lap of frames above the limit, or when hits raise
 // the counts as fast as it lowers them.
 func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {

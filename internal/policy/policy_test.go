@@ -147,6 +147,9 @@ func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.
 			p.Forget(frame)
 		case op < 72:
 			p.Cold(frame)
+			p.Heat(frame)
+		case op < 73:
+			p.Move(frame, mapping.Slot(rng.IntN(maxFrames)))
 		case op < 75:
 			nominated = slices.AppendSeq(nominated, p.Upcoming(3))
 		case op < 79:
@@ -177,11 +180,13 @@ func TestAnyCallsGiveTheSameAnswersTwice(t *testing.T) {
 
 func TestConcurrentCalls(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, newPolicy Constructor) {
-		p := newPolicy(200, 200, allClean)
+		const frames = 1000
+		p := newPolicy(frames, frames, allClean)
+		shared := p.Batched()
 		var wg sync.WaitGroup
-		for seed := range uint64(4) {
+		for seed, through := range []Policy{p, p.Batched(), shared, shared} {
 			wg.Go(func() {
-				_, err := exercise(p, 200, 2000, seed)
+				_, err := exercise(through, frames, 2000, uint64(seed))
 				assert.NoError(t, err)
 			})
 		}

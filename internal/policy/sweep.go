@@ -115,10 +115,13 @@ func (a *adaptive) pass(from, n int) (reusedPages int) {
 func (a *adaptive) visit(frame mapping.Slot) {
 	r := &a.records[frame]
 	r.nominated -= min(r.nominated, 1)
-	if r.stage == steady {
+	switch {
+	case r.stage == steady:
 		a.recordHits(frame)
-	} else {
+	case r.stage != reserved:
 		r.last = a.hand.lap
+	case r.nominated == 0:
+		a.cancelReservation(r)
 	}
 }
 

@@ -30,7 +30,7 @@ func (a *adaptive) Next(need Need) (frame mapping.Slot, passed int) {
 }
 
 func (a *adaptive) nominate(frame mapping.Slot) {
-	a.endBurst(frame)
+	a.makeSteady(frame)
 	a.recordHits(frame)
 	a.records[frame].nominated = nominationLaps
 }
@@ -128,13 +128,7 @@ func (a *adaptive) Among(bank []mapping.Slot, limit Status, origin Origin) mappi
 	}
 	victim, lowest := mapping.NoSlot, rankNominated
 	for _, frame := range bank {
-		r := a.rank(frame)
-		if hits := a.hits(frame); hits > 0 && r != rankFresh {
-			r = rankTouched + rank(hits)
-		} else if r == rankNominated {
-			r = rankUnwanted
-		}
-		if r < lowest && a.status(frame) <= limit {
+		if r := a.heat(frame); r < lowest && a.status(frame) <= limit {
 			victim, lowest = frame, r
 		}
 	}
@@ -142,6 +136,24 @@ func (a *adaptive) Among(bank []mapping.Slot, limit Status, origin Origin) mappi
 		a.nominate(victim)
 	}
 	return victim
+}
+
+func (a *adaptive) Heat(frame mapping.Slot) uint8 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return uint8(a.heat(frame))
+}
+
+// heat is the frame's rank, with the hits that the hand has yet to see.
+func (a *adaptive) heat(frame mapping.Slot) rank {
+	r := a.rank(frame)
+	if hits := a.hits(frame); hits > 0 && r != rankFresh {
+		return rankTouched + rank(hits)
+	}
+	if r == rankNominated {
+		return rankUnwanted
+	}
+	return r
 }
 
 // Upcoming knows only the latest sweep, and yields no more than its lowest quarter.
