@@ -137,7 +137,7 @@ func TestOnWriteErrorGetsWhatNoCallerDoes(t *testing.T) {
 		r.fail(inWrite, 5, errInjected)
 		other = r.pin(2)
 		r.startWriter()
-		r.nudgeWriter()
+		r.wakeWriter()
 		synctest.Wait()
 		other.Release()
 		assert.Equal(t, []uint64{1, 5}, told)

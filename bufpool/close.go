@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // A closer is the state of Close.
@@ -31,7 +35,9 @@ func (p *Pool[K]) Close() error {
 	if p.closing.done.Load() {
 		return nil
 	}
-	p.closing.begun.Store(true)
+	if !p.closing.begun.Swap(true) {
+		p.diverted.Add(1)
+	}
 	p.anyChanged.broadcast() // to those who wait for a frame
 	p.background.stop()
 	ctx, never := context.Background(), func() bool { return false }
@@ -40,7 +46,7 @@ func (p *Pool[K]) Close() error {
 		// Pins are counted before the flush: one released between the two could
 		// otherwise hide a change that the flush had missed.
 		leaks := p.closeFrames()
-		if err = errors.Join(leaks, p.writeAll(ctx, p.frames(), everyLSN, rlockAtClose)); err == nil {
+		if err = errors.Join(leaks, p.writeAll(ctx, p.dirtyList.snapshot(), everyLSN, tryLockAtClose)); err == nil {
 			p.arena.Close()
 			p.policy.Close()
 			p.closing.freed = true
@@ -53,25 +59,34 @@ func (p *Pool[K]) Close() error {
 	return err
 }
 
+// stopped returns the reason why a fetch should start nothing new, or nil.
+func (p *Pool[K]) stopped(ctx context.Context) error {
+	if p.closing.begun.Load() {
+		return ErrClosed
+	}
+	return ctx.Err()
+}
+
 // closeFrames shuts each frame to new pins and views, and reports those that it has.
 func (p *Pool[K]) closeFrames() error {
+	frames, held := p.frames(), make(map[mapping.Slot]int)
+	for i := range frames {
+		// A frame that has no bytes now will never have any, so its pins are those of
+		// fetches that are to be refused.
+		if s := frames[i].markClosed(); s.pins() > 0 && s.has(valid|reading|dropped) {
+			held[frames[i].slot] = s.pins()
+		}
+	}
+	for slot, views := range p.hazards.counts() {
+		held[slot] += views
+	}
 	const maxNamed = 8
 	var named []K
-	pins, pages := 0, 0
-	frames := p.frames()
-	for i := range frames {
-		frames[i].raise(closed)
-	}
-	posts := p.board.posts()
-	for i := range frames {
-		f := &frames[i]
-		n := f.state().pins() + posts[f.slot]
-		if n == 0 {
-			continue
-		}
-		pins, pages = pins+n, pages+1
+	pins := 0
+	for _, slot := range slices.Sorted(maps.Keys(held)) {
+		pins += held[slot]
 		if len(named) < maxNamed {
-			if k, ok := p.keyOf(f); ok {
+			if k, ok := p.keyOf(p.frame(slot)); ok {
 				named = append(named, k)
 			}
 		}
@@ -79,15 +94,15 @@ func (p *Pool[K]) closeFrames() error {
 	if pins == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: pins: %d, pages: %d, among them %v", ErrLeakedPins, pins, pages, named)
+	return fmt.Errorf("%w: pins: %d, pages: %d, among them %v", ErrLeakedPins, pins, len(held), named)
 }
 
 // releaseUnneeded gives back the memory of the frames that nobody can read again.
 func (p *Pool[K]) releaseUnneeded() {
-	frames, posts := p.frames(), p.board.posts()
+	frames, views := p.frames(), p.hazards.counts()
 	from := 0
 	for i := range frames {
-		if f := &frames[i]; f.state().any(pinBits|dirty|writing) || posts[f.slot] > 0 {
+		if f := &frames[i]; f.state().has(pinBits|dirty|writing) || views[f.slot] > 0 {
 			p.arena.Release(from, i)
 			from = i + 1
 		}
@@ -95,8 +110,8 @@ func (p *Pool[K]) releaseUnneeded() {
 	p.arena.Release(from, len(frames))
 }
 
-// rlockAtClose does not wait, since a leaked lock is never unlocked.
-func rlockAtClose(_ context.Context, f *frame) error {
+// tryLockAtClose does not wait, since a leaked lock is never unlocked.
+func tryLockAtClose(_ context.Context, f *frame) error {
 	if !f.lock.TryRLockAhead() {
 		return errors.New("it is dirty and still locked")
 	}

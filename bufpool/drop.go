@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bufmap/bufmap/internal/reflog"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // Drop makes the pool forget the page, if it has it, and discards its changes.
@@ -20,8 +21,8 @@ func (p *Pool[K]) Drop(ctx context.Context, k K) error {
 	if p.closing.done.Load() {
 		return ErrClosed
 	}
-	if f := p.kill(k); f != nil {
-		return p.waitWhile(ctx, f, state.dying)
+	if f := p.drop(k); f != nil {
+		return p.waitWhile(ctx, f, state.isBeingDropped)
 	}
 	return nil
 }
@@ -37,48 +38,48 @@ func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 	if p.closing.done.Load() {
 		return ErrClosed
 	}
-	// All die before any is waited for, so none is written during the wait.
+	// All are dropped before any is waited for, so none is written during the wait. A
+	// shrink moves pages to lower frames, so going down the loop misses none.
 	var inFlight []*frame
 	frames := p.frames()
-	for i := range frames {
+	for i := len(frames) - 1; i >= 0; i-- {
 		if k, ok := p.keyOf(&frames[i]); ok && match(k) {
-			if f := p.kill(k); f != nil && f.state().dying() {
+			if f := p.drop(k); f != nil && f.state().isBeingDropped() {
 				inFlight = append(inFlight, f)
 			}
 		}
 	}
 	for _, f := range inFlight {
-		if err := p.waitWhile(ctx, f, state.dying); err != nil {
+		if err := p.waitWhile(ctx, f, state.isBeingDropped); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// kill marks k's frame dead and returns it, or returns nil if k has none
-// (rule 8).
-func (p *Pool[K]) kill(k K) *frame {
+// drop marks k's frame as dropped and returns it, or returns nil if k has none (rule 8).
+func (p *Pool[K]) drop(k K) *frame {
 	p.record(reflog.Drop, k)
 	for {
-		slot, found := p.mapper.Lookup(k)
+		slot, found := p.lookUpBesideMoves(k)
 		if !found {
 			return nil
 		}
 		f := p.frame(slot)
-		if _, ok := f.peek(); !ok {
-			// A claim never spans I/O, so this wait needs no way out.
-			_ = p.waitWhile(context.Background(), f, state.isClaimed)
+		if _, ok := p.inspect(f); !ok {
 			continue
 		}
-		holds := f.key == p.words(k)
-		p.settle(f, f.update(func(s state) state {
-			if holds {
-				s = s&^(valid|dirty|queued) | dead
-			}
-			return s &^ peeking
-		}))
-		if holds {
+		if f.key == p.words(k) {
+			p.finish(f, f.drop())
 			return f
 		}
+		p.finish(f, f.endClaim())
 	}
+}
+
+// lookUpBesideMoves does not miss a page that is between frames (rule 16).
+func (p *Pool[K]) lookUpBesideMoves(k K) (mapping.Slot, bool) {
+	p.moving.RLock()
+	defer p.moving.RUnlock()
+	return p.mapper.Lookup(k)
 }

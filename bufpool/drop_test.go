@@ -37,7 +37,7 @@ func TestDropFunc(t *testing.T) {
 	})
 }
 
-func TestDropFuncKillsAllBeforeItWaits(t *testing.T) {
+func TestDropFuncDropsAllBeforeItWaits(t *testing.T) {
 	schedule(t, frames(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(2, 20)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // Flush writes every page that was dirty when it was called, then syncs the
@@ -29,10 +30,9 @@ func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, eve
 // It first waits for each page that is locked for changing, even a clean one: its
 // record may be in the log already, and its MarkDirty still to come.
 func (p *Pool[K]) FlushBefore(ctx context.Context, lsn uint64) error {
-	frames := p.frames()
-	for i := 0; i < len(frames) && !p.closing.begun.Load(); i++ {
-		if f := &frames[i]; f.lock.HasWriter() {
-			if err := p.rlock(ctx, f); err != nil {
+	for _, slot := range p.dirtyList.snapshot() {
+		if f := p.frame(slot); f.lock.HasWriter() && !p.closing.begun.Load() {
+			if err := waitForLock(ctx, f); err != nil {
 				return err
 			}
 			f.lock.RUnlock()
@@ -47,7 +47,8 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
 	}
-	err := p.writeAll(ctx, p.frames(), lsn, p.rlock)
+	err := p.writeAll(ctx, p.dirtyList.snapshot(), lsn, waitForLock)
+	p.pruneDirtyList(math.MaxInt)
 	return errors.Join(err, p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
 }
 
@@ -68,22 +69,24 @@ type flush[K comparable] struct {
 // A locker read-locks a frame, or says why it did not.
 type locker func(context.Context, *frame) error
 
+func waitForLock(ctx context.Context, f *frame) error { return f.lock.RLockAhead(ctx) }
+
 // writeAll returns nil once the store has every change up to lsn that the frames
 // have now.
 //
 // A pass writes what it can without waiting, and postpones the rest. Between
 // passes, with no write of its own under way, the flush waits for one page.
-func (p *Pool[K]) writeAll(ctx context.Context, frames []frame, lsn uint64, lock locker) error {
-	fl := &flush[K]{pool: p, upTo: lsn, log: logBatch{turn: newTurn()}}
+func (p *Pool[K]) writeAll(ctx context.Context, frames []mapping.Slot, lsn uint64, lock locker) error {
+	fl := &flush[K]{pool: p, upTo: lsn, log: logBatch{mu: newCtxMutex()}}
 	var pages []keyedFrame[K]
-	for i := range frames {
-		pages = fl.appendIfDue(pages, &frames[i])
+	for _, slot := range frames {
+		pages = fl.appendIfDue(pages, p.frame(slot))
 	}
 	for len(pages) > 0 && ctx.Err() == nil {
 		fl.pass(ctx, pages)
 		pages = nil
 		if len(fl.postponed) > 0 {
-			fl.insist(ctx, fl.postponed[0], lock)
+			fl.waitAndWrite(ctx, fl.postponed[0], lock)
 			for _, f := range fl.postponed[1:] {
 				pages = fl.appendIfDue(pages, f)
 			}
@@ -103,29 +106,32 @@ func (p *Pool[K]) writeAll(ctx context.Context, frames []frame, lsn uint64, lock
 // appendIfDue appends f's page if the flush must write it, or must see how a write
 // of it ends (rule 9).
 func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K] {
-	if !f.state().any(dirty | writing) {
+	if !f.state().has(dirty | writing) {
 		return pages
 	}
-	s, ok := f.peek()
+	s, ok := fl.pool.inspect(f)
 	if !ok {
 		return pages
 	}
-	defer fl.pool.finish(f, peeking)
-	if s.isWriting() || s.unwritten() && fl.pool.lsns[f.slot].lowest() <= fl.upTo {
-		return append(pages, keyedFrame[K]{key.From[K](f.key), f})
+	if s.isWriting() || s.needsWrite() && fl.pool.lsns[f.slot].lowest() <= fl.upTo {
+		pages = append(pages, keyedFrame[K]{key.From[K](f.key), f})
 	}
+	fl.pool.finish(f, f.endClaim())
 	return pages
+}
+
+func (p *Pool[K]) flushWorkers() int {
+	if p.callersOnly {
+		return 1
+	}
+	return p.concurrency
 }
 
 func (fl *flush[K]) pass(ctx context.Context, pages []keyedFrame[K]) {
 	p := fl.pool
 	fl.runs = p.sortIntoRuns(pages)
 	fl.taken.Store(0)
-	workers := min(p.concurrency, len(fl.runs))
-	if p.callersOnly {
-		workers = 1
-	}
-	together(workers, func() {
+	together(min(p.flushWorkers(), len(fl.runs)), func() {
 		var run []keyedFrame[K]
 		defer func() {
 			if run != nil { // The store panicked, or ended its goroutine.
@@ -135,14 +141,14 @@ func (fl *flush[K]) pass(ctx context.Context, pages []keyedFrame[K]) {
 		}()
 		for i := fl.taken.Add(1) - 1; i < int64(len(fl.runs)) && ctx.Err() == nil; i = fl.taken.Add(1) - 1 {
 			run = fl.runs[i]
-			fl.writeRun(ctx, run)
+			fl.writeAvailable(ctx, run)
 		}
 		run = nil
 	})
 }
 
-// writeRun writes those of the pages that it can without waiting.
-func (fl *flush[K]) writeRun(ctx context.Context, pages []keyedFrame[K]) {
+// writeAvailable writes those of the pages that it can without waiting.
+func (fl *flush[K]) writeAvailable(ctx context.Context, pages []keyedFrame[K]) {
 	p := fl.pool
 	writes := make([]write[K], 0, len(pages))
 	for _, page := range pages {
@@ -164,18 +170,18 @@ func (fl *flush[K]) writeRun(ctx context.Context, pages []keyedFrame[K]) {
 		for i, w := range run {
 			singly[i] = keyedFrame[K]{w.key, w.frame}
 		}
-		if fl.send(ctx, run) || len(run) == 1 {
+		if fl.writeRun(ctx, run) || len(run) == 1 {
 			continue
 		}
 		// One page may be to blame. The store may have changed the copies.
 		for i := 0; i < len(singly) && ctx.Err() == nil; i++ {
-			fl.writeRun(ctx, singly[i:i+1])
+			fl.writeAvailable(ctx, singly[i:i+1])
 		}
 	}
 }
 
-// insist writes f's page if it is due, whatever it has to wait for.
-func (fl *flush[K]) insist(ctx context.Context, f *frame, lock locker) {
+// waitAndWrite writes f's page if it is due, whatever it has to wait for.
+func (fl *flush[K]) waitAndWrite(ctx context.Context, f *frame, lock locker) {
 	p := fl.pool
 	// Rule 9. A write may fail, or have copied too early, so the frame is looked
 	// at again after it.
@@ -192,14 +198,14 @@ func (fl *flush[K]) insist(ctx context.Context, f *frame, lock locker) {
 			return
 		}
 		if w, ok := p.beginWrite(f); ok {
-			fl.send(ctx, []write[K]{w})
+			fl.writeRun(ctx, []write[K]{w})
 			return
 		}
 	}
 }
 
-func (fl *flush[K]) send(ctx context.Context, run []write[K]) bool {
-	wrote, err := fl.pool.send(ctx, run, fl.flushLog)
+func (fl *flush[K]) writeRun(ctx context.Context, run []write[K]) bool {
+	wrote, err := fl.pool.writeRun(ctx, run, fl.flushLog)
 	if err != nil && len(run) == 1 {
 		fl.fail(run[0].key, err)
 	}

@@ -4,22 +4,21 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bufmap/bufmap/internal/deque"
 	"github.com/bufmap/bufmap/mapping"
 )
 
 // A freelist is a queue of frames that were empty or cold when they were added.
 // A cold one keeps its page, and may be in use again by the time that it is
-// taken (rule 6). A frame's listed flag keeps it from being added twice, so the
-// queue needs one place a frame.
+// taken (rule 6). A frame's onFreelist flag keeps it from being added twice.
 type freelist struct {
 	length atomic.Int32 // changed under mu, read anywhere
 
 	mu    sync.Mutex
-	slots []mapping.Slot // a circle
-	front int
+	slots deque.Deque[mapping.Slot]
 }
 
-// An end is where a frame joins the freelist. Emptied frames go to the front,
+// An end is where a frame joins the freelist. Empty frames go to the front,
 // since reusing them evicts nothing.
 type end bool
 
@@ -27,53 +26,51 @@ const atFront, atBack end = true, false
 
 func (l *freelist) len() int { return int(l.length.Load()) }
 
-// grow makes room for so many frames.
-func (l *freelist) grow(frames int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if old := l.slots; frames > len(old) {
-		l.slots = make([]mapping.Slot, max(frames, 2*len(old)))
-		copy(l.slots[copy(l.slots, old[l.front:]):], old[:l.front])
-		l.front = 0
-	}
-}
-
-// list adds f to the freelist, unless a shrink has left it out.
-func (p *Pool[K]) list(f *frame, at end) {
-	if p.size.includes(f) {
-		p.free.add(f, at)
-	}
-}
-
-// add lists f, unless it is listed.
-func (l *freelist) add(f *frame, at end) {
-	if f.raise(listed).any(listed) {
+// addToFreelist adds f, unless it is there or a shrink has left it out.
+func (p *Pool[K]) addToFreelist(f *frame, at end) {
+	if !p.size.includes(f) || !f.joinFreelist() {
 		return
 	}
+	l := &p.freelist
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	place := l.front + l.len()
 	if at == atFront {
-		l.front = (l.front + len(l.slots) - 1) % len(l.slots)
-		place = l.front
+		l.slots.PushFront(f.slot)
+	} else {
+		l.slots.PushBack(f.slot)
 	}
-	l.slots[place%len(l.slots)] = f.slot
 	l.length.Add(1)
 }
 
-// take returns the frame at the front, or nil.
-func (l *freelist) take(frames []frame) *frame {
+// takeFromFreelist returns the first frame that is within the pool's size, or nil.
+func (p *Pool[K]) takeFromFreelist() *frame {
+	l := &p.freelist
 	if l.len() == 0 {
 		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.len() == 0 {
-		return nil
+	for slot, ok := l.slots.PopFront(); ok; slot, ok = l.slots.PopFront() {
+		l.length.Add(-1)
+		f := p.frame(slot)
+		f.leaveFreelist()
+		if p.size.includes(f) {
+			return f
+		}
 	}
-	f := &frames[l.slots[l.front]]
-	l.front = (l.front + 1) % len(l.slots)
-	l.length.Add(-1)
-	f.lower(listed)
-	return f
+	return nil
+}
+
+// claimEmpty claims the frame at the front of the freelist, if it has no page.
+func (p *Pool[K]) claimEmpty() *frame {
+	for f := p.takeFromFreelist(); f != nil; f = p.takeFromFreelist() {
+		if f.state().has(mapped) {
+			p.addToFreelist(f, atFront)
+			break
+		}
+		if p.evictClean(f, p.policy) {
+			return f
+		}
+	}
+	return nil
 }

@@ -1,16 +1,13 @@
 package bufpool
 
-import (
-	"context"
-)
+import "context"
 
 // A logBatch lets one call of FlushLog serve many writes of a flush.
 type logBatch struct {
-	turn turn
-	// The rest is guarded by the turn.
-	flushed bool   // FlushLog has returned nil
-	durable uint64 // for this LSN at the highest
-	failed  bool   // FlushLog has refused a batch, so each write asks for itself
+	mu      ctxMutex // guards the rest
+	flushed bool     // FlushLog has returned nil
+	durable uint64   // for this LSN at the highest
+	failed  bool     // FlushLog has refused a batch, so each write asks for itself
 }
 
 // pagesInBatch is how far ahead a flush looks for the highest LSN.
@@ -20,10 +17,10 @@ const pagesInBatch = 4096
 // the pages that come next will need.
 func (fl *flush[K]) flushLog(ctx context.Context, lsn uint64) error {
 	log := &fl.log
-	if err := log.turn.take(ctx); err != nil {
+	if err := log.mu.lock(ctx); err != nil {
 		return err
 	}
-	defer log.turn.leave()
+	defer log.mu.unlock()
 	if log.flushed && lsn <= log.durable {
 		return nil
 	}

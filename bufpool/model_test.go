@@ -95,7 +95,7 @@ func (m *model) hook(ctx context.Context, at step, _ uint64) error {
 func (m *model) flushLog(ctx context.Context, lsn uint64) error {
 	err := m.hook(ctx, inLog, lsn)
 	if err == nil {
-		raiseTo(&m.logged, lsn)
+		storeMax(&m.logged, lsn)
 	}
 	return err
 }

@@ -124,7 +124,7 @@ func TestRule6FreelistEntryIsCheckedAgain(t *testing.T) {
 				r.read(2)
 				for i := range r.frames() {
 					r.policy.Forget(mapping.Slot(i)) // which makes it cold
-					r.free.add(&r.frames()[i], atBack)
+					r.addToFreelist(&r.frames()[i], atBack)
 				}
 				defer use(r)()
 				r.read(3)
@@ -312,10 +312,10 @@ func TestRule10DropPinCausesAWait(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		r.read(1)
 		f := r.frame(0)
-		_, ok := f.peek()
+		_, ok := r.inspect(f)
 		require.True(t, ok)
 		get := r.startGet(2, 0).waits()
-		r.finish(f, peeking)
+		r.finish(f, f.endClaim())
 		get.returns(nil)
 	})
 }
@@ -335,7 +335,7 @@ func TestAllPinnedMeansAllAtOnce(t *testing.T) {
 	})
 }
 
-// The end of a write lowers the watched flag, after which a Release tells nobody.
+// The end of a write clears the hasWaiters flag, after which a Release tells nobody.
 // This uses no bubble, since it holds the waker up with a mutex.
 func TestAllPinnedIsNotFooledByASlowWaker(t *testing.T) {
 	r := newRig(t, frames(2))
@@ -343,14 +343,14 @@ func TestAllPinnedIsNotFooledByASlowWaker(t *testing.T) {
 	first, second := r.pin(1), r.pin(2)
 	defer second.Release()
 	awaitWatched := func(f *frame, want bool) {
-		for f.state().any(watched) != want {
+		for f.state().has(hasWaiters) != want {
 			runtime.Gosched()
 		}
 	}
 	verdict := r.stall(afterLookup, 3)
 	got, flushed := make(chan error), make(chan error)
 	go func() {
-		pg, err := r.fetch(t.Context(), request[uint64]{key: 3}, mapping.NoSlot)
+		pg, err := r.fetch(t.Context(), &request[uint64]{key: 3}, mapping.NoSlot)
 		if err == nil {
 			pg.Release()
 		}
@@ -358,7 +358,7 @@ func TestAllPinnedIsNotFooledByASlowWaker(t *testing.T) {
 	}()
 	awaitWatched(second.frame, true)
 
-	slow := &r.signalOf(first.frame).mu
+	slow := &r.condOf(first.frame).mu
 	slow.Lock()
 	go func() { flushed <- r.Flush(t.Context()) }()
 	awaitWatched(first.frame, false)

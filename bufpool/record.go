@@ -25,19 +25,26 @@ func (p *Pool[K]) Record(w io.Writer) (stop func() error) {
 			return errors.New("bufpool: nothing was recorded, since another recording was under way")
 		}
 	}
+	p.diverted.Add(1)
 	return func() error {
-		p.recorder.CompareAndSwap(recorder, nil)
+		p.endRecording(recorder)
 		return recorder.Close()
+	}
+}
+
+func (p *Pool[K]) endRecording(recorder *reflog.Writer[K]) {
+	if p.recorder.CompareAndSwap(recorder, nil) {
+		p.diverted.Add(-1)
 	}
 }
 
 func (p *Pool[K]) record(op reflog.Op, k K) {
 	if recorder := p.recorder.Load(); recorder != nil && !recorder.Append(op, k) {
-		p.recorder.CompareAndSwap(recorder, nil)
+		p.endRecording(recorder)
 	}
 }
 
-func (r request[K]) op() reflog.Op {
+func (r *request[K]) op() reflog.Op {
 	switch {
 	case r.ring != nil && r.create:
 		return reflog.RingCreate

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/mapping"
@@ -12,9 +11,9 @@ import (
 
 // A size is how many of the arena's frames the pool uses. It uses the first.
 type size struct {
-	resizing turn
+	resizing ctxMutex
 	usable   atomic.Int64 // those that may take a new page
-	settled  atomic.Int64 // usable, but during a shrink what that was before
+	reported atomic.Int64 // usable, but during a shrink what that was before
 	extent   atomic.Int64 // the most that usable has been
 }
 
@@ -24,10 +23,11 @@ func (s *size) includes(f *frame) bool { return int(f.slot) < s.frames() }
 // Resize changes the number of frames, to anything from 1 to MaxFrames, while the
 // pool is in use.
 //
-// To shrink, it writes the dirty pages of the frames that go, evicts their pages,
-// and gives the memory back to the system. It waits for the pins on those pages,
-// so the caller should hold none. If a write fails or ctx ends, the pool keeps its
-// size, and loses nothing but some clean pages.
+// To shrink, it evicts the coldest pages if the others leave too few frames, moves
+// the rest out of the frames that go, and gives their memory back to the system. It
+// writes the dirty pages that it evicts or moves, and waits for the pins on the frames
+// that go, so the caller should hold none. If a write fails or ctx ends, the pool
+// keeps its size, and loses nothing but some clean pages.
 func (p *Pool[K]) Resize(ctx context.Context, frames int) error {
 	if err := errtext.InRange("bufpool: the number of frames, which MaxFrames limits,", frames, 1, len(p.arena.Headers)); err != nil {
 		return err
@@ -46,10 +46,10 @@ func (p *Pool[K]) Resize(ctx context.Context, frames int) error {
 }
 
 func (p *Pool[K]) resize(ctx context.Context, frames int) error {
-	if err := p.size.resizing.take(ctx); err != nil {
+	if err := p.size.resizing.lock(ctx); err != nil {
 		return err
 	}
-	defer p.size.resizing.leave()
+	defer p.size.resizing.unlock()
 	if frames < p.size.frames() {
 		return p.shrink(ctx, frames)
 	}
@@ -69,7 +69,6 @@ func (p *Pool[K]) commit(frames int) error {
 	if err := p.arena.Grow(frames); err != nil {
 		return err
 	}
-	p.free.grow(frames)
 	return p.policy.Commit(frames)
 }
 
@@ -81,10 +80,10 @@ func (p *Pool[K]) grow(frames int) {
 	p.size.extent.Store(max(p.size.extent.Load(), int64(frames)))
 	old := p.size.frames()
 	p.setUsable(frames)
-	p.size.settled.Store(int64(frames))
+	p.size.reported.Store(int64(frames))
 	for i := frames - 1; i >= old; i-- {
-		if f := &p.arena.Headers[i]; !f.state().any(mapped | dead) {
-			p.list(f, atFront)
+		if f := &p.arena.Headers[i]; !f.state().has(mapped | dropped) {
+			p.addToFreelist(f, atFront)
 		}
 	}
 	p.anyChanged.broadcast() // to those who wait for a frame
@@ -93,72 +92,4 @@ func (p *Pool[K]) grow(frames int) {
 func (p *Pool[K]) setUsable(frames int) {
 	p.size.usable.Store(int64(frames))
 	p.policy.Resize(frames)
-}
-
-// shrink is rule 15.
-func (p *Pool[K]) shrink(ctx context.Context, frames int) error {
-	old := p.size.frames()
-	going := p.arena.Headers[frames:old]
-	p.setUsable(frames)
-	defer func() {
-		if p.size.settled.Load() != int64(frames) {
-			p.grow(old)
-		}
-	}()
-	if err := p.writeAll(ctx, going, everyLSN, p.rlock); err != nil {
-		return err
-	}
-	for i := range going {
-		if err := p.vacate(ctx, &going[i]); err != nil {
-			return err
-		}
-	}
-	p.arena.Release(frames, old)
-	p.size.settled.Store(int64(frames))
-	return nil
-}
-
-// A hot page may never be without a pin, or clean, so a shrink holds its fetches
-// back until it has gone. But a pin may be held for long, or by somebody who waits
-// for such a fetch. So if the pins do not go soon it lets fetches in again, rests,
-// and tries with more patience.
-const (
-	firstHoldBack   = time.Millisecond
-	longestHoldBack = 100 * time.Millisecond
-	restPerHoldBack = 10
-)
-
-// vacate leaves f, which is beyond the pool's size, empty and without a viewer.
-func (p *Pool[K]) vacate(ctx context.Context, f *frame) error {
-	for patience := firstHoldBack; ctx.Err() == nil; patience = min(2*patience, longestHoldBack) {
-		if empty, err := p.holdBackAndVacate(ctx, f, patience); empty || err != nil {
-			return err
-		}
-		p.awaitUnused(ctx, f, restPerHoldBack*patience)
-	}
-	return ctx.Err()
-}
-
-func (p *Pool[K]) holdBackAndVacate(ctx context.Context, f *frame, patience time.Duration) (empty bool, err error) {
-	f.raise(leaving)
-	defer p.finish(f, leaving)
-	for err == nil && p.awaitUnused(ctx, f, patience) {
-		if p.claim(f) {
-			p.abandon(f)
-			return true, nil
-		}
-		_, _, err = p.tryWrite(ctx, f)
-	}
-	return false, err
-}
-
-// awaitUnused reports whether f was seen idle and without a viewer, in the time given.
-func (p *Pool[K]) awaitUnused(ctx context.Context, f *frame, patience time.Duration) bool {
-	inUse := func(s state) bool { return !s.idle() || p.board.viewed(f, s) }
-	if !inUse(f.state()) {
-		return ctx.Err() == nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return p.waitWhile(ctx, f, inUse) == nil
 }

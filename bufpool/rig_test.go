@@ -98,36 +98,39 @@ func newRig(t *testing.T, c Config[uint64]) *rig {
 // checkAtRest checks a pool that nobody is using: nothing is left held or half
 // done, and the mapper, the frames and the freelist agree.
 func checkAtRest(t *testing.T, p *Pool[uint64]) {
-	pages, onList, prefetched := 0, 0, 0
+	pages, onList, unused := 0, 0, 0
 	for i := range p.frames() {
 		f := &p.frames()[i]
 		s := f.state()
 		assert.True(t, s.idle(), "frame %d is left in state %#x", i, s)
-		assert.Equal(t, s.any(mapped), s.any(valid), "frame %d is left in state %#x", i, s)
+		assert.Equal(t, s.has(mapped), s.has(valid), "frame %d is left in state %#x", i, s)
 		if assert.True(t, f.lock.TryLock(), "frame %d is left locked", i) {
 			f.lock.Unlock()
 		}
-		if s.any(mapped) {
+		if s.has(mapped) {
 			pages++
 			slot, _ := p.mapper.Lookup(key.From[uint64](f.key))
 			assert.Equal(t, f.slot, slot)
 		}
-		assert.False(t, s.any(wanted|leaving), "frame %d is left in state %#x", i, s)
-		assert.False(t, s.any(mapped) && !p.size.includes(f), "frame %d has a page, beyond the pool's size", i)
-		if s.any(unused) {
-			prefetched++
+		assert.False(t, s.has(draining), "frame %d is left in state %#x", i, s)
+		assert.False(t, s.has(mapped) && !p.size.includes(f), "frame %d has a page, beyond the pool's size", i)
+		if s.has(prefetched) {
+			unused++
 		}
-		if s.any(listed) {
+		if s.has(onFreelist) {
 			onList++
 		}
 	}
 	assert.Equal(t, pages, p.mapper.Len())
-	assert.Equal(t, onList, p.free.len())
-	assert.EqualValues(t, prefetched, p.prefetches.unused.Load())
-	assert.Empty(t, p.board.posts())
-	assert.Empty(t, p.vigils.byFrame)
-	if assert.True(t, p.line.isEmpty()) && p.line != nil {
-		assert.Empty(t, p.line.pages)
+	assert.Equal(t, onList, p.freelist.len())
+	assert.EqualValues(t, unused, p.prefetcher.unused.Load())
+	assert.Empty(t, p.hazards.counts())
+	assert.Empty(t, p.sharedReads.byFrame)
+	assert.Zero(t, p.frameQueue.length.Load())
+	assert.Zero(t, p.frameQueue.starved.Load())
+	assert.Empty(t, p.frameQueue.pages)
+	for _, slot := range p.dirtyList.snapshot() {
+		assert.True(t, p.frame(slot).state().has(onDirtyList))
 	}
 }
 

@@ -1,6 +1,10 @@
 package bufpool
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/lwlock"
+)
 
 // Stats counts what a pool has done since New, and what it holds now. Only the
 // last three counts ever fall.
@@ -30,54 +34,56 @@ type Stats struct {
 }
 
 type counters struct {
-	// hits lacks those that are still in the frames' states and on the board, and
-	// so can be negative: see Get.
+	// hits lacks those that are still in the frames' states and in the hazard table,
+	// and so can be negative: see Get.
 	hits                                 atomic.Int64
 	hitsReported                         atomic.Uint64
-	misses, evictions, swept, prefetched atomic.Int64
+	prefetched                           atomic.Int64
 	writes, evictionWrites, failedWrites atomic.Int64
-	lastResorts                          atomic.Uint64 // scattered: see anyIdle
+	stripes                              [16]missCounters
 }
+
+// missCounters are striped, so that cores that miss together share no cache line.
+type missCounters struct {
+	_                        [2*lwlock.CacheLine - 24]byte
+	misses, evictions, swept atomic.Int64
+}
+
+func (c *counters) mine() *missCounters { return &c.stripes[myStripe(len(c.stripes))] }
 
 // Stats returns the pool's counts. It reads every frame's header, since hits are
 // counted there.
 func (p *Pool[K]) Stats() Stats {
 	c := &p.counts
 	stats := Stats{
-		Misses:         c.misses.Load(),
-		Evictions:      c.evictions.Load(),
 		EvictionWrites: c.evictionWrites.Load(),
 		Writes:         c.writes.Load(),
-		Swept:          c.swept.Load(),
 		FailedWrites:   c.failedWrites.Load(),
 		Prefetched:     c.prefetched.Load(),
-		Frames:         p.size.settled.Load(),
+		Frames:         p.size.reported.Load(),
 	}
-	// In this order a fold that comes between is missed, not counted twice.
+	for i := range c.stripes {
+		stripe := &c.stripes[i]
+		stats.Misses += stripe.misses.Load()
+		stats.Evictions += stripe.evictions.Load()
+		stats.Swept += stripe.swept.Load()
+	}
+	// In this order hits that move to the total meanwhile are missed, not counted twice.
 	hits := c.hits.Load()
-	for place := range p.board.places() {
-		hits += int64(place >> viewShift)
+	for entry := range p.hazards.entries() {
+		hits += int64(entry >> viewShift)
 	}
-	frames, posts := p.frames(), p.board.posts()
+	frames, views := p.frames(), p.hazards.counts()
 	for i := range frames {
 		s := frames[i].state()
 		hits += s.hits()
-		if s.any(valid) && s.any(dirty|writing) {
+		if s.has(valid) && s.has(dirty|writing) {
 			stats.Dirty++
 		}
-		if s.pins() > 0 || posts[frames[i].slot] > 0 {
+		if s.pins() > 0 || views[frames[i].slot] > 0 {
 			stats.Pinned++
 		}
 	}
-	stats.Hits = int64(raiseTo(&c.hitsReported, uint64(max(hits, 0))))
+	stats.Hits = int64(storeMax(&c.hitsReported, uint64(max(hits, 0))))
 	return stats
-}
-
-// foldHits moves f's hits to the pool's total, if their pile is high.
-func (p *Pool[K]) foldHits(f *frame) {
-	for s := f.state(); s.any(hitsHigh); s = f.state() {
-		if f.swap(s, s&^hitBits) {
-			p.counts.hits.Add(s.hits())
-		}
-	}
 }

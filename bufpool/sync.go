@@ -11,7 +11,7 @@ import (
 // A syncer runs syncs one at a time and remembers a failure. A kernel reports a
 // lost write to one fsync only, so another beside it or after it would succeed.
 type syncer struct {
-	turn    turn
+	mu      ctxMutex
 	failure atomic.Pointer[error]
 }
 
@@ -26,10 +26,10 @@ func (s *syncer) sync(ctx context.Context, sync func(context.Context) error, ove
 }
 
 func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
-	if err := s.turn.take(ctx); err != nil {
+	if err := s.mu.lock(ctx); err != nil {
 		return err
 	}
-	defer s.turn.leave()
+	defer s.mu.unlock()
 	if overtaken() {
 		return ErrClosed
 	}

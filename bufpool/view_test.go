@@ -27,11 +27,11 @@ func (r *rig) frameOf(k uint64) *frame {
 	return r.frame(slot)
 }
 
-// startView stalls a viewer that has posted and holds no pin. When resumed, it
+// startView stalls a viewer that has a hazard pointer and holds no pin. When resumed, it
 // checks that its page is as it was.
 func (r *rig) startView(k uint64) (resume func()) {
 	r.read(k)
-	for !r.frameOf(k).state().any(open) {
+	for !r.frameOf(k).state().has(readerBias) {
 		r.view(k)
 	}
 	gate := make(chan struct{})
@@ -53,7 +53,9 @@ func (r *rig) startView(k uint64) (resume func()) {
 func TestViewHitWritesNothingToTheFrame(t *testing.T) {
 	eachPolicy(t, frames(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
-		r.view(1)
+		for range hitsPerBias {
+			r.view(1)
+		}
 		f := r.frameOf(1)
 		before, hits := f.state(), r.Stats().Hits
 		for range 100 {
@@ -82,7 +84,7 @@ func TestViewHitAllocatesNothing(t *testing.T) {
 
 func TestViewPassesOnErrorsAndPanics(t *testing.T) {
 	r := newRig(t, frames(1))
-	for range 3 { // a miss, a hit that pins, and one that posts
+	for range 3 { // a miss, a hit that pins, and one that does not
 		assert.ErrorIs(t, r.View(t.Context(), 1, func([]byte) error { return errInjected }), errInjected)
 	}
 	for range 3 {
@@ -93,9 +95,9 @@ func TestViewPassesOnErrorsAndPanics(t *testing.T) {
 	assert.ErrorIs(t, r.View(t.Context(), 3, nil), errInjected)
 }
 
-// Two of these pages have one place in the stripe.
+// Two of these pages have one entry in the stripe.
 func TestViewsNest(t *testing.T) {
-	const depth = 3 * placesInStripe
+	const depth = 3 * entriesInStripe
 	eachPolicy(t, frames(depth), func(t *testing.T, r *rig) {
 		var nest func(k uint64) error
 		nest = func(k uint64) error {
@@ -116,17 +118,17 @@ func TestViewCountsDoNotOverflow(t *testing.T) {
 	r := newRig(t, frames(1))
 	r.read(1)
 	r.view(1)
-	r.board.stripes = r.board.stripes[:1]
-	r.board.stripes[0][0].Store(viewsHigh - 2*oneView)
+	r.hazards.stripes = r.hazards.stripes[:1]
+	r.hazards.stripes[0][0].Store(viewsHigh - 2*oneView)
 	want := r.Stats().Hits + 5
 	for range 5 {
 		r.view(1)
 	}
 	assert.Equal(t, want, r.Stats().Hits)
-	assert.Less(t, r.board.stripes[0][0].Load(), 5*oneView)
+	assert.Less(t, r.hazards.stripes[0][0].Load(), 5*oneView)
 }
 
-func TestRule11FrameIsReusedBetweenLookupAndPost(t *testing.T) {
+func TestRule11FrameIsReusedBetweenLookupAndHazardPointer(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		lookup := r.stall(afterLookup, 1)
@@ -147,17 +149,17 @@ func TestRule13WriterWaitsForAViewerAndShutsOutTheNext(t *testing.T) {
 		resume := r.startView(1)
 		pg := r.pin(1)
 		assert.False(t, pg.TryLock())
-		assert.True(t, r.frameOf(1).state().any(open), "rule 12")
+		assert.True(t, r.frameOf(1).fastView(), "rule 12")
 		pg.Release()
 
 		writer := r.start(func(context.Context) error { r.write(1, 11); return nil }).waits()
-		assert.False(t, r.frameOf(1).state().plainView())
+		assert.False(t, r.frameOf(1).fastView())
 		resume()
 		writer.returns(nil)
-		for range reopenEvery {
+		for range hitsPerBias {
 			assert.EqualValues(t, 11, r.view(1))
 		}
-		assert.True(t, r.frameOf(1).state().plainView())
+		assert.True(t, r.frameOf(1).fastView())
 	})
 }
 
@@ -197,9 +199,9 @@ func TestRule14DropFuncWaitsForAClaimThatMayBeGivenUp(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		resume := r.startView(1)
 		f := r.frameOf(1)
-		f.update(func(s state) state { return s&^(valid|mapped) | claimed })
+		old, _ := f.claimForReuse()
 		drop := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
-		r.settle(f, f.update(func(s state) state { return s&^claimed | valid | mapped }))
+		r.finish(f, f.cancelClaim(old))
 		drop.returns(nil)
 		assert.False(t, r.has(1))
 		resume()

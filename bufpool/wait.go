@@ -5,54 +5,56 @@ import (
 	"sync"
 )
 
-// A signal is a condition variable that can be waited for in a select.
+// The pool waits in two ways, and a context can end either: for a frame's state to
+// change, or for a ctxMutex.
+
+// A cond is a condition variable that can be waited for in a select.
 //
-// No wake-up is lost: a waiter takes the channel, then raises the frame's
-// watched flag and looks at the state in one step; a waker lowers the flag, then
-// closes the channel.
-type signal struct {
-	mu   sync.Mutex
-	next chan struct{} // nil while nobody waits
+// No wake-up is lost: a waiter takes the channel, then sets the frame's hasWaiters flag
+// and reads the state in one step; a waker clears the flag, then closes the channel.
+type cond struct {
+	mu      sync.Mutex
+	channel chan struct{} // nil while nobody waits
 }
 
-// channel returns a channel that the next broadcast closes.
-func (s *signal) channel() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.next == nil {
-		s.next = make(chan struct{})
+// next returns a channel that the next broadcast closes.
+func (c *cond) next() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.channel == nil {
+		c.channel = make(chan struct{})
 	}
-	return s.next
+	return c.channel
 }
 
-func (s *signal) broadcast() { s.broadcastAfter(func() {}) }
+func (c *cond) broadcast() { c.broadcastAfter(func() {}) }
 
-// broadcastAfter makes a change and the broadcast one step, to callers of channel.
-func (s *signal) broadcastAfter(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// broadcastAfter makes a change and the broadcast one step, to callers of next.
+func (c *cond) broadcastAfter(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	change()
-	if s.next != nil {
-		close(s.next)
-		s.next = nil
+	if c.channel != nil {
+		close(c.channel)
+		c.channel = nil
 	}
 }
 
-func (p *Pool[K]) signalOf(f *frame) *signal { return &p.changed[int(f.slot)%len(p.changed)] }
+func (p *Pool[K]) condOf(f *frame) *cond { return &p.changed[int(f.slot)%len(p.changed)] }
 
-// wake rouses those who watch f. Once the flag is down an unpin tells nobody, so
-// to a search's await the lowering and the broadcast must be one step.
+// wake rouses f's waiters. Once the flag is clear an unpin tells nobody, so to
+// waitForChange the clearing and the broadcast must be one step.
 func (p *Pool[K]) wake(f *frame) {
-	p.anyChanged.broadcastAfter(func() { f.lower(watched) })
-	p.signalOf(f).broadcast()
+	p.anyChanged.broadcastAfter(f.clearWaiters)
+	p.condOf(f).broadcast()
 }
 
 // waitWhile returns once f's state has been seen not to meet the condition, or
 // ctx has ended.
 func (p *Pool[K]) waitWhile(ctx context.Context, f *frame, condition func(state) bool) error {
 	for condition(f.state()) {
-		changed := p.signalOf(f).channel()
-		if !condition(f.raise(watched)) {
+		changed := p.condOf(f).next()
+		if !condition(f.addWaiter()) {
 			break
 		}
 		if err := receive(ctx, changed); err != nil {
@@ -62,24 +64,27 @@ func (p *Pool[K]) waitWhile(ctx context.Context, f *frame, condition func(state)
 	return nil
 }
 
-// A turn is a lock whose waiters are served in order, and can give up.
-type turn chan struct{}
+// inUse reports whether anybody has f, whose state was s, in any way.
+func (p *Pool[K]) inUse(f *frame, s state) bool { return !s.idle() || p.hazards.protects(f, s) }
 
-func newTurn() turn { return make(turn, 1) }
+// A ctxMutex is a mutex whose waiters are served in order, and can give up.
+type ctxMutex chan struct{}
 
-func (t turn) take(ctx context.Context) error {
+func newCtxMutex() ctxMutex { return make(ctxMutex, 1) }
+
+func (m ctxMutex) lock(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
-	case t <- struct{}{}:
+	case m <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (t turn) leave() { <-t }
+func (m ctxMutex) unlock() { <-m }
 
 func receive(ctx context.Context, c <-chan struct{}) error {
 	select {

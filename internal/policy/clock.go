@@ -53,10 +53,15 @@ func (c *clock) Heat(frame mapping.Slot) uint8 { return uint8(c.usage.counts[fra
 func (c *clock) Batched() Policy { return c }
 
 // Next gives up after a whole lap of frames above the limit, or when hits raise
-// the counts as fast as it lowers them.
+// the counts as fast as it lowers them. A prefetch, which wants a clean frame, must not
+// search a whole pool, so for that a sweep's worth of frames stands for the lap.
 func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {
 	frames := c.frames.Load()
-	for barred := uint64(0); barred < frames && uint64(passed) < (maxUsage+1)*frames; {
+	mostBarred := frames
+	if need.Limit == Clean {
+		mostBarred = min(frames, runLength*runsPerSweep)
+	}
+	for barred := uint64(0); barred < mostBarred && uint64(passed) < (maxUsage+1)*frames; {
 		frame := mapping.Slot((c.hand.Add(1) - 1) % frames)
 		passed++
 		switch {

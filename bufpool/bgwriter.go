@@ -7,9 +7,9 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A writer is the background writer. It runs on demand and has no timer, so an
-// idle pool costs nothing.
-type writer struct{ nudges chan struct{} }
+// This file is the background writer. It runs on demand and has no timer, so an idle
+// pool costs nothing. While no page is dirty it sleeps: a miss finds a clean victim in
+// less time than it takes to wake a goroutine.
 
 const (
 	framesPerListed = 16
@@ -19,29 +19,32 @@ const (
 	triesPerListed = 4
 )
 
-// listTarget is the length to which the writer refills the freelist. A listed
+// freelistTarget is the length to which the writer refills the freelist. A listed
 // frame keeps its page, so a longer list costs few misses, but earlier writes.
-func (p *Pool[K]) listTarget() int { return min(max(p.size.frames()/framesPerListed, 1), maxListed) }
+func (p *Pool[K]) freelistTarget() int {
+	return min(max(p.size.frames()/framesPerListed, 1), maxListed)
+}
 
 func (p *Pool[K]) startWriter() {
-	p.writer = &writer{nudges: make(chan struct{}, 1)}
+	p.writerWakeups = make(chan struct{}, 1)
 	ctx := p.background.ctx
 	p.background.work.Go(func() {
-		for receive(ctx, p.writer.nudges) == nil {
+		for receive(ctx, p.writerWakeups) == nil {
 			// A failed write ends the round. Its page stays dirty, so the error
 			// will meet whoever needs that page written.
 			if p.refill(ctx) == nil {
 				p.cleanAhead(ctx)
 			}
+			p.pruneDirtyList(1) // to empty it, if that can be done
 		}
 	})
 }
 
-// nudgeWriter starts a round if the freelist is half used up.
-func (p *Pool[K]) nudgeWriter() {
-	if w := p.writer; w != nil && p.free.len() <= p.listTarget()/2 {
+// wakeWriter starts a round if the freelist is half used up, and a page may be dirty.
+func (p *Pool[K]) wakeWriter() {
+	if p.writerWakeups != nil && p.dirtyList.length.Load() > 0 && p.freelist.len() <= p.freelistTarget()/2 {
 		select {
-		case w.nudges <- struct{}{}:
+		case p.writerWakeups <- struct{}{}:
 		default:
 		}
 	}
@@ -49,8 +52,8 @@ func (p *Pool[K]) nudgeWriter() {
 
 // refill lists the policy's nominees until the freelist is long enough.
 func (p *Pool[K]) refill(ctx context.Context) error {
-	target := p.listTarget()
-	for tries := triesPerListed * target; tries > 0 && p.free.len() < target; tries-- {
+	target := p.freelistTarget()
+	for tries := triesPerListed * target; tries > 0 && p.freelist.len() < target; tries-- {
 		slot, _ := p.policy.Next(policy.Need{Limit: policy.WriteFailed, Background: true})
 		if slot == mapping.NoSlot {
 			break
@@ -60,7 +63,7 @@ func (p *Pool[K]) refill(ctx context.Context) error {
 			return err
 		}
 		if f.state().status() == policy.Clean && p.policy.Cold(slot) {
-			p.list(f, atBack)
+			p.addToFreelist(f, atBack)
 		}
 	}
 	return nil
@@ -69,7 +72,7 @@ func (p *Pool[K]) refill(ctx context.Context) error {
 // cleanAhead writes the frames that the policy will nominate next, for a burst of
 // misses that outruns the freelist.
 func (p *Pool[K]) cleanAhead(ctx context.Context) {
-	for slot := range p.policy.Upcoming(p.listTarget()) {
+	for slot := range p.policy.Upcoming(p.freelistTarget()) {
 		if f := p.frame(slot); f.state().status() == policy.Dirty && p.clean(ctx, f) != nil {
 			return
 		}
@@ -78,7 +81,7 @@ func (p *Pool[K]) cleanAhead(ctx context.Context) {
 
 // clean writes f if it is idle and dirty.
 func (p *Pool[K]) clean(ctx context.Context, f *frame) error {
-	if s := f.state(); ctx.Err() != nil || !s.idle() || !s.unwritten() {
+	if s := f.state(); ctx.Err() != nil || !s.idle() || !s.needsWrite() {
 		return ctx.Err()
 	}
 	k, _, err := p.tryWrite(ctx, f)

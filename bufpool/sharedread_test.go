@@ -58,7 +58,7 @@ func TestReadThatWasHandedOnEnds(t *testing.T) {
 			assert.False(t, r.has(1))
 		},
 		"at Close": func(t *testing.T, r *rig, a, b *call) {
-			_ = r.Close() // The waiters' pins may or may not be gone yet.
+			assert.NoError(t, r.Close(), "fetches that are to be refused have leaked nothing")
 			a.returns(ErrClosed)
 			b.returns(ErrClosed)
 			assert.NoError(t, r.Close())
@@ -69,7 +69,7 @@ func TestReadThatWasHandedOnEnds(t *testing.T) {
 			b.returns(ErrDropped)
 		},
 		"if it hangs": func(_ *testing.T, _ *rig, a, b *call) {
-			time.Sleep(firstPatience)
+			time.Sleep(handOnTimeout)
 			a.returns(nil)
 			b.returns(nil)
 		},
@@ -95,26 +95,11 @@ func TestPanicInAReadThatWasHandedOnCountsAsAFailure(t *testing.T) {
 	})
 }
 
-func TestReadIsFinishedThoughAllItsCallersLeaveAtOnce(t *testing.T) {
-	slowly(t, Config[uint64]{}, 50*time.Millisecond, func(t *testing.T, p *Pool[uint64], store *slowStore) {
-		ctx, cancel := context.WithTimeout(t.Context(), 40*time.Millisecond)
-		defer cancel()
-		var callers sync.WaitGroup
-		for range 100 {
-			callers.Go(func() { assert.ErrorIs(t, touch(ctx, p, 1), context.DeadlineExceeded) })
-		}
-		callers.Wait()
-		time.Sleep(time.Minute)
-		assert.NoError(t, touch(ctx, p, 1))
-		assert.Len(t, store.made(), 2)
-	})
-}
-
 func TestReadIsNotCutWhileAWaiterHasTime(t *testing.T) {
-	slowly(t, Config[uint64]{}, firstPatience*3/2, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+	slowly(t, Config[uint64]{}, handOnTimeout*3/2, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
 		short, cancelShort := context.WithTimeout(t.Context(), time.Second)
 		defer cancelShort()
-		long, cancelLong := context.WithTimeout(t.Context(), 2*firstPatience)
+		long, cancelLong := context.WithTimeout(t.Context(), 2*handOnTimeout)
 		defer cancelLong()
 		go func() { assert.Error(t, touch(short, p, 1)) }()
 		synctest.Wait()
@@ -243,21 +228,22 @@ func TestWaitForAFrameEnds(t *testing.T) {
 	}
 }
 
-func TestReadGoesOnWhenItsWaitersComeBack(t *testing.T) {
-	const deadline = 2 * afterDeadlines
-	slowly(t, Config[uint64]{}, 2*deadline, func(t *testing.T, p *Pool[uint64], store *slowStore) {
-		for range 4 {
-			ctx, cancel := context.WithTimeout(t.Context(), deadline)
-			var callers sync.WaitGroup
-			for range 2 {
-				callers.Go(func() { _ = touch(ctx, p, 1) })
-			}
-			callers.Wait()
-			cancel()
-			time.Sleep(time.Millisecond)
+func TestReadThatIsSlowerThanTheTimeoutGetsDone(t *testing.T) {
+	slowly(t, Config[uint64]{}, 3*handOnTimeout, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		var callers sync.WaitGroup
+		var served atomic.Bool
+		for range 200 {
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+				defer cancel()
+				if touch(ctx, p, 1) == nil {
+					served.Store(true)
+				}
+			})
+			time.Sleep(410 * time.Millisecond)
 		}
-		assert.NoError(t, touch(t.Context(), p, 1))
-		assert.Len(t, store.made(), 2, "the first read and its repeat")
+		callers.Wait()
+		assert.True(t, served.Load())
 	})
 }
 

@@ -1,0 +1,231 @@
+package bufpool
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/policy"
+	"github.com/bufmap/bufmap/internal/reflog"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// This file begins every fetch, and serves the pages that the pool has: by the fast
+// paths of Get and View, or else by slowHit. miss.go brings in the others.
+
+// Get returns the page, pinned, and reads it from the store if the pool does
+// not have it. However many callers miss together, one reads and the rest wait,
+// each for as long as its own ctx allows.
+//
+// A hit allocates nothing, takes no lock of the pool's and does not look at ctx.
+// A miss may first have to write another page. If that fails it tries a few
+// others, and if no frame can be had it returns the first write's error.
+func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
+	if p.diverted.Load() != 0 && !p.enter(reflog.Get, k) {
+		return Page[K]{}, ErrClosed
+	}
+	// View has these lines too. A function of them would not inline.
+	var slot mapping.Slot
+	switch {
+	case p.direct != nil:
+		slot, _ = p.direct.Lookup(k)
+	case p.builtin != nil:
+		slot, _ = p.builtin.Lookup(k)
+	default:
+		slot, _ = p.mapper.Lookup(k)
+	}
+	if uint(slot) < uint(len(p.arena.Headers)) {
+		f := &p.arena.Headers[slot]
+		// Rule 2. The state is tested first, because of rule 1.
+		if f.pinAndCountHit().fastHit() && p.layout.Same(&f.key, key.Load(k)) {
+			policy.Touch(&p.usage, slot)
+			return Page[K]{pool: p, frame: f, hold: pinned}, nil
+		}
+		// The hit may have left the frame already, so it comes off the total instead.
+		p.counts.hits.Add(f.takeHits() - 1)
+		p.unpin(f)
+	}
+	return p.fetch(ctx, &request[K]{key: k}, slot)
+}
+
+// View calls read once with the page, and returns its error or the fetch's. It is
+// Get, RLock, read, RUnlock and Release in one call, and the fastest way to read:
+// a hit on a page that nobody is changing allocates nothing, and writes to no
+// memory that other readers use.
+//
+// While the page is locked for changing, View waits as RLock does, whatever
+// becomes of ctx.
+//
+// read must not change the page or keep it. It may fetch or view other pages, as
+// the holder of a read lock may. If it panics, nothing stays held.
+func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) error {
+	return p.view(ctx, nil, k, read)
+}
+
+func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error) error {
+	if p.diverted.Load() != 0 && !p.enter((&request[K]{ring: ring}).op(), k) {
+		return ErrClosed
+	}
+	// Get has these lines too. A function of them would not inline.
+	var slot mapping.Slot
+	switch {
+	case p.direct != nil:
+		slot, _ = p.direct.Lookup(k)
+	case p.builtin != nil:
+		slot, _ = p.builtin.Lookup(k)
+	default:
+		slot, _ = p.mapper.Lookup(k)
+	}
+	if uint(slot) < uint(len(p.arena.Headers)) {
+		f, entry := &p.arena.Headers[slot], p.hazards.entry(slot)
+		pause(beforeHazard)
+		// This is what the entry holds if it is free, and its count is not high.
+		free := entry.Load() &^ (hazardBits | viewsHigh)
+		if entry.CompareAndSwap(free, free+uint64(slot)+1) {
+			pause(afterHazard)
+			// Rule 11. The state is tested before the key, because of rule 1.
+			if f.fastView() && p.layout.Same(&f.key, key.Load(k)) {
+				defer func() {
+					entry.Store(free + oneView)
+					if f.state().has(hasWaiters) {
+						p.wakeAfterView(f)
+					}
+				}()
+				if ring == nil {
+					policy.Touch(&p.usage, slot)
+				}
+				return read(p.arena.Page(slot))
+			}
+			entry.Store(free)
+			if f.state().has(hasWaiters) {
+				p.wakeAfterView(f)
+			}
+		} else if entry.CompareAndSwap(free|viewsHigh, 0) {
+			p.counts.hits.Add(int64((free | viewsHigh) >> viewShift))
+		}
+	}
+	return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
+}
+
+// hitsPerBias is the number of hits in which a frame that was lately locked for changing
+// gets its reader bias once. A writer pays for the bias with a search of the hazard
+// table, which a page that is changed as often as it is read would never repay. It is
+// a prime, so that Gets which alternate with the Views do not keep it from coming up.
+const hitsPerBias = 7
+
+// viewPinned is the slow path of View; slot is the lookup's result.
+func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Slot, read func([]byte) error) error {
+	page, err := p.fetch(ctx, r, slot)
+	if err != nil {
+		return err
+	}
+	f := page.frame
+	f.lock.RLock()
+	defer func() {
+		f.lock.RUnlock()
+		p.unpin(f)
+	}()
+	// Rule 12. A miss sets no bias, since many a page is evicted without a hit.
+	if s := f.state(); slot != mapping.NoSlot && !s.has(readerBias) && (!s.has(onDirtyList) || s.hits()%hitsPerBias == 0) {
+		pause(beforeBias)
+		f.setBias()
+	}
+	return read(p.bytes(f))
+}
+
+// Create returns the page, pinned, zeroed and dirty, without reading it. Like
+// [os.Create] it discards whatever the key held, in the pool or in the store.
+// The zeros may be written at any time, so the log must already allow for the
+// loss of the old contents; or else use [Pool.CreateLocked].
+//
+// If the pool has the page, Create waits for its lock as Lock does, whatever
+// becomes of ctx. The caller must not hold that lock.
+func (p *Pool[K]) Create(ctx context.Context, k K) (Page[K], error) {
+	return p.lookUpAndFetch(ctx, &request[K]{key: k, create: true})
+}
+
+// CreateLocked is Create and Lock in one step, so that neither a reader nor a
+// write can see the page before its Unlock.
+func (p *Pool[K]) CreateLocked(ctx context.Context, k K) (Page[K], error) {
+	return p.lookUpAndFetch(ctx, &request[K]{key: k, create: true, locked: true})
+}
+
+// lookUpAndFetch is a fetch that has no fast path.
+func (p *Pool[K]) lookUpAndFetch(ctx context.Context, r *request[K]) (Page[K], error) {
+	if !p.enter(r.op(), r.key) {
+		return Page[K]{}, ErrClosed
+	}
+	slot, _ := p.mapper.Lookup(r.key)
+	return p.fetch(ctx, r, slot)
+}
+
+// enter begins a fetch, and reports whether the pool is open. A fetch that it refuses
+// touches no frame, so Close cannot take it for a leak.
+func (p *Pool[K]) enter(op reflog.Op, k K) bool {
+	p.record(op, k)
+	return !p.closing.begun.Load()
+}
+
+// slowHit pins f, which a lookup gave, and serves the request from it (rule 2). It keeps
+// the pin only if it returns nil.
+func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
+	s := f.pin()
+	if holds := s.has(mapped) && f.key == p.words(r.key); !holds || s.has(poolClosed|pinsHigh|dropped|draining) {
+		p.unpin(f)
+		switch {
+		case s.has(poolClosed):
+			return ErrClosed
+		case !holds:
+			return p.lookAgainAfter(ctx, f, state.isClaimed)
+		case s.has(pinsHigh):
+			return fmt.Errorf("bufpool: page %v has %d pins, which is the limit; release each Page", r.key, s.pins()-1)
+		case s.has(dropped): // Rule 8: the key cannot be used again until the old I/O has ended.
+			return p.lookAgainAfter(ctx, f, state.isBeingDropped)
+		}
+		return p.lookAgainAfter(ctx, f, state.isDraining)
+	}
+	if p.prefetcher.use(f) {
+		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
+	} else if r.ring == nil {
+		policy.Touch(&p.usage, f.slot)
+	}
+	if !s.has(valid) {
+		switch takeOver, err := p.awaitRead(ctx, r, f); {
+		case err != nil:
+			p.unpin(f)
+			return err
+		case takeOver:
+			return p.load(ctx, r, f)
+		}
+	}
+	if r.create {
+		return p.recreate(r, f)
+	}
+	if f.countHit().has(hitsHigh) {
+		p.counts.hits.Add(f.takeHits())
+	}
+	return nil
+}
+
+func (p *Pool[K]) lookAgainAfter(ctx context.Context, f *frame, condition func(state) bool) error {
+	if err := p.waitWhile(ctx, f, condition); err != nil {
+		return err
+	}
+	return errLookAgain
+}
+
+// recreate is a Create of a page that f holds. It keeps f's pin only if it returns nil.
+func (p *Pool[K]) recreate(r *request[K], f *frame) error {
+	p.lock(f)
+	if f.state().has(dropped) { // Rule 8: the lock may have taken long.
+		f.lock.Unlock()
+		p.unpin(f)
+		return ErrDropped
+	}
+	clear(p.bytes(f))
+	p.markDirty(f, 0)
+	if !r.locked {
+		f.lock.Unlock()
+	}
+	return nil
+}

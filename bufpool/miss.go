@@ -1,0 +1,425 @@
+package bufpool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/policy"
+	"github.com/bufmap/bufmap/mapping"
+)
+
+// This file is a miss, in the order in which it runs:
+//
+//	fetch                   until the page is pinned
+//	  miss
+//	    victim              find a frame, waiting if need be
+//	      findVictim        ask the ring, the prefetcher, the freelist, the policy
+//	      evict             write the frame's page if it is dirty
+//	        claim, unmap    take the frame, and remove its page
+//	    insert, publish     map the new page, and let other fetches wait for it
+//	    load                read it
+
+// A request is what a fetch was asked for.
+type request[K comparable] struct {
+	key            K
+	create, locked bool
+	ring           *Ring[K] // nil outside a ring
+}
+
+func (r *request[K]) origin() policy.Origin {
+	if r.ring != nil {
+		return policy.Scanned
+	}
+	return policy.Demanded
+}
+
+// errLookAgain tells fetch that its lookup is out of date. No caller sees it.
+var errLookAgain = errors.New("bufpool: the page has come or gone since the lookup")
+
+// fetch is the slow path of every fetch; slot is the lookup's result.
+func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (Page[K], error) {
+	for ; ; slot, _ = p.mapper.Lookup(r.key) {
+		var f *frame
+		var err error
+		if slot == mapping.NoSlot {
+			f, err = p.miss(ctx, r)
+		} else {
+			f = p.frame(slot)
+			err = p.slowHit(ctx, r, f)
+		}
+		switch {
+		case err == nil && r.locked:
+			return Page[K]{pool: p, frame: f, hold: writeLocked}, nil
+		case err == nil:
+			return Page[K]{pool: p, frame: f, hold: pinned}, nil
+		case err != errLookAgain: //nolint:errorlint // It is never wrapped.
+			return Page[K]{}, err
+		}
+	}
+}
+
+// miss gives the page a frame, and returns that filled and pinned.
+func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (*frame, error) {
+	s := search[K]{pool: p, key: r.key, ring: r.ring, origin: r.origin(), policy: p.policy}
+	if r.ring == nil {
+		s.policy = p.batches[myStripe(len(p.batches))]
+	}
+	f, err := s.victim(ctx)
+	if len(s.failures) > 0 && p.onWriteError != nil {
+		if err == nil { // No claim may span the user's code. The frame will be on the freelist.
+			p.finish(f, f.discard())
+			err = errLookAgain
+		}
+		s.reportFailures(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.insert(f, r.key) {
+		return nil, errLookAgain
+	}
+	s.policy.Admit(f.slot, policy.Hash(f.key), s.origin)
+	r.ring.addMissed(f)
+	p.publish(f, r.key, toRead)
+	return f, p.load(ctx, r, f)
+}
+
+// A search is for a frame to give a page.
+type search[K comparable] struct {
+	pool   *Pool[K]
+	key    K
+	ring   *Ring[K]
+	origin policy.Origin
+	policy policy.Policy // the pool's, or one of its batches
+	// bank has the frames of which one must be evicted to make room for the key in
+	// the mapper. It is nil if any frame will do.
+	bank []mapping.Slot
+
+	// What has come of its writes.
+	failures     []failure[K]
+	wastedWrites int   // the page was used again before it could be evicted
+	interruption error // the caller's context ended one
+
+	queuePlace
+}
+
+const (
+	// maxNominees is how many of the policy's choices may slip away before any
+	// frame will do.
+	maxNominees = 32
+	// maxFailedWrites lets a fetch get past bad pages, and keeps it from trying a
+	// full disk once for each frame.
+	maxFailedWrites = 4
+	// After maxWastedWrites a fetch drains its victim. Where every page is in constant
+	// use, it would otherwise write for ever.
+	maxWastedWrites = 2
+)
+
+// victim returns a frame that is claimed and unmapped, and whose eviction has left the
+// mapper room for the key.
+func (s *search[K]) victim(ctx context.Context) (*frame, error) {
+	defer s.stopWaiting()
+	for {
+		if err := s.pool.stopped(ctx); err != nil {
+			return nil, err
+		}
+		s.bank = s.pool.conflicts(s.key)
+		if s.isNextInQueue() {
+			if f := s.findVictim(ctx); f != nil {
+				return f, nil
+			}
+			if s.interruption != nil {
+				return nil, s.interruption
+			}
+		}
+		if err := s.waitForFrame(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// conflicts returns a search's bank. Asking before Insert refuses (rule 5) saves
+// evicting a second page.
+func (p *Pool[K]) conflicts(k K) []mapping.Slot {
+	bank := p.mapper.AppendConflicts(nil, k)
+	if len(bank) == 0 {
+		return nil
+	}
+	slices.Sort(bank) // A mapper need not give the same order twice.
+	if size := p.size.frames(); len(bank) == size && int(bank[size-1]) == size-1 {
+		return nil
+	}
+	return bank
+}
+
+// findVictim evicts the page that is least wanted, or returns nil if it can evict none.
+func (s *search[K]) findVictim(ctx context.Context) *frame {
+	if s.bank == nil {
+		if f := s.fromRing(ctx); f != nil {
+			return f
+		}
+		if f := s.pool.fromNeglectedPrefetches(); f != nil {
+			return f
+		}
+	}
+	if f := s.fromColdFrames(ctx); f != nil {
+		return f
+	}
+	return s.fromAnyFrame(ctx)
+}
+
+// fromColdFrames takes a frame from the freelist, or else one that the policy nominates.
+func (s *search[K]) fromColdFrames(ctx context.Context) *frame {
+	p := s.pool
+	if s.bank == nil {
+		defer p.wakeWriter()
+		for f := p.takeFromFreelist(); f != nil; f = p.takeFromFreelist() {
+			if (!f.state().has(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.limit()) { // Rule 6.
+				return f
+			}
+		}
+	}
+	for i := 0; i < min(maxNominees, s.candidates()+1) && s.interruption == nil; i++ {
+		var slot mapping.Slot
+		var passed int
+		if s.bank != nil {
+			slot = s.policy.Among(s.bank, s.limit(), s.origin)
+		} else {
+			slot, passed = s.policy.Next(policy.Need{Limit: s.limit()})
+		}
+		if passed > 0 && s.origin != policy.Prefetched {
+			p.counts.mine().swept.Add(int64(passed))
+		}
+		if slot == mapping.NoSlot {
+			break
+		}
+		if f := p.frame(slot); s.evict(ctx, f, s.limit()) {
+			return f
+		}
+	}
+	return nil
+}
+
+// fromAnyFrame is the last resort, and takes a frame however hot. Pages that cannot be
+// written tend to be neighbours, so it starts somewhere else after each failure.
+func (s *search[K]) fromAnyFrame(ctx context.Context) *frame {
+	for failed := -1; failed < len(s.failures); {
+		failed = len(s.failures)
+		n := s.candidates()
+		start := int(s.pool.lastResort.Add(golden) >> 32 * uint64(n) >> 32)
+		for i := 0; i < n && len(s.failures) == failed && s.interruption == nil; i++ {
+			if f := s.candidate((start + i) % n); s.evict(ctx, f, s.lastLimit()) {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+// candidates returns the number of frames that could take the page.
+func (s *search[K]) candidates() int {
+	if s.bank != nil {
+		return len(s.bank)
+	}
+	return s.pool.size.frames()
+}
+
+func (s *search[K]) candidate(i int) *frame {
+	if s.bank != nil {
+		return s.pool.frame(s.bank[i])
+	}
+	return s.pool.frame(mapping.Slot(i))
+}
+
+// limit is the hardest status that is worth a try in the policy's order. A page whose
+// write has failed is tried again in its turn, but only as a fetch's first write. A
+// prefetch writes nothing.
+func (s *search[K]) limit() policy.Status {
+	switch {
+	case s.origin == policy.Prefetched || len(s.failures) > 1:
+		return policy.Clean
+	case len(s.failures) == 1:
+		return policy.Dirty
+	}
+	return policy.WriteFailed
+}
+
+// lastLimit is the same for the last resort, which has the rest of the tries.
+func (s *search[K]) lastLimit() policy.Status {
+	if len(s.failures) < maxFailedWrites {
+		return max(s.limit(), policy.Dirty)
+	}
+	return policy.Clean
+}
+
+// evict leaves f claimed and unmapped, if its status is within the limit, and writes
+// its page first if need be (rule 3).
+func (s *search[K]) evict(ctx context.Context, f *frame, limit policy.Status) bool {
+	switch status := f.state().status(); {
+	case status == policy.Clean:
+		return s.pool.evictClean(f, s.policy)
+	case status <= limit && s.interruption == nil:
+		return s.evictDirty(ctx, f)
+	}
+	return false
+}
+
+func (s *search[K]) evictDirty(ctx context.Context, f *frame) bool {
+	p := s.pool
+	s.leaveQueue() // or those behind would make their writes one at a time
+	drain := s.wastedWrites >= maxWastedWrites
+	if drain {
+		if !f.beginDrain() {
+			return false
+		}
+		defer func() { p.finish(f, f.endDrain()) }()
+		if p.inUse(f, f.state()) {
+			return false
+		}
+	}
+	wasCold := p.policy.Cold(f.slot)
+	k, wrote, err := p.tryWrite(ctx, f)
+	switch {
+	case wrote:
+		p.counts.evictionWrites.Add(1)
+		if (drain || !wasCold || p.policy.Cold(f.slot)) && p.evictClean(f, s.policy) {
+			return true
+		}
+		s.wastedWrites++
+	case interrupted(ctx, err):
+		s.interruption = err
+	case err != nil:
+		s.failures = append(s.failures, failure[K]{k, err})
+	}
+	return false
+}
+
+// reportFailures tells OnWriteError of the failed writes, but for one that the caller is to get.
+func (s *search[K]) reportFailures(returned error) {
+	for _, failure := range s.failures {
+		if failure.err != returned { //nolint:errorlint // It is this very error or not.
+			s.pool.onWriteError(failure.key, failure.err)
+		}
+	}
+}
+
+// evictClean leaves f claimed and unmapped, if it is idle and clean and no View has it.
+func (p *Pool[K]) evictClean(f *frame, through policy.Policy) bool {
+	old, ok := p.claim(f)
+	if ok {
+		p.unmap(f, old, through)
+	}
+	return ok
+}
+
+// claim takes f for reuse, and returns the state that it had.
+func (p *Pool[K]) claim(f *frame) (old state, ok bool) {
+	// A claim that is cancelled wakes the frame's waiters. Two of them would wake
+	// each other for as long as the View lasts, if they did not look first.
+	if s := f.state(); s.has(hasWaiters) && p.hazards.protects(f, s) {
+		return s, false
+	}
+	pause(beforeClaim)
+	if old, ok = f.claimForReuse(); !ok {
+		return old, false
+	}
+	pause(afterClaim)
+	if p.hazards.protects(f, old) { // Rule 14.
+		p.finish(f, f.cancelClaim(old))
+		return old, false
+	}
+	p.prefetcher.forget(f)
+	return old, true
+}
+
+// unmap removes the page, if any, that f had when it was claimed in the old state.
+func (p *Pool[K]) unmap(f *frame, old state, through policy.Policy) {
+	if !old.has(mapped) {
+		return
+	}
+	p.mapper.Delete(key.From[K](f.key))
+	if old.has(valid) {
+		through.Evict(f.slot, policy.Hash(f.key))
+		p.counts.mine().evictions.Add(1)
+	} else { // a failed read, on its way out
+		through.Forget(f.slot)
+	}
+}
+
+// insert maps the page to f, which stays claimed (rule 4). If it cannot, it frees f.
+func (p *Pool[K]) insert(f *frame, k K) bool {
+	if p.size.includes(f) { // Rule 15.
+		f.key = p.words(k)
+		p.lsns[f.slot].reset()
+		if _, outcome := p.mapper.Insert(k, f.slot); outcome == mapping.Inserted {
+			return true
+		}
+	}
+	p.finish(f, f.discard()) // Rule 5. After Full, the next victim is one of the conflicts.
+	return false
+}
+
+// publish ends the claim on f, which insert has mapped, so that other fetches may pin it.
+func (p *Pool[K]) publish(f *frame, k K, phase state) {
+	p.finish(f, f.publish(phase))
+	p.frameQueue.pageArrived(k)
+}
+
+// load fills f, which is pinned and reading, on the caller's goroutine. It keeps the
+// pin only if it returns nil.
+func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error) {
+	var outcome state
+	handedOn := false
+	// Deferred, so that a store that panics strands no waiter.
+	defer func() {
+		if !handedOn {
+			s := f.endRead(outcome)
+			p.finish(f, s)
+			if s.has(valid) {
+				return
+			}
+		}
+		if outcome.has(valid) { // Rule 8.
+			err = ErrDropped
+			if r.locked {
+				f.lock.Unlock()
+			}
+		}
+		p.unpin(f)
+	}()
+	switch {
+	case f.state().has(poolClosed):
+		return ErrClosed
+	case r.create:
+		if r.locked {
+			p.lock(f)
+		}
+		clear(p.bytes(f))
+		p.noteChange(f, 0)
+		outcome = valid | dirty
+	default:
+		p.counts.mine().misses.Add(1)
+		if err := p.readPage(ctx, f, r.key); err != nil {
+			handedOn = interrupted(ctx, err) && p.handOn(ctx, f, r.key)
+			return err
+		}
+		outcome = valid
+	}
+	return nil
+}
+
+// readPage fills f, which is reading, and tells its waiters if the store fails.
+func (p *Pool[K]) readPage(ctx context.Context, f *frame, k K) error {
+	err := p.store.ReadPage(ctx, k, p.bytes(f))
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("bufpool: reading page %v: %w", k, err)
+	if !interrupted(ctx, err) {
+		p.sharedReads.fail(f, err)
+	}
+	return err
+}
