@@ -37,7 +37,7 @@ type commonPoolCase struct {
 func testCommonPool(l *findings.Lab) (findings.Judgement, error) {
 	transactions := 50_000
 	if l.Quick {
-		transactions = 4_000
+		transactions = 8_000
 	}
 	chart := report.Chart{
 		Title: "Misses with a common pool and with fixed ratios",
