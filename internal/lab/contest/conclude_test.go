@@ -95,7 +95,7 @@ func TestASettingThatLosesNothingIsAdvised(t *testing.T) {
 
 func TestATradeOffIsToldStepByStep(t *testing.T) {
 	assert.Equal(t, `banked has no setting that wins or ties on time, memory and misses together. Its knee is at bank size 64.
-- Going from bank size 16 to 64 buys fewer misses (9.6 to 4.8% of lookups), and costs nothing.
+- Going from bank size 16 to 64 buys fewer misses (9.6 to 4.8% of lookups), and costs nothing measurable.
 - Going from bank size 64 to 1024 buys fewer misses (4.8 to 1.2% of lookups), and costs more time (20.0 to 70.0 ns).
 - Going from bank size 1024 to 16384 buys fewer misses (1.2 to 0.0% of lookups), and costs more time (70.0 to 500.0 ns).`,
 		concluded(false, bankRow(16, 20, 9600), bankRow(64, 20, 4800), bankRow(1024, 70, 1200), bankRow(16384, 500, 0)))
@@ -116,7 +116,7 @@ func TestRefusedInsertsCountWhereThereAreNoLookups(t *testing.T) {
 func TestAPinnedLoadAdvisesNothing(t *testing.T) {
 	assert.Equal(t, `the load is pinned, which shows what a load costs, and not what to choose.
 robinhood has its knee at fill 0.5 (the least tried).
-- Going from fill 0.5 to 0.9 buys nothing, and costs more time (8.0 to 9.0 ns).`,
+- Going from fill 0.5 to 0.9 buys nothing measurable, and costs more time (8.0 to 9.0 ns).`,
 		concluded(true, fillRow(0.5, 8, 56), fillRow(0.9, 9, 56), row("optimistic", 20)))
 }
 

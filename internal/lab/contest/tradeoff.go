@@ -205,8 +205,8 @@ func step(from, to result) string {
 		}
 	}
 	if buys == nil && costs == nil {
-		return "changes nothing beyond the noise"
+		return "changes nothing measurable"
 	}
-	listed := func(items []string) string { return cmp.Or(strings.Join(items, " and "), "nothing") }
+	listed := func(items []string) string { return cmp.Or(strings.Join(items, " and "), "nothing measurable") }
 	return "buys " + listed(buys) + ", and costs " + listed(costs)
 }

@@ -87,7 +87,7 @@ func entrantsFor[K matrix.Key](c *course, list []variant[K], w matrix.Workload, 
 func (c *course) explainLoads() {
 	if c.PinLoad {
 		c.note("The load is pinned: tables with a fill factor have the same buckets, and as many entries as it allows. " +
-			"robinhood's early growth is off.")
+			"robinhood's early growth is off; relnode's is not, so see its load.")
 	}
 	for _, row := range c.report.Rows {
 		if row.Goroutines > 1 {
