@@ -40,9 +40,9 @@ func (p *Pool[K]) startWriter() {
 	})
 }
 
-// wakeWriter starts a round if the freelist is half used up, and a page may be dirty.
+// wakeWriter starts a round if the freelist is half used up.
 func (p *Pool[K]) wakeWriter() {
-	if p.writerWakeups != nil && p.dirtyList.length.Load() > 0 && p.freelist.len() <= p.freelistTarget()/2 {
+	if p.writerWakeups != nil && p.freelist.len() <= p.freelistTarget()/2 {
 		select {
 		case p.writerWakeups <- struct{}{}:
 		default:

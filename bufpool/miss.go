@@ -63,7 +63,8 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 
 // miss gives the page a frame, and returns that filled and pinned.
 func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (*frame, error) {
-	s := search[K]{pool: p, key: r.key, ring: r.ring, origin: r.origin(), policy: p.policy}
+	var s search[K] // A literal would be built apart and copied, which stalls the processor.
+	s.pool, s.key, s.ring, s.origin, s.policy = p, r.key, r.ring, r.origin(), p.policy
 	if r.ring == nil {
 		s.policy = p.batches[myStripe(len(p.batches))]
 	}
@@ -82,7 +83,9 @@ func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (*frame, error) {
 		return nil, errLookAgain
 	}
 	s.policy.Admit(f.slot, policy.Hash(f.key), s.origin)
-	r.ring.addMissed(f)
+	if r.ring != nil {
+		r.ring.addMissed(f)
+	}
 	p.publish(f, r.key, toRead)
 	return f, p.load(ctx, r, f)
 }
@@ -144,6 +147,9 @@ func (s *search[K]) victim(ctx context.Context) (*frame, error) {
 // conflicts returns a search's bank. Asking before Insert refuses (rule 5) saves
 // evicting a second page.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
+	if p.direct != nil {
+		return nil
+	}
 	bank := p.mapper.AppendConflicts(nil, k)
 	if len(bank) == 0 {
 		return nil
@@ -156,51 +162,62 @@ func (p *Pool[K]) conflicts(k K) []mapping.Slot {
 }
 
 // findVictim evicts the page that is least wanted, or returns nil if it can evict none.
-func (s *search[K]) findVictim(ctx context.Context) *frame {
-	if s.bank == nil {
-		if f := s.fromRing(ctx); f != nil {
-			return f
-		}
-		if f := s.pool.fromNeglectedPrefetches(); f != nil {
-			return f
-		}
+func (s *search[K]) findVictim(ctx context.Context) (f *frame) {
+	if s.bank == nil && s.ring != nil {
+		f = s.fromRing(ctx)
 	}
-	if f := s.fromColdFrames(ctx); f != nil {
-		return f
+	if f == nil && s.bank == nil && s.pool.prefetcher.unused.Load() > 0 {
+		f = s.pool.fromNeglectedPrefetches()
 	}
-	return s.fromAnyFrame(ctx)
+	if f == nil {
+		f = s.fromColdFrames(ctx)
+	}
+	if f == nil {
+		f = s.fromAnyFrame(ctx)
+	}
+	return f
 }
 
 // fromColdFrames takes a frame from the freelist, or else one that the policy nominates.
-func (s *search[K]) fromColdFrames(ctx context.Context) *frame {
+func (s *search[K]) fromColdFrames(ctx context.Context) (f *frame) {
 	p := s.pool
-	if s.bank == nil {
-		defer p.wakeWriter()
-		for f := p.takeFromFreelist(); f != nil; f = p.takeFromFreelist() {
-			if (!f.state().has(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.limit()) { // Rule 6.
-				return f
-			}
-		}
+	if s.bank == nil && p.freelist.len() > 0 {
+		f = s.fromFreelist(ctx)
 	}
-	for i := 0; i < min(maxNominees, s.candidates()+1) && s.interruption == nil; i++ {
-		var slot mapping.Slot
-		var passed int
-		if s.bank != nil {
-			slot = s.policy.Among(s.bank, s.limit(), s.origin)
-		} else {
-			slot, passed = s.policy.Next(policy.Need{Limit: s.limit()})
-		}
-		if passed > 0 && s.origin != policy.Prefetched {
-			p.counts.mine().swept.Add(int64(passed))
-		}
+	for tries := min(maxNominees, s.candidates()+1); f == nil && tries > 0 && s.interruption == nil; tries-- {
+		slot := s.nominee()
 		if slot == mapping.NoSlot {
 			break
 		}
-		if f := p.frame(slot); s.evict(ctx, f, s.limit()) {
+		if s.evict(ctx, p.frame(slot), s.limit()) {
+			f = p.frame(slot)
+		}
+	}
+	if s.bank == nil && p.dirtyList.length.Load() > 0 {
+		p.wakeWriter()
+	}
+	return f
+}
+
+func (s *search[K]) fromFreelist(ctx context.Context) *frame {
+	p := s.pool
+	for f := p.takeFromFreelist(); f != nil; f = p.takeFromFreelist() {
+		if (!f.state().has(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.limit()) { // Rule 6.
 			return f
 		}
 	}
 	return nil
+}
+
+func (s *search[K]) nominee() mapping.Slot {
+	if s.bank != nil {
+		return s.policy.Among(s.bank, s.limit(), s.origin)
+	}
+	slot, passed := s.policy.Next(policy.Need{Limit: s.limit()})
+	if passed > 0 && s.origin != policy.Prefetched {
+		s.pool.counts.mine().swept.Add(int64(passed))
+	}
+	return slot
 }
 
 // fromAnyFrame is the last resort, and takes a frame however hot. Pages that cannot be
@@ -364,8 +381,12 @@ func (p *Pool[K]) insert(f *frame, k K) bool {
 
 // publish ends the claim on f, which insert has mapped, so that other fetches may pin it.
 func (p *Pool[K]) publish(f *frame, k K, phase state) {
-	p.finish(f, f.publish(phase))
-	p.frameQueue.pageArrived(k)
+	if f.publish(phase).has(hasWaiters) {
+		p.wake(f)
+	}
+	if p.frameQueue.length.Load() > 0 {
+		p.frameQueue.pageArrived(k)
+	}
 }
 
 // load fills f, which is pinned and reading, on the caller's goroutine. It keeps the

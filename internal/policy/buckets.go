@@ -4,26 +4,32 @@ import "github.com/bufmap/bufmap/mapping"
 
 // rankBuckets is a bucket sort of one sweep's frames, with a list for each rank.
 // Nothing is ever taken out of a bucket: cursors pass over what has gone stale.
+//
+// Frame i of the sweep's run r is item (r+1)*runLength+i. Item 0 ends a list.
 type rankBuckets struct {
-	first [int(rankNominated) + 1]uint16 // indexes of items; 0 ends a list
-	items [1 + runLength*runsPerSweep]item
-	n     uint16 // the last index in use
+	first [int(rankNominated) + 1]uint16
+	next  [(1 + runsPerSweep) * runLength]uint16
+	runs  [1 + runsPerSweep]mapping.Slot // the first frame of each
+	nRuns int
+	n     int // frames
 }
 
-type item struct {
-	frame mapping.Slot
-	next  uint16
+func (b *rankBuckets) clear() {
+	clear(b.first[:])
+	b.nRuns, b.n = 0, 0
 }
 
-func (s *rankBuckets) clear() {
-	clear(s.first[:])
-	s.n = 0
-}
-
-// put makes the frame item n, in the given bucket.
-func (s *rankBuckets) put(n uint16, frame mapping.Slot, r rank) {
-	s.items[n] = item{frame, s.first[r]}
-	s.first[r] = n
+// addRun puts the frames from the given one on in the buckets of their ranks.
+//
+//go:noinline
+func (b *rankBuckets) addRun(from mapping.Slot, ranks []rank) {
+	b.nRuns, b.n = b.nRuns+1, b.n+len(ranks)
+	b.runs[b.nRuns] = from
+	item := uint16(b.nRuns * runLength)
+	next := b.next[item:][:len(ranks)]
+	for i, r := range ranks {
+		next[i], b.first[r] = b.first[r], item+uint16(i)
+	}
 }
 
 // A cursor is a place in the buckets.
@@ -32,21 +38,21 @@ type cursor struct {
 	item uint16
 }
 
-func (s *rankBuckets) start() cursor { return cursor{0, s.first[0]} }
+func (b *rankBuckets) start() cursor { return cursor{0, b.first[0]} }
 
 // peek returns the first frame at or after the cursor, or NoSlot if there is none
 // of the given rank or lower.
-func (s *rankBuckets) peek(c *cursor, highest rank) mapping.Slot {
-	bucket, i := c.rank, c.item
-	for i == 0 && bucket < highest {
-		bucket++
-		i = s.first[bucket]
+func (b *rankBuckets) peek(c *cursor, highest rank) mapping.Slot {
+	r, item := c.rank, c.item
+	for item == 0 && r < highest {
+		r++
+		item = b.first[r]
 	}
-	*c = cursor{bucket, i}
-	if i == 0 || bucket > highest {
+	*c = cursor{r, item}
+	if item == 0 || r > highest {
 		return mapping.NoSlot
 	}
-	return s.items[i].frame
+	return b.runs[item/runLength] + mapping.Slot(item%runLength)
 }
 
-func (s *rankBuckets) skip(c *cursor) { c.item = s.items[c.item].next }
+func (b *rankBuckets) skip(c *cursor) { c.item = b.next[c.item] }

@@ -41,12 +41,12 @@ func (g *ghosts) warm(hash uint64) { g.warmed += g.bucket(hash)[0].fingerprint }
 func (g *ghosts) add(hash uint64, h history, lap uint16) {
 	bucket := g.bucket(hash)
 	var oldest uint32 // an age and a place, so that max finds both without a branch
-	for i := range bucket {
-		age := uint32(lap - bucket[i].last)
+	for i := uint32(ghostsPerBucket - 1); i < ghostsPerBucket; i-- {
 		if bucket[i].class == empty {
-			age = 1 << 16
+			oldest = i
+			break
 		}
-		oldest = max(oldest, age*ghostsPerBucket+uint32(i))
+		oldest = max(oldest, uint32(lap-bucket[i].last)*ghostsPerBucket+i)
 	}
 	bucket[oldest%ghostsPerBucket] = ghost{uint32(hash), h}
 }

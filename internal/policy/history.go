@@ -60,7 +60,7 @@ var bandOf = func() (of [horizon + 1]uint8) {
 }()
 
 // A cell is a class and a band, as an index into the model's tables.
-type cell uint16
+type cell uint
 
 // cells is classes times bands, rounded up to a power of two to spare the hand a
 // bounds check.
@@ -69,10 +69,13 @@ const cells = 1024
 func cellOf(c class, band uint8) cell { return (cell(c)*bands + cell(band)) % cells }
 
 // cellAt is the page's cell at the given age.
-func (h history) cellAt(age uint16) cell { return cellOf(h.class, bandOf[min(age, horizon)]) }
+func (h *history) cellAt(age uint16) cell { return cellOf(h.class, bandOf[min(uint(age), horizon)]) }
+
+// reused is 1 for a reused page and 0 for another. A branch on it would be a guess.
+func (h *history) reused() int { return int((uint32(reused-1) - uint32(h.class)) >> 31) }
 
 // idle is the page's age in the lap that has just ended for it.
-func (h history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, horizon) }
+func (h *history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, horizon) }
 
 // use moves the page to the class that one more use puts it in.
 func (h *history) use(lap uint16) {

@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/bufmap/bufmap/mapping"
+import (
+	"sync/atomic"
+
+	"github.com/bufmap/bufmap/mapping"
+)
 
 const (
 	// passesPerMiss is the hand's speed: of so many frames, one is evicted.
@@ -86,29 +90,46 @@ func (a *adaptive) sweep() {
 	a.hand.passed += passed
 }
 
-// pass buckets a run of frames, counts the lap that begins for each, and returns
-// how many are reused. Much of a miss's cost is here, so the frames that need more
-// are dealt with first, and the second loop calls nothing.
+// pass sorts a run of frames into the buckets, counts the lap that begins for each, and
+// returns how many are reused.
 func (a *adaptive) pass(from, n int) (reusedPages int) {
-	lap, records, counts := a.hand.lap, a.records[from:][:n], a.usage.counts[from:][:n]
-	for i := range records {
-		if r := &records[i]; counts[i].Load()|uint32(r.stage)|uint32(r.nominated) != 0 {
-			a.visit(mapping.Slot(from + i))
+	var ranks [runLength]rank
+	records, counts := a.records[from:][:n], a.usage.counts[from:][:n]
+	for i := 0; ; i++ {
+		var more int
+		i, more = a.model.rankResting(records, counts, i, &ranks, a.ranking, a.hand.lap)
+		reusedPages += more
+		if i == n {
+			break
 		}
-	}
-	ranking, item := a.ranking, a.buckets.n
-	for i := range records {
+		a.visit(mapping.Slot(from + i))
 		r := &records[i]
-		at := r.cellAt(lap - r.last)
+		at := r.cellAt(a.hand.lap - r.last)
 		a.model.laps[at]++
-		item++
-		a.buckets.put(item, mapping.Slot(from+i), r.rank(ranking[at]))
-		if r.class >= reused {
-			reusedPages++
-		}
+		ranks[i] = r.rank(a.ranking[at])
+		reusedPages += r.reused()
 	}
-	a.buckets.n = item
+	a.buckets.addRun(mapping.Slot(from), ranks[:n])
 	return reusedPages
+}
+
+// rankResting is pass for the frames from i on, up to the first that needs a visit. Much
+// of a miss's cost is here, so it is a loop that calls nothing and keeps to its registers.
+//
+//go:noinline
+func (m *model) rankResting(records []record, counts []atomic.Uint32, i int, ranks *[runLength]rank, ranking *ranking, lap uint16) (_, reusedPages int) {
+	counts, _, _, _ = counts[:len(records)], ranks[0], ranking[0], m.laps[0]
+	for ; uint(i) < uint(len(records)); i++ {
+		r := &records[i]
+		if counts[i].Load()|uint32(uint8(r.stage)|r.nominated) != 0 {
+			break
+		}
+		at := r.cellAt(lap - r.last)
+		m.laps[at]++
+		ranks[uint(i)%runLength] = ranking[at]
+		reusedPages += r.reused()
+	}
+	return i, reusedPages
 }
 
 // visit brings a frame's record up to date as the hand passes.

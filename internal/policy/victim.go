@@ -164,7 +164,7 @@ func (a *adaptive) Upcoming(n int) iter.Seq[mapping.Slot] {
 func (a *adaptive) lowest(n int) (frames []mapping.Slot) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	n = min(n, int(a.buckets.n)/4+1)
+	n = min(n, a.buckets.n/4+1)
 	for c := a.cheapest; len(frames) < n; a.buckets.skip(&c) {
 		frame := a.buckets.peek(&c, rankTouched)
 		if frame == mapping.NoSlot {
