@@ -20,6 +20,8 @@ type dirtyList struct {
 	slots []mapping.Slot
 }
 
+func (l *dirtyList) len() int { return int(l.length.Load()) }
+
 // add lists f, which is pinned.
 func (l *dirtyList) add(f *frame) {
 	if f.state().has(onDirtyList) {
@@ -43,7 +45,7 @@ func (l *dirtyList) snapshot() []mapping.Slot {
 // many that must stay. It takes the lock for each, so that no change waits long.
 func (p *Pool[K]) pruneDirtyList(staying int) {
 	l := &p.dirtyList
-	for i := int(l.length.Load()) - 1; i >= 0 && staying > 0; i-- {
+	for i := l.len() - 1; i >= 0 && staying > 0; i-- {
 		l.mu.Lock()
 		if last := len(l.slots) - 1; i <= last && p.frame(l.slots[i]).leaveDirtyList() {
 			l.slots[i], l.slots = l.slots[last], l.slots[:last]

@@ -68,7 +68,7 @@ func (p *Pool[K]) claimEmpty() *frame {
 			p.addToFreelist(f, atFront)
 			break
 		}
-		if p.evictClean(f, p.policy) {
+		if p.evictClean(f) {
 			return f
 		}
 	}

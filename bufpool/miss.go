@@ -3,7 +3,6 @@ package bufpool
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -13,14 +12,14 @@ import (
 
 // This file is a miss, in the order in which it runs:
 //
-//	fetch                   until the page is pinned
+//	fetch                  looks again until the page is pinned
 //	  miss
-//	    victim              find a frame, waiting if need be
-//	      findVictim        ask the ring, the prefetcher, the freelist, the policy
-//	      evict             write the frame's page if it is dirty
-//	        claim, unmap    take the frame, and remove its page
-//	    insert, publish     map the new page, and let other fetches wait for it
-//	    load                read it
+//	    usualVictim        claims a frame, and unmaps its page
+//	    insert, publish    map the new page, and let other fetches wait for it
+//	    load               reads it
+//
+// The second half is searchForVictim, which takes the place of usualVictim when there is
+// more to weigh: a bank, a ring, prefetched pages, the freelist, dirty pages, or a queue.
 
 // A request is what a fetch was asked for.
 type request[K comparable] struct {
@@ -62,32 +61,143 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 }
 
 // miss gives the page a frame, and returns that filled and pinned.
-func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (*frame, error) {
-	var s search[K] // A literal would be built apart and copied, which stalls the processor.
-	s.pool, s.key, s.ring, s.origin, s.policy = p, r.key, r.ring, r.origin(), p.policy
-	if r.ring == nil {
-		s.policy = p.batches[myStripe(len(p.batches))]
-	}
-	f, err := s.victim(ctx)
-	if len(s.failures) > 0 && p.onWriteError != nil {
-		if err == nil { // No claim may span the user's code. The frame will be on the freelist.
-			p.finish(f, f.discard())
-			err = errLookAgain
+func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (_ *frame, err error) {
+	batch := p.batches[myStripe(len(p.batches))]
+	f := p.usualVictim(ctx, r, batch)
+	usual := f != nil
+	if !usual {
+		if f, err = p.searchForVictim(ctx, r); err != nil {
+			return nil, err
 		}
-		s.reportFailures(err)
 	}
-	if err != nil {
-		return nil, err
-	}
+	evicted := policy.Hash(f.key)
 	if !p.insert(f, r.key) {
 		return nil, errLookAgain
 	}
-	s.policy.Admit(f.slot, policy.Hash(f.key), s.origin)
+	if usual {
+		batch.Replace(f.slot, evicted, policy.Hash(f.key))
+	} else {
+		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
+	}
 	if r.ring != nil {
 		r.ring.addMissed(f)
 	}
 	p.publish(f, r.key, toRead)
 	return f, p.load(ctx, r, f)
+}
+
+// usualVictim evicts the policy's nominee, if the pool is full of clean pages and nothing
+// else has a say. It returns the frame claimed and unmapped, or nil. This is what
+// searchForVictim would come to, in two thirds of the time.
+func (p *Pool[K]) usualVictim(ctx context.Context, r *request[K], batch policy.Batch) *frame {
+	if r.ring != nil || p.freelist.len() > 0 || p.dirtyList.len() > 0 || p.prefetcher.unused.Load() > 0 ||
+		p.frameQueue.starved.Load() > 0 || p.stopped(ctx) != nil || p.direct == nil && p.conflicts(r.key) != nil {
+		return nil
+	}
+	counts := p.counts.mine()
+	slot, passed := batch.Next()
+	if passed > 0 {
+		counts.swept.Add(int64(passed))
+	}
+	if slot == mapping.NoSlot {
+		return nil
+	}
+	f := p.frame(slot)
+	if _, ok := p.claim(f, valid); !ok {
+		return nil
+	}
+	p.mapper.Delete(key.From[K](f.key))
+	counts.evictions.Add(1)
+	return f
+}
+
+// claim takes f for reuse, if it has the flags that are needed, is idle and clean, and
+// no View has it. It returns the state that f had.
+func (p *Pool[K]) claim(f *frame, needs state) (old state, ok bool) {
+	// A claim that is cancelled wakes the frame's waiters. Two of them would wake
+	// each other for as long as the View lasts, if they did not look first.
+	if s := f.state(); s.has(hasWaiters) && p.hazards.protects(f, s) {
+		return s, false
+	}
+	pause(beforeClaim)
+	if old, ok = f.claimForReuse(needs); !ok {
+		return old, false
+	}
+	pause(afterClaim)
+	if p.hazards.protects(f, old) { // Rule 14.
+		p.finish(f, f.cancelClaim(old))
+		return old, false
+	}
+	p.prefetcher.forget(f)
+	return old, true
+}
+
+// insert maps the page to f, which stays claimed (rule 4). If it cannot, it frees f.
+func (p *Pool[K]) insert(f *frame, k K) bool {
+	if p.size.includes(f) { // Rule 15.
+		f.key = p.words(k)
+		p.lsns[f.slot].reset()
+		if _, outcome := p.mapper.Insert(k, f.slot); outcome == mapping.Inserted {
+			return true
+		}
+	}
+	p.finish(f, f.discard()) // Rule 5. After Full, the next victim is one of the conflicts.
+	return false
+}
+
+// publish ends the claim on f, which insert has mapped, so that other fetches may pin it.
+func (p *Pool[K]) publish(f *frame, k K, phase state) {
+	if f.publish(phase).has(hasWaiters) {
+		p.wake(f)
+	}
+	if p.frameQueue.length.Load() > 0 {
+		p.frameQueue.pageArrived(k)
+	}
+}
+
+// load fills f, which is pinned and reading, on the caller's goroutine. It keeps the
+// pin only if it returns nil.
+func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error) {
+	var outcome state
+	handedOn := false
+	// Deferred, so that a store that panics strands no waiter.
+	defer func() {
+		if !handedOn {
+			s := f.endRead(outcome)
+			if s&(valid|hasWaiters) != valid {
+				p.finish(f, s)
+			}
+			if s.has(valid) {
+				return
+			}
+		}
+		if outcome.has(valid) { // Rule 8.
+			err = ErrDropped
+			if r.locked {
+				f.lock.Unlock()
+			}
+		}
+		p.unpin(f)
+	}()
+	switch {
+	case f.state().has(poolClosed):
+		return ErrClosed
+	case r.create:
+		if r.locked {
+			p.lock(f)
+		}
+		clear(p.bytes(f))
+		p.noteChange(f, 0)
+		outcome = valid | dirty
+	default:
+		p.counts.mine().misses.Add(1)
+		if err := p.store.ReadPage(ctx, r.key, p.bytes(f)); err != nil {
+			handedOn = interrupted(ctx, err) && p.handOn(ctx, f, r.key)
+			return p.readFailed(ctx, f, r.key, err)
+		}
+		outcome = valid
+	}
+	return nil
 }
 
 // A search is for a frame to give a page.
@@ -96,7 +206,6 @@ type search[K comparable] struct {
 	key    K
 	ring   *Ring[K]
 	origin policy.Origin
-	policy policy.Policy // the pool's, or one of its batches
 	// bank has the frames of which one must be evicted to make room for the key in
 	// the mapper. It is nil if any frame will do.
 	bank []mapping.Slot
@@ -121,9 +230,23 @@ const (
 	maxWastedWrites = 2
 )
 
-// victim returns a frame that is claimed and unmapped, and whose eviction has left the
-// mapper room for the key.
-func (s *search[K]) victim(ctx context.Context) (*frame, error) {
+// searchForVictim returns a frame that is claimed and unmapped, and whose eviction has
+// left the mapper room for the key.
+func (p *Pool[K]) searchForVictim(ctx context.Context, r *request[K]) (*frame, error) {
+	s := search[K]{pool: p, key: r.key, ring: r.ring, origin: r.origin()}
+	f, err := s.run(ctx)
+	if len(s.failures) > 0 && p.onWriteError != nil {
+		if err == nil { // No claim may span the user's code. The frame will be on the freelist.
+			p.finish(f, f.discard())
+			err = errLookAgain
+		}
+		s.reportFailures(err)
+	}
+	return f, err
+}
+
+// run searches, and waits, until it has a frame or a reason to stop.
+func (s *search[K]) run(ctx context.Context) (*frame, error) {
 	defer s.stopWaiting()
 	for {
 		if err := s.pool.stopped(ctx); err != nil {
@@ -147,9 +270,6 @@ func (s *search[K]) victim(ctx context.Context) (*frame, error) {
 // conflicts returns a search's bank. Asking before Insert refuses (rule 5) saves
 // evicting a second page.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
-	if p.direct != nil {
-		return nil
-	}
 	bank := p.mapper.AppendConflicts(nil, k)
 	if len(bank) == 0 {
 		return nil
@@ -193,7 +313,7 @@ func (s *search[K]) fromColdFrames(ctx context.Context) (f *frame) {
 			f = p.frame(slot)
 		}
 	}
-	if s.bank == nil && p.dirtyList.length.Load() > 0 {
+	if s.bank == nil && p.dirtyList.len() > 0 {
 		p.wakeWriter()
 	}
 	return f
@@ -211,9 +331,9 @@ func (s *search[K]) fromFreelist(ctx context.Context) *frame {
 
 func (s *search[K]) nominee() mapping.Slot {
 	if s.bank != nil {
-		return s.policy.Among(s.bank, s.limit(), s.origin)
+		return s.pool.policy.Among(s.bank, s.limit(), s.origin)
 	}
-	slot, passed := s.policy.Next(policy.Need{Limit: s.limit()})
+	slot, passed := s.pool.policy.Next(policy.Need{Limit: s.limit()})
 	if passed > 0 && s.origin != policy.Prefetched {
 		s.pool.counts.mine().swept.Add(int64(passed))
 	}
@@ -277,7 +397,7 @@ func (s *search[K]) lastLimit() policy.Status {
 func (s *search[K]) evict(ctx context.Context, f *frame, limit policy.Status) bool {
 	switch status := f.state().status(); {
 	case status == policy.Clean:
-		return s.pool.evictClean(f, s.policy)
+		return s.pool.evictClean(f)
 	case status <= limit && s.interruption == nil:
 		return s.evictDirty(ctx, f)
 	}
@@ -302,7 +422,7 @@ func (s *search[K]) evictDirty(ctx context.Context, f *frame) bool {
 	switch {
 	case wrote:
 		p.counts.evictionWrites.Add(1)
-		if (drain || !wasCold || p.policy.Cold(f.slot)) && p.evictClean(f, s.policy) {
+		if (drain || !wasCold || p.policy.Cold(f.slot)) && p.evictClean(f) {
 			return true
 		}
 		s.wastedWrites++
@@ -323,124 +443,25 @@ func (s *search[K]) reportFailures(returned error) {
 	}
 }
 
-// evictClean leaves f claimed and unmapped, if it is idle and clean and no View has it.
-func (p *Pool[K]) evictClean(f *frame, through policy.Policy) bool {
-	old, ok := p.claim(f)
+// evictClean leaves f claimed and unmapped, if it can be claimed.
+func (p *Pool[K]) evictClean(f *frame) bool {
+	old, ok := p.claim(f, 0)
 	if ok {
-		p.unmap(f, old, through)
+		p.unmap(f, old)
 	}
 	return ok
 }
 
-// claim takes f for reuse, and returns the state that it had.
-func (p *Pool[K]) claim(f *frame) (old state, ok bool) {
-	// A claim that is cancelled wakes the frame's waiters. Two of them would wake
-	// each other for as long as the View lasts, if they did not look first.
-	if s := f.state(); s.has(hasWaiters) && p.hazards.protects(f, s) {
-		return s, false
-	}
-	pause(beforeClaim)
-	if old, ok = f.claimForReuse(); !ok {
-		return old, false
-	}
-	pause(afterClaim)
-	if p.hazards.protects(f, old) { // Rule 14.
-		p.finish(f, f.cancelClaim(old))
-		return old, false
-	}
-	p.prefetcher.forget(f)
-	return old, true
-}
-
 // unmap removes the page, if any, that f had when it was claimed in the old state.
-func (p *Pool[K]) unmap(f *frame, old state, through policy.Policy) {
+func (p *Pool[K]) unmap(f *frame, old state) {
 	if !old.has(mapped) {
 		return
 	}
 	p.mapper.Delete(key.From[K](f.key))
 	if old.has(valid) {
-		through.Evict(f.slot, policy.Hash(f.key))
+		p.policy.Evict(f.slot, policy.Hash(f.key))
 		p.counts.mine().evictions.Add(1)
 	} else { // a failed read, on its way out
-		through.Forget(f.slot)
+		p.policy.Forget(f.slot)
 	}
-}
-
-// insert maps the page to f, which stays claimed (rule 4). If it cannot, it frees f.
-func (p *Pool[K]) insert(f *frame, k K) bool {
-	if p.size.includes(f) { // Rule 15.
-		f.key = p.words(k)
-		p.lsns[f.slot].reset()
-		if _, outcome := p.mapper.Insert(k, f.slot); outcome == mapping.Inserted {
-			return true
-		}
-	}
-	p.finish(f, f.discard()) // Rule 5. After Full, the next victim is one of the conflicts.
-	return false
-}
-
-// publish ends the claim on f, which insert has mapped, so that other fetches may pin it.
-func (p *Pool[K]) publish(f *frame, k K, phase state) {
-	if f.publish(phase).has(hasWaiters) {
-		p.wake(f)
-	}
-	if p.frameQueue.length.Load() > 0 {
-		p.frameQueue.pageArrived(k)
-	}
-}
-
-// load fills f, which is pinned and reading, on the caller's goroutine. It keeps the
-// pin only if it returns nil.
-func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error) {
-	var outcome state
-	handedOn := false
-	// Deferred, so that a store that panics strands no waiter.
-	defer func() {
-		if !handedOn {
-			s := f.endRead(outcome)
-			p.finish(f, s)
-			if s.has(valid) {
-				return
-			}
-		}
-		if outcome.has(valid) { // Rule 8.
-			err = ErrDropped
-			if r.locked {
-				f.lock.Unlock()
-			}
-		}
-		p.unpin(f)
-	}()
-	switch {
-	case f.state().has(poolClosed):
-		return ErrClosed
-	case r.create:
-		if r.locked {
-			p.lock(f)
-		}
-		clear(p.bytes(f))
-		p.noteChange(f, 0)
-		outcome = valid | dirty
-	default:
-		p.counts.mine().misses.Add(1)
-		if err := p.readPage(ctx, f, r.key); err != nil {
-			handedOn = interrupted(ctx, err) && p.handOn(ctx, f, r.key)
-			return err
-		}
-		outcome = valid
-	}
-	return nil
-}
-
-// readPage fills f, which is reading, and tells its waiters if the store fails.
-func (p *Pool[K]) readPage(ctx context.Context, f *frame, k K) error {
-	err := p.store.ReadPage(ctx, k, p.bytes(f))
-	if err == nil {
-		return nil
-	}
-	err = fmt.Errorf("bufpool: reading page %v: %w", k, err)
-	if !interrupted(ctx, err) {
-		p.sharedReads.fail(f, err)
-	}
-	return err
 }

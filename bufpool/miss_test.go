@@ -81,7 +81,7 @@ func TestEveryCandidatePinned(t *testing.T) {
 				last := r.pin(4)
 				r.startGet(6, 0).returns(ErrAllPinned)
 				r.startCreate(6, 0).returns(ErrAllPinned)
-				assert.LessOrEqual(t, r.Stats().Swept, int64(4*r.size.frames()), "two laps a fetch")
+				assert.LessOrEqual(t, r.Stats().Swept, int64(8*r.size.frames()), "two nominations a fetch, of two laps each")
 				r.startGet(0, 0).returns(nil)
 				if name == "bank" {
 					r.startGet(1, 0).returns(nil)

@@ -142,3 +142,20 @@ func (p *Pool[K]) handOn(ended context.Context, f *frame, k K) bool {
 	}()
 	return true
 }
+
+// readFailed names the page in a store's error, and tells that to the read's waiters.
+func (p *Pool[K]) readFailed(ctx context.Context, f *frame, k K, err error) error {
+	err = fmt.Errorf("bufpool: reading page %v: %w", k, err)
+	if !interrupted(ctx, err) {
+		p.sharedReads.fail(f, err)
+	}
+	return err
+}
+
+// readPage fills f, which is reading.
+func (p *Pool[K]) readPage(ctx context.Context, f *frame, k K) error {
+	if err := p.store.ReadPage(ctx, k, p.bytes(f)); err != nil {
+		return p.readFailed(ctx, f, k, err)
+	}
+	return nil
+}

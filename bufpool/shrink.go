@@ -169,14 +169,14 @@ func (sh *shrink[K]) vacate(f *frame) bool {
 	if f.state().has(queued) {
 		p.finish(f, f.cancelRead())
 	}
-	old, ok := p.claim(f)
+	old, ok := p.claim(f, 0)
 	if !ok {
 		return false
 	}
 	if to := sh.claimTarget(f, old); to != nil {
 		p.move(f, to)
 	} else {
-		p.unmap(f, old, p.policy)
+		p.unmap(f, old)
 	}
 	p.finish(f, f.discard())
 	return true
@@ -189,10 +189,10 @@ func (sh *shrink[K]) claimTarget(f *frame, old state) *frame {
 	switch {
 	case to == nil || !old.has(valid):
 		return nil
-	case p.evictClean(to, p.policy):
+	case p.evictClean(to):
 		return to
 	}
-	s := search[K]{pool: p, origin: policy.Prefetched, policy: p.policy}
+	s := search[K]{pool: p, origin: policy.Prefetched}
 	return s.fromColdFrames(context.Background())
 }
 

@@ -105,8 +105,8 @@ func (f *frame) takeHits() int64 {
 
 // Reuse.
 
-func (f *frame) claimForReuse() (old state, ok bool) {
-	_, old, ok = f.try(transition{bars: pinBits | busy | dropped | dirty, clears: valid | mapped, sets: claimed})
+func (f *frame) claimForReuse(needs state) (old state, ok bool) {
+	_, old, ok = f.try(transition{needs: needs, bars: pinBits | busy | dropped | dirty, clears: valid | mapped, sets: claimed})
 	return old, ok
 }
 

@@ -199,7 +199,7 @@ func TestRule14DropFuncWaitsForAClaimThatMayBeGivenUp(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		resume := r.startView(1)
 		f := r.frameOf(1)
-		old, _ := f.claimForReuse()
+		old, _ := f.claimForReuse(valid)
 		drop := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
 		r.finish(f, f.cancelClaim(old))
 		drop.returns(nil)

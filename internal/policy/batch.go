@@ -12,8 +12,31 @@ const (
 	framesPerBatched = 8 * Batches
 )
 
-// Batches is how many results of [Policy.Batched] a pool should use.
+// Batches is how many results of [Policy.NewBatch] a pool should use.
 const Batches = 16
+
+// A Batch is a [Policy] for the usual miss: on demand, while no page is dirty.
+type Batch interface {
+	// Next is the policy's.
+	Next() (frame mapping.Slot, passed int)
+	// Replace is Evict and then Admit, for a frame that Next gave. The policy may
+	// hear of it only some misses later.
+	Replace(frame mapping.Slot, oldHash, newHash uint64)
+}
+
+var anyStatus = Need{Limit: WriteFailed}
+
+// Unbatched is a [Batch] that tells its policy everything at once.
+type Unbatched struct{ Policy Policy }
+
+// Next is the policy's.
+func (u Unbatched) Next() (mapping.Slot, int) { return u.Policy.Next(anyStatus) }
+
+// Replace is Evict and then Admit.
+func (u Unbatched) Replace(frame mapping.Slot, oldHash, newHash uint64) {
+	u.Policy.Evict(frame, oldHash)
+	u.Policy.Admit(frame, newHash, Demanded)
+}
 
 // A batch stands between some of a pool's goroutines and the learning clock, as in
 // BP-Wrapper (Ding, Jiang and Zhang, ICDE 2009). It reserves several victims under the
@@ -34,22 +57,21 @@ type batch struct {
 	_             [lwlock.CacheLine]byte
 }
 
-// A reservation is a victim, and the calls that the clock has yet to hear of.
+// A reservation is a victim, and what has become of it.
 type reservation struct {
-	frame             mapping.Slot
-	evicted, admitted bool
-	oldHash, newHash  uint64
+	frame            mapping.Slot
+	replaced         bool
+	oldHash, newHash uint64
 }
 
-func (a *adaptive) Batched() Policy { return &batch{adaptive: a} }
+func (a *adaptive) NewBatch() Batch { return &batch{adaptive: a} }
 
-func (b *batch) Next(need Need) (_ mapping.Slot, passed int) {
-	size := int(b.batchSize.Load())
-	if size > 1 && need == (Need{Limit: WriteFailed}) {
+func (b *batch) Next() (_ mapping.Slot, passed int) {
+	if size := int(b.batchSize.Load()); size > 1 {
 		b.batchMu.Lock()
 		frame := b.take()
 		if frame == mapping.NoSlot {
-			passed = b.refill(size, need)
+			passed = b.refill(size)
 			frame = b.take()
 		}
 		b.batchMu.Unlock()
@@ -57,7 +79,7 @@ func (b *batch) Next(need Need) (_ mapping.Slot, passed int) {
 			return frame, passed
 		}
 	}
-	frame, more := b.adaptive.Next(need)
+	frame, more := b.adaptive.Next(anyStatus)
 	return frame, passed + more
 }
 
@@ -74,20 +96,21 @@ func (b *batch) take() mapping.Slot {
 }
 
 // refill returns how many frames the hand passed.
-func (b *batch) refill(size int, need Need) int {
+func (b *batch) refill(size int) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.report()
 	b.hand.passed, b.taken, b.filled = 0, 0, 0
 	for b.filled < size {
 		b.tick()
-		frame := b.choose(need, 0)
+		frame := b.choose(anyStatus, 0)
 		if frame == mapping.NoSlot || b.records[frame].nominated > 0 {
 			break
 		}
 		b.nominate(frame)
 		b.records[frame].stage = reserved
-		b.reservations[b.filled] = reservation{frame: frame}
+		v := &b.reservations[b.filled]
+		v.frame, v.replaced = frame, false
 		b.filled++
 	}
 	b.reservedIn = b.epoch.Load()
@@ -107,47 +130,23 @@ func (b *batch) report() {
 			r.nominated = 0
 			b.hand.credit += passesPerMiss
 		}
-		if v.evicted {
+		if v.replaced {
 			b.leaveGhost(v.frame, v.oldHash)
-		}
-		if v.admitted {
 			b.startRecord(v.frame, v.newHash, Demanded)
 		}
 	}
 }
 
-// find returns the reservation of a frame that was handed out, or nil.
-func (b *batch) find(frame mapping.Slot) *reservation {
+func (b *batch) Replace(frame mapping.Slot, oldHash, newHash uint64) {
+	b.batchMu.Lock()
 	for i := b.taken - 1; i >= 0; i-- {
-		if v := &b.reservations[i]; v.frame == frame && !v.admitted {
-			return v
+		if v := &b.reservations[i]; v.frame == frame && !v.replaced {
+			v.replaced, v.oldHash, v.newHash = true, oldHash, newHash
+			b.batchMu.Unlock()
+			b.takeHits(frame) // Those to come are the new page's.
+			return
 		}
 	}
-	return nil
-}
-
-func (b *batch) Evict(frame mapping.Slot, hash uint64) {
-	b.batchMu.Lock()
-	v := b.find(frame)
-	if v != nil {
-		v.evicted, v.oldHash = true, hash
-	}
 	b.batchMu.Unlock()
-	if v == nil {
-		b.adaptive.Evict(frame, hash)
-	}
-}
-
-func (b *batch) Admit(frame mapping.Slot, hash uint64, origin Origin) {
-	b.batchMu.Lock()
-	v := b.find(frame)
-	deferred := v != nil && origin == Demanded
-	if deferred {
-		v.admitted, v.newHash = true, hash
-		b.takeHits(frame) // Those to come are the new page's.
-	}
-	b.batchMu.Unlock()
-	if !deferred {
-		b.adaptive.Admit(frame, hash, origin)
-	}
+	Unbatched{b.adaptive}.Replace(frame, oldHash, newHash)
 }

@@ -9,13 +9,33 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-var forMiss = Need{Limit: WriteFailed}
+// A batched policy sends one goroutine's misses through a Batch, as a pool does.
+type batched struct {
+	Policy
+	batch   Batch
+	victim  mapping.Slot
+	oldHash uint64
+}
+
+func through(p Policy, b Batch) Policy { return &batched{Policy: p, batch: b, victim: mapping.NoSlot} }
+
+func (b *batched) Next(Need) (mapping.Slot, int)         { return b.batch.Next() }
+func (b *batched) Evict(frame mapping.Slot, hash uint64) { b.victim, b.oldHash = frame, hash }
+
+func (b *batched) Admit(frame mapping.Slot, hash uint64, origin Origin) {
+	if frame == b.victim {
+		b.batch.Replace(frame, b.oldHash, hash)
+	} else {
+		b.Policy.Admit(frame, hash, origin)
+	}
+	b.victim = mapping.NoSlot
+}
 
 // inBatches returns a full pool, and a batch that has handed out one of its victims.
 func inBatches(frames int) (*testPool, *batch) {
 	p := full(NewAdaptive, frames)
-	b := p.policy.Batched().(*batch)
-	b.Next(forMiss)
+	b := p.policy.NewBatch().(*batch)
+	b.Next()
 	return p, b
 }
 
@@ -23,15 +43,15 @@ func TestBatchesMissAsOftenAsThePolicyAlone(t *testing.T) {
 	const frames = 2048
 	misses := func(batches int) float64 {
 		p := newTestPool(NewAdaptive, frames)
-		through := []Policy{p.policy}
+		ways := []Policy{p.policy}
 		if batches > 0 {
-			through = nil
+			ways = nil
 		}
 		for range batches {
-			through = append(through, p.policy.Batched())
+			ways = append(ways, through(p.policy, p.policy.NewBatch()))
 		}
 		for page := range skewed(16*frames, 100_000) {
-			p.policy = through[hashOf(p.misses)%uint64(len(through))]
+			p.policy = ways[hashOf(p.misses)%uint64(len(ways))]
 			p.getAll([]int{page}, 2) // The second is part of a burst.
 		}
 		return float64(p.misses)
@@ -47,13 +67,12 @@ func TestBatchedMissesTakeNoLockOfThePolicy(t *testing.T) {
 	a.mu.Lock()
 	var frames []mapping.Slot
 	for page := range maxBatch - 1 {
-		frame, _ := b.Next(forMiss)
-		b.Evict(frame, p.hashes[frame])
-		b.Admit(frame, hashOf(-1-page), Demanded)
+		frame, _ := b.Next()
+		b.Replace(frame, p.hashes[frame], hashOf(-1-page))
 		frames = append(frames, frame)
 	}
 	a.mu.Unlock()
-	b.Next(forMiss)
+	b.Next()
 	for _, frame := range frames {
 		assert.False(t, a.Cold(frame), "the policy has heard of the new page")
 	}
@@ -62,7 +81,7 @@ func TestBatchedMissesTakeNoLockOfThePolicy(t *testing.T) {
 func TestBatchPassesOverAVictimThatWasUsed(t *testing.T) {
 	p, b := inBatches(4096)
 	p.Hit(b.reservations[1].frame)
-	frame, _ := b.Next(forMiss)
+	frame, _ := b.Next()
 	assert.Equal(t, b.reservations[2].frame, frame)
 }
 
@@ -72,7 +91,7 @@ func TestBatchHandsOutNoFrameThatWasTakenMeanwhile(t *testing.T) {
 	p.policy.Evict(taken, p.hashes[taken])
 	p.policy.Admit(taken, hashOf(-1), Prefetched)
 	for range maxBatch {
-		frame, _ := b.Next(forMiss)
+		frame, _ := b.Next()
 		require.NotEqual(t, taken, frame)
 	}
 }

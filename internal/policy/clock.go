@@ -49,8 +49,8 @@ func (c *clock) Resize(frames int)                  { c.frames.Store(uint64(fram
 func (c *clock) Move(from, to mapping.Slot)    { c.usage.move(from, to) }
 func (c *clock) Heat(frame mapping.Slot) uint8 { return uint8(c.usage.counts[frame].Load()) }
 
-// Batched returns c, which has no lock to spare.
-func (c *clock) Batched() Policy { return c }
+// NewBatch puts nothing off, since the clock has no lock to spare.
+func (c *clock) NewBatch() Batch { return Unbatched{c} }
 
 // Next gives up after a whole lap of frames above the limit, or when hits raise
 // the counts as fast as it lowers them. A prefetch, which wants a clean frame, must not

@@ -68,5 +68,5 @@
 // A frame takes 34 bytes: a count of 4, a record of 6, and three ghosts of 8. The
 // model and the buckets take 32 KiB whatever the pool's size. A Resize by more than
 // an eighth forgets the ghosts. One lock guards everything but the counts, and a
-// batch of up to 16 misses takes it once: see [Policy.Batched].
+// batch of up to 16 misses takes it once: see [Batch].
 package policy

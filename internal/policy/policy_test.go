@@ -182,11 +182,11 @@ func TestConcurrentCalls(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, newPolicy Constructor) {
 		const frames = 1000
 		p := newPolicy(frames, frames, allClean)
-		shared := p.Batched()
+		shared := p.NewBatch()
 		var wg sync.WaitGroup
-		for seed, through := range []Policy{p, p.Batched(), shared, shared} {
+		for seed, way := range []Policy{p, through(p, p.NewBatch()), through(p, shared), through(p, shared)} {
 			wg.Go(func() {
-				_, err := exercise(through, frames, 2000, uint64(seed))
+				_, err := exercise(way, frames, 2000, uint64(seed))
 				assert.NoError(t, err)
 			})
 		}
