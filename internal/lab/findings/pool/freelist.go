@@ -16,10 +16,10 @@ var freelist = findings.Claim{
 	Text: "A background writer that moves reusable buffers to the freelist speeds up a read-only server whose " +
 		"data is several times its pool: by 14-40% on 16 cores, and on 8 cores by about 1% up to 16 clients " +
 		"and 25-35% from 32.",
-	Rule: "Two pools, warmed to usage count 3, serve three times their size. Four goroutines a core must read faster " +
-		"with the writer, which is not judged below 8 cores, nor if the writer leaves the sweeping to the readers. " +
-		"A lone goroutine that also changes pages must sweep under half as many frames a miss with it. Only the " +
-		"order is compared, since the published figures are a whole server's.",
+	Rule: "Two pools, warmed to usage count 3, serve reads of three times their size. Each has one dirty page pinned, " +
+		"since our writer sleeps while there is none. With the writer, a lone goroutine must sweep under half as many " +
+		"frames a miss, and four goroutines a core must run faster, which is not judged below 8 cores. Only the order " +
+		"is compared, since the published figures are a whole server's.",
 	Run: testFreelist,
 }
 
@@ -84,26 +84,19 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 	return judgeFreelist(l.Machine, results), nil
 }
 
-// spared reports whether the writer did most of the sweeping.
-func (p freelistPair) spared() bool { return p.on.sweptPerMiss < p.off.sweptPerMiss/2 }
-
-func (p freelistPair) gain() float64 { return findings.Speedup(p.on.time, p.off.time) }
-
 func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
-	faster := m.Crowded(freelistCores, findings.State("A crowd reads faster with the writer.",
-		"a crowd's speed with the writer over that without", 1.29).Beats(r.crowded.on.time, r.crowded.off.time))
-	reason := fmt.Sprintf("With the writer a lone reader sweeps %.2f frames a miss, against %.2f, and runs %.2fx as fast, or "+
-		"%.2fx when it changes pages too. The writer needs one of the %d cores. That server swept its clock under one "+
-		"lock, whereas this pool's hand moves by an atomic add, so there is less to spare; and this writer moves the hand "+
-		"itself, where the patch's only looked ahead of it.",
-		r.alone.on.sweptPerMiss, r.alone.off.sweptPerMiss, r.alone.gain(), r.dirtying.gain(), m.Cores)
-	if !r.alone.spared() {
-		faster.Verdict = report.Inconclusive
-		reason += " On reads alone it left the sweeping to the reader, so their times do not test the claim."
+	gain := func(p freelistPair) float64 { return findings.Speedup(p.on.time, p.off.time) }
+	swept := r.alone.on.sweptPerMiss / r.alone.off.sweptPerMiss
+	return findings.Judgement{
+		Parts: []report.Part{
+			m.Crowded(freelistCores, findings.State("A crowd reads faster with the writer.",
+				"a crowd's speed with the writer over that without", 1.29).Beats(r.crowded.on.time, r.crowded.off.time)),
+			findings.State("The writer spares a miss its sweep.", "frames swept a miss with the writer over those without", 0).
+				Counted(swept, swept < 0.5),
+		},
+		Reason: fmt.Sprintf("With the writer a lone goroutine runs %.2fx as fast, or %.2fx when it changes pages too. The "+
+			"writer needs one of the %d cores. That server swept its clock under one lock, whereas this pool's hand moves "+
+			"by an atomic add, so there is less to spare; and this writer moves the hand itself, where the patch's only "+
+			"looked ahead of it.", gain(r.alone), gain(r.dirtying), m.Cores),
 	}
-	return findings.Judgement{Reason: reason, Parts: []report.Part{
-		faster,
-		findings.State("The writer spares a miss its sweep.", "frames swept a miss with the writer over those without", 0).
-			Counted(r.dirtying.on.sweptPerMiss/r.dirtying.off.sweptPerMiss, r.dirtying.spared()),
-	}}
 }

@@ -46,6 +46,8 @@ type freelistRig struct {
 	lab  *findings.Lab
 	name string
 	pool *bufpool.Pool[uint32]
+	// unpin lets go of the page that keeps the writer awake.
+	unpin func()
 	// start is the pool's counts when the present race began.
 	start bufpool.Stats
 	// turns gives each goroutine's turn a random sequence of its own.
@@ -54,7 +56,7 @@ type freelistRig struct {
 
 // newFreelistRig returns a rig that must be closed, even with an error.
 func newFreelistRig(l *findings.Lab, name string, writer bool) (r *freelistRig, err error) {
-	disk := make(freelistDisk, freelistPages)
+	disk := make(freelistDisk, freelistPages+1)
 	for n := range disk {
 		// A page that was never touched would be the kernel's one page of zeros.
 		disk[n][freelistPageSize-1] = 1
@@ -67,10 +69,30 @@ func newFreelistRig(l *findings.Lab, name string, writer bool) (r *freelistRig, 
 	for i := 0; i < freelistWarmth*freelistFrames && err == nil; i++ {
 		err = r.fetch(uint32(i%freelistFrames), false)
 	}
-	return r, err
+	if err != nil {
+		return r, err
+	}
+	return r, r.pinADirtyPage()
+}
+
+// pinADirtyPage makes the writer fill the freelist during reads, as the thread's did.
+// Ours sleeps while no page is dirty, and never writes one that is pinned.
+func (r *freelistRig) pinADirtyPage() error {
+	page, err := r.pool.Get(r.lab.Ctx, freelistPages)
+	if err != nil {
+		return err
+	}
+	page.Lock()
+	page.MarkDirty(0)
+	page.Unlock()
+	r.unpin = page.Release
+	return nil
 }
 
 func (r *freelistRig) close() error {
+	if r.unpin != nil {
+		r.unpin()
+	}
 	if r.pool == nil {
 		return nil
 	}

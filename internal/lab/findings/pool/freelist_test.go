@@ -30,9 +30,9 @@ func TestFreelistVerdict(t *testing.T) {
 		"as published":                    {8, freelistResults{gain, gain, gain}, []report.Verdict{yes, yes}},
 		"the writer slows a crowd":        {8, freelistResults{gain, loss, gain}, []report.Verdict{no, yes}},
 		"a tie":                           {8, freelistResults{gain, tie, gain}, []report.Verdict{open, yes}},
-		"the writer sits out the reads":   {8, freelistResults{idle, gain, gain}, []report.Verdict{open, yes}},
+		"it spares no sweeping":           {8, freelistResults{idle, gain, gain}, []report.Verdict{yes, no}},
 		"two cores prove nothing":         {2, freelistResults{gain, gain, gain}, []report.Verdict{more, yes}},
-		"but they can count the sweeping": {2, freelistResults{gain, loss, idle}, []report.Verdict{more, no}},
+		"but they can count the sweeping": {2, freelistResults{idle, loss, gain}, []report.Verdict{more, no}},
 	} {
 		assert.Equal(t, c.want, findingstest.Verdicts(judgeFreelist(findings.Machine{Cores: c.cores}, c.results)), name)
 	}

@@ -88,7 +88,7 @@ func (m middleResults) describeCrossover() string {
 		likeness = "cannot be told from the thread's"
 	}
 	return fmt.Sprintf("Here the scan and dynahash cross %s. The thread's crossed between 16 and 32 slots, at about %.0f "+
-		"comparisons on a line through its times. So the crossover here %s; it is a matter of the machine.",
+		"comparisons on a line through its times. So the crossover here %s; it is a matter of the machine and the build.",
 		ours, threadCrossover, likeness)
 }
 
