@@ -6,7 +6,8 @@ import (
 )
 
 // The background is the work that Close cancels and waits for: the writer,
-// prefetches, reads that have outlived their callers, and a Resize.
+// prefetches, reads that have outlived their callers, a Resize, a Prewarm, and the runs
+// of a ViewEach.
 type background struct {
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -47,6 +48,21 @@ func (b *background) stop() {
 	b.cancel()
 	b.mu.Unlock()
 	b.work.Wait()
+}
+
+// untilClose runs a caller's work as background work, which Close ends with ErrClosed.
+func (p *Pool[K]) untilClose(ctx context.Context, work func(context.Context) error) error {
+	if !p.background.enter() {
+		return ErrClosed
+	}
+	defer p.background.leave()
+	bound, cancel := p.background.bind(ctx)
+	defer cancel()
+	err := work(bound)
+	if err != nil && !interrupted(ctx, err) && interrupted(bound, err) {
+		return ErrClosed
+	}
+	return err
 }
 
 // A thrown is a panic on its way from a goroutine of the pool's to the caller for

@@ -35,7 +35,7 @@ func (p *Pool[K]) startWriter() {
 			if p.refill(ctx) == nil {
 				p.cleanAhead(ctx)
 			}
-			p.pruneDirtyList(1) // to empty it, if that can be done
+			p.emptyDirtyList()
 		}
 	})
 }

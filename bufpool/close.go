@@ -46,7 +46,7 @@ func (p *Pool[K]) Close() error {
 		// Pins are counted before the flush: one released between the two could
 		// otherwise hide a change that the flush had missed.
 		leaks := p.closeFrames()
-		if err = errors.Join(leaks, p.writeAll(ctx, p.dirtyList.snapshot(), everyLSN, tryLockAtClose)); err == nil {
+		if err = errors.Join(leaks, p.writeDirty(ctx, everyKey[K](), everyLSN, tryLockAtClose)); err == nil {
 			p.arena.Close()
 			p.policy.Close()
 			p.closing.freed = true

@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"iter"
 
 	"github.com/bufmap/bufmap/internal/reflog"
 	"github.com/bufmap/bufmap/mapping"
@@ -38,15 +39,44 @@ func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 	if p.closing.done.Load() {
 		return ErrClosed
 	}
-	// All are dropped before any is waited for, so none is written during the wait. A
-	// shrink moves pages to lower frames, so going down the loop misses none.
-	var inFlight []*frame
-	frames := p.frames()
-	for i := len(frames) - 1; i >= 0; i-- {
-		if k, ok := p.keyOf(&frames[i]); ok && match(k) {
-			if f := p.drop(k); f != nil && f.state().isBeingDropped() {
-				inFlight = append(inFlight, f)
+	return p.dropAll(ctx, func(yield func(K) bool) {
+		// A shrink moves pages to lower frames, so going down this misses none.
+		frames := p.frames()
+		for i := len(frames) - 1; i >= 0; i-- {
+			if k, ok := p.keyOf(&frames[i]); ok && match(k) && !yield(k) {
+				return
 			}
+		}
+	})
+}
+
+// DropRange is DropFunc for the keys from first to last, both included, in the order
+// that Flush writes. If those two differ only in their last number, it takes time for
+// the range's keys or the pool's frames, whichever are fewer.
+func (p *Pool[K]) DropRange(ctx context.Context, first, last K) error {
+	if p.closing.done.Load() {
+		return ErrClosed
+	}
+	r, err := p.newRange(first, last)
+	if err != nil {
+		return err
+	}
+	n, ok := p.order.Distance(first, last)
+	if !ok || n >= uint64(len(p.frames())) {
+		return p.DropFunc(ctx, func(k K) bool { return p.inRange(r, k) })
+	}
+	return p.dropAll(ctx, func(yield func(K) bool) {
+		for i := uint64(0); i <= n && yield(p.order.Add(first, i)); i++ {
+		}
+	})
+}
+
+// dropAll drops every page before it waits for any, so that none is written meanwhile.
+func (p *Pool[K]) dropAll(ctx context.Context, keys iter.Seq[K]) error {
+	var inFlight []*frame
+	for k := range keys {
+		if f := p.drop(k); f != nil && f.state().isBeingDropped() {
+			inFlight = append(inFlight, f)
 		}
 	}
 	for _, f := range inFlight {

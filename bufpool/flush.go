@@ -30,7 +30,7 @@ func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, eve
 // It first waits for each page that is locked for changing, even a clean one: its
 // record may be in the log already, and its MarkDirty still to come.
 func (p *Pool[K]) FlushBefore(ctx context.Context, lsn uint64) error {
-	for _, slot := range p.dirtyList.snapshot() {
+	for _, slot := range p.dirtyFrames(everyKey[K]()) {
 		if f := p.frame(slot); f.lock.HasWriter() && !p.closing.begun.Load() {
 			if err := waitForLock(ctx, f); err != nil {
 				return err
@@ -47,14 +47,45 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
 	}
-	err := p.writeAll(ctx, p.dirtyList.snapshot(), lsn, waitForLock)
-	p.pruneDirtyList(math.MaxInt)
+	err := p.writeDirty(ctx, everyKey[K](), lsn, waitForLock)
 	return errors.Join(err, p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
+}
+
+// WriteRange writes the dirty pages whose keys are from first to last, both included,
+// and waits for their writes that are in flight. It is Flush for one file of many: it
+// costs what is dirty there, and reports only those pages' failures. It does not call the
+// store's Sync, so the caller must sync the file to make them durable.
+//
+// It waits for the lock of a dirty page, so the caller must hold none in the range.
+func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
+	if p.closing.begun.Load() {
+		return ErrClosed
+	}
+	r, err := p.newRange(first, last)
+	if err != nil {
+		return err
+	}
+	return p.writeDirty(ctx, r, everyLSN, waitForLock)
+}
+
+// writeDirty returns nil once the store has every change up to lsn that the range has now.
+func (p *Pool[K]) writeDirty(ctx context.Context, r keyRange[K], lsn uint64, lock locker) error {
+	fl := &flush[K]{pool: p, keys: r, upTo: lsn}
+	err := fl.run(ctx, p.dirtyFrames(r), lock)
+	p.dirtyFrames(r) // This takes those that are clean now off the list.
+	return err
+}
+
+// writeFrames is writeDirty for whatever the frames hold.
+func (p *Pool[K]) writeFrames(ctx context.Context, frames []mapping.Slot) error {
+	fl := &flush[K]{pool: p, keys: everyKey[K](), upTo: everyLSN}
+	return fl.run(ctx, frames, waitForLock)
 }
 
 // A flush is the writing of many pages.
 type flush[K comparable] struct {
 	pool *Pool[K]
+	keys keyRange[K]
 	upTo uint64 // It is for the pages that have a change with this LSN or a lower.
 	log  logBatch
 
@@ -71,13 +102,11 @@ type locker func(context.Context, *frame) error
 
 func waitForLock(ctx context.Context, f *frame) error { return f.lock.RLockAhead(ctx) }
 
-// writeAll returns nil once the store has every change up to lsn that the frames
-// have now.
-//
-// A pass writes what it can without waiting, and postpones the rest. Between
+// run goes in passes. A pass writes what it can without waiting, and postpones the rest. Between
 // passes, with no write of its own under way, the flush waits for one page.
-func (p *Pool[K]) writeAll(ctx context.Context, frames []mapping.Slot, lsn uint64, lock locker) error {
-	fl := &flush[K]{pool: p, upTo: lsn, log: logBatch{mu: newCtxMutex()}}
+func (fl *flush[K]) run(ctx context.Context, frames []mapping.Slot, lock locker) error {
+	p := fl.pool
+	fl.log.mu = newCtxMutex()
 	var pages []keyedFrame[K]
 	for _, slot := range frames {
 		pages = fl.appendIfDue(pages, p.frame(slot))
@@ -113,8 +142,9 @@ func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K]
 	if !ok {
 		return pages
 	}
-	if s.isWriting() || s.needsWrite() && fl.pool.lsns[f.slot].lowest() <= fl.upTo {
-		pages = append(pages, keyedFrame[K]{key.From[K](f.key), f})
+	k, due := key.From[K](f.key), s.isWriting() || s.needsWrite() && fl.pool.changes[f.slot].lowest() <= fl.upTo
+	if due && fl.pool.inRange(fl.keys, k) {
+		pages = append(pages, keyedFrame[K]{k, f})
 	}
 	fl.pool.finish(f, f.endClaim())
 	return pages
@@ -183,14 +213,13 @@ func (fl *flush[K]) writeAvailable(ctx context.Context, pages []keyedFrame[K]) {
 // waitAndWrite writes f's page if it is due, whatever it has to wait for.
 func (fl *flush[K]) waitAndWrite(ctx context.Context, f *frame, lock locker) {
 	p := fl.pool
-	// Rule 9. A write may fail, or have copied too early, so the frame is looked
-	// at again after it.
-	for p.waitWhile(ctx, f, state.isWriting) == nil {
-		due := fl.appendIfDue(nil, f)
-		if len(due) == 0 {
-			return
-		}
+	for due := fl.appendIfDue(nil, f); len(due) > 0; due = fl.appendIfDue(nil, f) {
+		// Rule 9. A write may fail, or have copied too early, so the frame is looked
+		// at again after it.
 		if f.state().isWriting() {
+			if p.waitWhile(ctx, f, state.isWriting) != nil {
+				return
+			}
 			continue
 		}
 		if err := lock(ctx, f); err != nil {
@@ -212,7 +241,11 @@ func (fl *flush[K]) writeRun(ctx context.Context, run []write[K]) bool {
 	return wrote
 }
 
+// fail notes a failure, unless the frame has come to hold a page beyond the range.
 func (fl *flush[K]) fail(k K, err error) {
+	if !fl.pool.inRange(fl.keys, k) {
+		return
+	}
 	fl.mu.Lock()
 	defer fl.mu.Unlock()
 	fl.failures = append(fl.failures, failure[K]{k, err})

@@ -123,6 +123,14 @@ func (s state) status() policy.Status {
 // needsWrite reports whether the frame has changes that the store should get.
 func (s state) needsWrite() bool { return s&(dirty|valid) == dirty|valid }
 
+// isUnwritten reports whether the frame has changes that the store may lack.
+func (s state) isUnwritten() bool { return s.has(valid) && s.has(dirty|writing) }
+
+// isCached reports whether the frame holds a page. Close gives up those that nobody needs.
+func (s state) isCached() bool {
+	return s.has(valid) && (!s.has(poolClosed) || s.has(pinBits|dirty|writing))
+}
+
 // These are conditions to wait out.
 
 func (s state) isClaimed() bool      { return s.has(claimed) }

@@ -74,3 +74,16 @@ func (p *Pool[K]) claimEmpty() *frame {
 	}
 	return nil
 }
+
+// emptyFrames counts those that claimEmpty could take.
+func (p *Pool[K]) emptyFrames() (n int) {
+	l := &p.freelist
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := 0; i < l.slots.Len() && !p.frame(*l.slots.At(i)).state().has(mapped); i++ {
+		if int(*l.slots.At(i)) < p.size.frames() {
+			n++
+		}
+	}
+	return n
+}

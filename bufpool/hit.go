@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -59,12 +60,29 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 // read must not change the page or keep it. It may fetch or view other pages, as
 // the holder of a read lock may. If it panics, nothing stays held.
 func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) error {
-	return p.view(ctx, nil, k, read)
+	return p.view(ctx, nil, k, read, false)
 }
 
-func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error) error {
-	if p.diverted.Load() != 0 && !p.enter((&request[K]{ring: ring}).op(), k) {
-		return ErrClosed
+// TryView is View for a page that can be served at once, and reports whether it called
+// read. It never reads the store, and never waits: not for a read, nor for a lock.
+func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
+	return p.view(context.Background(), nil, k, func(page []byte) error {
+		read(page)
+		return nil
+	}, true) == nil
+}
+
+// errWouldWait tells TryView that the page was not served. No caller sees it.
+var errWouldWait = errors.New("bufpool: the page cannot be served at once")
+
+func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, try bool) error {
+	if p.diverted.Load() != 0 {
+		if try {
+			return p.tryViewPinned(k, read)
+		}
+		if !p.enter((&request[K]{ring: ring}).op(), k) {
+			return ErrClosed
+		}
 	}
 	// Get has these lines too. A function of them would not inline.
 	var slot mapping.Slot
@@ -104,6 +122,9 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 			p.counts.hits.Add(int64((free | viewsHigh) >> viewShift))
 		}
 	}
+	if try {
+		return p.tryViewPinned(k, read)
+	}
 	return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
 }
 
@@ -119,35 +140,42 @@ func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Sl
 	if err != nil {
 		return err
 	}
-	f := page.frame
-	f.lock.RLock()
+	page.frame.lock.RLock()
+	return p.viewLocked(r, page.frame, read)
+}
+
+// tryViewPinned is the slow path of TryView. Only a hit is recorded: after a miss, the
+// View or the Put that follows stands for the reference.
+func (p *Pool[K]) tryViewPinned(k K, read func([]byte) error) error {
+	slot, found := p.mapper.Lookup(k)
+	if !found || p.closing.begun.Load() {
+		return errWouldWait
+	}
+	f, r := p.frame(slot), request[K]{key: k}
+	if f.pin()&(valid|draining|poolClosed|pinsHigh) != valid || f.key != p.words(k) || !f.lock.TryRLock() {
+		p.unpin(f)
+		return errWouldWait
+	}
+	p.noteUse(&r, f)
+	p.countHit(f)
+	return p.viewLocked(&r, f, func(page []byte) error {
+		p.record(reflog.Get, k)
+		return read(page)
+	})
+}
+
+// viewLocked shows the page of f, which is pinned and read-locked, and lets go of both.
+func (p *Pool[K]) viewLocked(r *request[K], f *frame, read func([]byte) error) error {
 	defer func() {
 		f.lock.RUnlock()
 		p.unpin(f)
 	}()
-	// Rule 12. A miss sets no bias, since many a page is evicted without a hit.
-	if s := f.state(); slot != mapping.NoSlot && !s.has(readerBias) && (!s.has(onDirtyList) || s.hits()%hitsPerBias == 0) {
+	// Rule 12. A first use sets no bias, since many a page is evicted without a second.
+	if s := f.state(); !r.firstUse && !s.has(readerBias) && (!s.has(onDirtyList) || s.hits()%hitsPerBias == 0) {
 		pause(beforeBias)
 		f.setBias()
 	}
 	return read(p.bytes(f))
-}
-
-// Create returns the page, pinned, zeroed and dirty, without reading it. Like
-// [os.Create] it discards whatever the key held, in the pool or in the store.
-// The zeros may be written at any time, so the log must already allow for the
-// loss of the old contents; or else use [Pool.CreateLocked].
-//
-// If the pool has the page, Create waits for its lock as Lock does, whatever
-// becomes of ctx. The caller must not hold that lock.
-func (p *Pool[K]) Create(ctx context.Context, k K) (Page[K], error) {
-	return p.lookUpAndFetch(ctx, &request[K]{key: k, create: true})
-}
-
-// CreateLocked is Create and Lock in one step, so that neither a reader nor a
-// write can see the page before its Unlock.
-func (p *Pool[K]) CreateLocked(ctx context.Context, k K) (Page[K], error) {
-	return p.lookUpAndFetch(ctx, &request[K]{key: k, create: true, locked: true})
 }
 
 // lookUpAndFetch is a fetch that has no fast path.
@@ -184,11 +212,7 @@ func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
 		}
 		return p.lookAgainAfter(ctx, f, state.isDraining)
 	}
-	if p.prefetcher.use(f) {
-		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
-	} else if r.ring == nil {
-		policy.Touch(&p.usage, f.slot)
-	}
+	p.noteUse(r, f)
 	if !s.has(valid) {
 		switch takeOver, err := p.awaitRead(ctx, r, f); {
 		case err != nil:
@@ -199,12 +223,28 @@ func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
 		}
 	}
 	if r.create {
-		return p.recreate(r, f)
+		return p.overwrite(r, f)
 	}
+	if !r.readAhead || !r.firstUse {
+		p.countHit(f)
+	}
+	return nil
+}
+
+// noteUse tells the policy of a slow hit on f, which is pinned.
+func (p *Pool[K]) noteUse(r *request[K], f *frame) {
+	if p.prefetcher.use(f) {
+		r.firstUse = true
+		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
+	} else if r.ring == nil {
+		policy.Touch(&p.usage, f.slot)
+	}
+}
+
+func (p *Pool[K]) countHit(f *frame) {
 	if f.countHit().has(hitsHigh) {
 		p.counts.hits.Add(f.takeHits())
 	}
-	return nil
 }
 
 func (p *Pool[K]) lookAgainAfter(ctx context.Context, f *frame, condition func(state) bool) error {
@@ -212,20 +252,4 @@ func (p *Pool[K]) lookAgainAfter(ctx context.Context, f *frame, condition func(s
 		return err
 	}
 	return errLookAgain
-}
-
-// recreate is a Create of a page that f holds. It keeps f's pin only if it returns nil.
-func (p *Pool[K]) recreate(r *request[K], f *frame) error {
-	p.lock(f)
-	if f.state().has(dropped) { // Rule 8: the lock may have taken long.
-		f.lock.Unlock()
-		p.unpin(f)
-		return ErrDropped
-	}
-	clear(p.bytes(f))
-	p.markDirty(f, 0)
-	if !r.locked {
-		f.lock.Unlock()
-	}
-	return nil
 }

@@ -48,7 +48,7 @@ func (fl *flush[K]) highestAhead() (lsn uint64) {
 	for _, run := range fl.runs[from:] {
 		for _, page := range run {
 			if f := page.frame; f.lock.TryRLockAhead() {
-				lsn = max(lsn, p.lsns[f.slot].highest.Load())
+				lsn = max(lsn, p.changes[f.slot].highest.Load())
 				f.lock.RUnlock()
 			}
 		}

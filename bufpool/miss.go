@@ -23,9 +23,15 @@ import (
 
 // A request is what a fetch was asked for.
 type request[K comparable] struct {
-	key            K
+	key  K
+	ring *Ring[K] // nil outside a ring
+	// create asks for no read: the page is to have the contents, or else zeros and be dirty.
 	create, locked bool
-	ring           *Ring[K] // nil outside a ring
+	contents       []byte
+	// readAhead is set if ViewEach has counted a miss of the page already.
+	readAhead bool
+	// firstUse is a result: the page was read for this fetch, or prefetched.
+	firstUse bool
 }
 
 func (r *request[K]) origin() policy.Origin {
@@ -129,6 +135,9 @@ func (p *Pool[K]) claim(f *frame, needs state) (old state, ok bool) {
 		return old, false
 	}
 	p.prefetcher.forget(f)
+	if old.has(onDirtyList) {
+		p.removeFromDirtyList(f)
+	}
 	return old, true
 }
 
@@ -136,7 +145,6 @@ func (p *Pool[K]) claim(f *frame, needs state) (old state, ok bool) {
 func (p *Pool[K]) insert(f *frame, k K) bool {
 	if p.size.includes(f) { // Rule 15.
 		f.key = p.words(k)
-		p.lsns[f.slot].reset()
 		if _, outcome := p.mapper.Insert(k, f.slot); outcome == mapping.Inserted {
 			return true
 		}
@@ -158,6 +166,7 @@ func (p *Pool[K]) publish(f *frame, k K, phase state) {
 // load fills f, which is pinned and reading, on the caller's goroutine. It keeps the
 // pin only if it returns nil.
 func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error) {
+	r.firstUse = true
 	var outcome state
 	handedOn := false
 	// Deferred, so that a store that panics strands no waiter.
@@ -182,6 +191,9 @@ func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error)
 	switch {
 	case f.state().has(poolClosed):
 		return ErrClosed
+	case r.contents != nil:
+		copy(p.bytes(f), r.contents)
+		outcome = valid
 	case r.create:
 		if r.locked {
 			p.lock(f)

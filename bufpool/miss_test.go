@@ -46,7 +46,7 @@ func (c *textbookClock) use(k uint64) {
 func TestEvictionIsTheTextbookClock(t *testing.T) {
 	const size = 20
 	r := newRig(t, clocked(frames(size)))
-	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}, stats: Stats{Frames: size}}
+	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}, stats: Stats{Frames: size, Cached: size}}
 	keys := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 200)
 	for range 5000 {
 		k := keys.Uint64()

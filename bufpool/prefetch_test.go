@@ -25,7 +25,7 @@ func TestPrefetchReadsRunsInTheBackground(t *testing.T) {
 		}
 		assert.Equal(t, 5*time.Millisecond, time.Since(start))
 		assert.Len(t, store.made(), 256/maxRunPages)
-		assert.Equal(t, Stats{Hits: 256, Prefetched: 256, Frames: defaultFrames}, p.Stats())
+		assert.Equal(t, Stats{Hits: 256, Prefetched: 256, Frames: defaultFrames, Cached: 256}, p.Stats())
 	})
 }
 

@@ -46,6 +46,8 @@ func (p *Pool[K]) record(op reflog.Op, k K) {
 
 func (r *request[K]) op() reflog.Op {
 	switch {
+	case r.contents != nil:
+		return reflog.Get
 	case r.ring != nil && r.create:
 		return reflog.RingCreate
 	case r.ring != nil:

@@ -32,17 +32,7 @@ func (p *Pool[K]) Resize(ctx context.Context, frames int) error {
 	if err := errtext.InRange("bufpool: the number of frames, which MaxFrames limits,", frames, 1, len(p.arena.Headers)); err != nil {
 		return err
 	}
-	if !p.background.enter() {
-		return ErrClosed
-	}
-	defer p.background.leave()
-	bound, cancel := p.background.bind(ctx)
-	defer cancel()
-	err := p.resize(bound, frames)
-	if err != nil && !interrupted(ctx, err) && interrupted(bound, err) {
-		return ErrClosed
-	}
-	return err
+	return p.untilClose(ctx, func(ctx context.Context) error { return p.resize(ctx, frames) })
 }
 
 func (p *Pool[K]) resize(ctx context.Context, frames int) error {

@@ -129,7 +129,7 @@ func checkAtRest(t *testing.T, p *Pool[uint64]) {
 	assert.Zero(t, p.frameQueue.length.Load())
 	assert.Zero(t, p.frameQueue.starved.Load())
 	assert.Empty(t, p.frameQueue.pages)
-	for _, slot := range p.dirtyList.snapshot() {
+	for _, slot := range p.dirtyFrames(everyKey[uint64]()) {
 		assert.True(t, p.frame(slot).state().has(onDirtyList))
 	}
 }

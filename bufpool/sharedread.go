@@ -132,7 +132,7 @@ func (p *Pool[K]) handOn(ended context.Context, f *frame, k K) bool {
 		defer func() { p.finish(f, f.endRead(outcome)) }()
 		p.counts.mine().misses.Add(1)
 		if t := catch(func() {
-			if p.readPage(ctx, f, k) == nil {
+			if p.readRun(ctx, []*frame{f}) == nil {
 				outcome = valid
 			}
 		}); t != nil {
@@ -150,12 +150,4 @@ func (p *Pool[K]) readFailed(ctx context.Context, f *frame, k K, err error) erro
 		p.sharedReads.fail(f, err)
 	}
 	return err
-}
-
-// readPage fills f, which is reading.
-func (p *Pool[K]) readPage(ctx context.Context, f *frame, k K) error {
-	if err := p.store.ReadPage(ctx, k, p.bytes(f)); err != nil {
-		return p.readFailed(ctx, f, k, err)
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package bufpool
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -42,7 +41,7 @@ func (p *Pool[K]) shrink(ctx context.Context, frames int) error {
 			p.grow(old)
 		}
 	}()
-	if err := p.writeAll(ctx, slotsOf(slices.Concat(sh.left, sh.targets)), everyLSN, waitForLock); err != nil {
+	if err := p.writeFrames(ctx, slotsOf(slices.Concat(sh.left, sh.targets))); err != nil {
 		return err
 	}
 	sh.left = slices.DeleteFunc(sh.left, sh.vacate)
@@ -78,23 +77,6 @@ func (p *Pool[K]) planShrink(frames int) *shrink[K] {
 		}
 	}
 	return sh
-}
-
-// hottestFirst sorts the first so many frames. Ties go to the lower number, and pages
-// that cannot be evicted now count as the hottest.
-func (p *Pool[K]) hottestFirst(frames int) []mapping.Slot {
-	const heats = math.MaxUint8 + 3
-	var byHeat [heats][]mapping.Slot
-	for slot := range mapping.Slot(frames) {
-		heat := 0
-		if s := p.frame(slot).state(); s.has(valid) && s.has(pinBits|writeFailed) {
-			heat = heats - 1
-		} else if s.has(mapped) {
-			heat = 1 + int(p.policy.Heat(slot))
-		}
-		byHeat[heats-1-heat] = append(byHeat[heats-1-heat], slot)
-	}
-	return slices.Concat(byHeat[:]...)
 }
 
 // slotsOf leaves out the frames that are nil.
@@ -140,7 +122,7 @@ func (sh *shrink[K]) drain(ctx context.Context, pages []keyedFrame[K], limit tim
 		}
 	}
 	unused := p.awaitUnused(ctx, drained, limit)
-	if err := p.writeAll(ctx, slotsOf(unused), everyLSN, waitForLock); err != nil {
+	if err := p.writeFrames(ctx, slotsOf(unused)); err != nil {
 		return err
 	}
 	for _, page := range pages {

@@ -1,18 +1,21 @@
 package bufpool
 
 import (
+	"iter"
 	"sync/atomic"
 
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
 // Stats counts what a pool has done since New, and what it holds now. Only the
-// last three counts ever fall.
+// last four counts ever fall.
 type Stats struct {
-	// Hits is the calls of Get and View that were served without a read of their own.
+	// Hits is the calls of Get and the Views of every kind that were served without a read of their own.
 	// While fetches are running it is approximate.
 	Hits int64
-	// Misses is the reads that fetches asked of the store, failed ones included.
+	// Misses is the pages that fetches, ViewEach and Prewarm read from the store, and the
+	// reads of single pages by fetches that failed.
 	Misses int64
 	// Evictions is the pages that gave up their frame to another.
 	Evictions int64
@@ -31,6 +34,8 @@ type Stats struct {
 	// Frames is the pool's size. Dirty is the frames with changes that the store
 	// lacks, and Pinned those that callers have pinned or are viewing.
 	Frames, Dirty, Pinned int64
+	// Cached is the frames that hold a page.
+	Cached int64
 }
 
 type counters struct {
@@ -77,7 +82,10 @@ func (p *Pool[K]) Stats() Stats {
 	for i := range frames {
 		s := frames[i].state()
 		hits += s.hits()
-		if s.has(valid) && s.has(dirty|writing) {
+		if s.isCached() {
+			stats.Cached++
+		}
+		if s.isUnwritten() {
 			stats.Dirty++
 		}
 		if s.pins() > 0 || views[frames[i].slot] > 0 {
@@ -86,4 +94,35 @@ func (p *Pool[K]) Stats() Stats {
 	}
 	stats.Hits = int64(storeMax(&c.hitsReported, uint64(max(hits, 0))))
 	return stats
+}
+
+// PageInfo describes a cached page.
+type PageInfo struct {
+	// Dirty is set if the page has changes that the store lacks.
+	Dirty bool
+	// Pins is the Pages that are not yet released, and the Views and fetches under way.
+	Pins int
+}
+
+// All yields the cached pages, in no order, and counts as no use of them. It holds
+// nothing while it yields, so the loop may call the pool. It is no snapshot: a page that
+// comes, goes or is moved by a shrink meanwhile may be left out, or yielded twice.
+//
+// After a Close that failed it yields the pages that are pinned or dirty.
+func (p *Pool[K]) All() iter.Seq2[K, PageInfo] {
+	return func(yield func(K, PageInfo) bool) {
+		frames, views := p.frames(), p.hazards.counts()
+		for i := range frames {
+			f := &frames[i]
+			s, ok := p.inspect(f)
+			if !ok {
+				continue
+			}
+			k := key.From[K](f.key)
+			p.finish(f, f.endClaim())
+			if s.isCached() && !yield(k, PageInfo{Dirty: s.isUnwritten(), Pins: s.pins() + views[f.slot]}) {
+				return
+			}
+		}
+	}
 }

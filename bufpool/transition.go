@@ -15,7 +15,7 @@ import (
 //	empty, valid or unread,  claimForReuse   claimed
 //	  if idle and clean
 //	claimed                  cancelClaim     what it was: a View has the page (rule 14)
-//	claimed                  publish         reading and pinned; queued; or valid, after a move
+//	claimed                  publish         reading; queued; or valid, after a move
 //	claimed                  discard         dropped
 //	queued or unread         beginRead       reading
 //	queued                   cancelRead      unread
@@ -118,6 +118,7 @@ func (f *frame) cancelClaim(old state) state {
 const (
 	toRead     = reading + onePin
 	toPrefetch = queued | prefetched
+	toPrewarm  = reading
 	moved      = valid
 )
 
@@ -211,6 +212,10 @@ func (f *frame) markClosed() state   { return f.must(transition{sets: poolClosed
 // leaveDirtyList refuses a pinned frame, which may be locked for changing.
 func (f *frame) leaveDirtyList() bool {
 	return f.may(transition{needs: onDirtyList, bars: dirty | writing | pinBits, clears: onDirtyList})
+}
+
+func (f *frame) leaveDirtyListForReuse() bool {
+	return f.may(transition{needs: onDirtyList | claimed, bars: mapped, clears: onDirtyList})
 }
 
 // What follows a transition.

@@ -26,9 +26,8 @@ func (o Order[K]) Compare(a, b K) int {
 // Follows reports whether next is k with one added to its last number. A number
 // that wraps round does not follow.
 func (o Order[K]) Follows(k, next K) bool {
-	last := len(o.fields) - 1
-	from, to := o.fields[last].rank(unsafe.Pointer(&k)), o.fields[last].rank(unsafe.Pointer(&next))
-	return to > from && to-from == 1 && Order[K]{o.fields[:last]}.Compare(k, next) == 0
+	n, ok := o.Distance(k, next)
+	return ok && n == 1
 }
 
 // rank is the field's value, shifted so that signed ones compare as unsigned.
@@ -37,4 +36,41 @@ func (f field) rank(p unsafe.Pointer) uint64 {
 		return f.value(p) ^ 1<<63
 	}
 	return f.value(p)
+}
+
+// Distance returns how far b's last number is beyond a's, if their other numbers are equal.
+func (o Order[K]) Distance(a, b K) (n uint64, ok bool) {
+	last := len(o.fields) - 1
+	from, to := o.fields[last].rank(unsafe.Pointer(&a)), o.fields[last].rank(unsafe.Pointer(&b))
+	return to - from, to >= from && Order[K]{o.fields[:last]}.Compare(a, b) == 0
+}
+
+// Add returns k with n added to its last number, which may wrap round.
+func (o Order[K]) Add(k K, n uint64) K {
+	f := o.fields[len(o.fields)-1]
+	f.set(unsafe.Pointer(&k), f.value(unsafe.Pointer(&k))+n)
+	return k
+}
+
+// RoundDown returns the first key of k's block, when last numbers go in blocks of so
+// many. That must be a power of two, and is taken as 128 for a last number of one byte.
+func (o Order[K]) RoundDown(k K, block uint64) K {
+	f := o.fields[len(o.fields)-1]
+	block = min(block, 1<<(8*f.size-1)) // The sign stays.
+	f.set(unsafe.Pointer(&k), f.value(unsafe.Pointer(&k))&^(block-1))
+	return k
+}
+
+// set stores as much of the value as the field holds.
+func (f field) set(p unsafe.Pointer, value uint64) {
+	switch p = unsafe.Add(p, f.offset); f.size {
+	case 1:
+		*(*uint8)(p) = uint8(value)
+	case 2:
+		*(*uint16)(p) = uint16(value)
+	case 4:
+		*(*uint32)(p) = uint32(value)
+	default:
+		*(*uint64)(p) = value
+	}
 }

@@ -25,3 +25,23 @@ func TestOrderGoesByFieldsAndCountsInTheLast(t *testing.T) {
 	assert.False(t, OrderOf[uint8]().Follows(math.MaxUint8, 0))
 	assert.True(t, OrderOf[uint64]().Follows(7, 8))
 }
+
+func TestOrderCountsInTheLastNumber(t *testing.T) {
+	type page struct {
+		File  uint16
+		Block int32
+	}
+	o := OrderOf[page]()
+	assert.Equal(t, page{7, 2}, o.Add(page{7, -3}, 5))
+	n, ok := o.Distance(page{7, -3}, page{7, 2})
+	assert.True(t, ok)
+	assert.EqualValues(t, 5, n)
+	for _, other := range []page{{7, -4}, {8, 2}} {
+		_, ok = o.Distance(page{7, -3}, other)
+		assert.False(t, ok)
+	}
+	assert.Equal(t, page{7, -1024}, o.RoundDown(page{7, -3}, 1024))
+	assert.Equal(t, page{7, 1024}, o.RoundDown(page{7, 2047}, 1024))
+	assert.EqualValues(t, -128, OrderOf[int8]().RoundDown(-3, 1024))
+	assert.Equal(t, uint64(1<<63), OrderOf[uint64]().RoundDown(1<<63+5, 1024))
+}

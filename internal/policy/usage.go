@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/arena"
 	"github.com/bufmap/bufmap/mapping"
@@ -42,6 +43,9 @@ func Touch[S ~uint32](u *Usage, frame S) {
 		count.CompareAndSwap(n, n+1)
 	}
 }
+
+// Address returns where the frame's count lies, for a prefetch instruction.
+func (u *Usage) Address(frame mapping.Slot) uintptr { return uintptr(unsafe.Pointer(&u.counts[frame])) }
 
 func (u *Usage) move(from, to mapping.Slot) { u.counts[to].Store(u.counts[from].Swap(0)) }
 

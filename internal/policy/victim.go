@@ -141,6 +141,9 @@ func (a *adaptive) Among(bank []mapping.Slot, limit Status, origin Origin) mappi
 func (a *adaptive) Heat(frame mapping.Slot) uint8 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if r := &a.records[frame]; a.hits(frame) == 0 && (r.stage == fresh || r.stage == ghostPending) {
+		return uint8(a.ranking[r.cellAt(0)]) // To be fresh is no sign of use to come.
+	}
 	return uint8(a.heat(frame))
 }
 

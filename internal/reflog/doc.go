@@ -12,4 +12,12 @@
 // as the pool did. A [mapping.Tag] is written key=tag.
 //
 // A [Writer] makes a recording. [ParseHeader] and [Header.ParseLine] read one.
+//
+// A dump, which lists a pool's pages, is a line that counts them and then a recording
+// with a get for each. It is whole if it has so many, and the last ends in a newline.
+//
+//	bufmap-dump 1 pages=2
+//	bufmap-references 1 page-size=4096 key=u64@0
+//	get 7
+//	get 3
 package reflog

@@ -44,16 +44,22 @@ type Header struct {
 	IsTag    bool         // the key is a mapping.Tag
 }
 
-func (h Header) String() string {
-	layout := tagKey
-	if !h.IsTag {
-		numbers := make([]string, len(h.Numbers))
-		for i, n := range h.Numbers {
-			numbers[i] = formatNumber(n)
-		}
-		layout = strings.Join(numbers, ",")
+func headerOf[K comparable](pageSize int) Header {
+	_, isTag := any(*new(K)).(mapping.Tag)
+	return Header{PageSize: pageSize, Numbers: key.OrderOf[K]().Numbers(), IsTag: isTag}
+}
+
+func (h Header) String() string { return fmt.Sprintf(headerFormat, version, h.PageSize, h.layout()) }
+
+func (h Header) layout() string {
+	if h.IsTag {
+		return tagKey
 	}
-	return fmt.Sprintf(headerFormat, version, h.PageSize, layout)
+	numbers := make([]string, len(h.Numbers))
+	for i, n := range h.Numbers {
+		numbers[i] = formatNumber(n)
+	}
+	return strings.Join(numbers, ",")
 }
 
 func formatNumber(n key.Number) string {

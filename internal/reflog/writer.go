@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/bufmap/bufmap/internal/key"
-	"github.com/bufmap/bufmap/mapping"
 )
 
 const (
@@ -33,11 +32,9 @@ type Writer[K comparable] struct {
 // NewWriter starts a recording, and does not yet call w. It panics with rule 1's
 // error if K is no key.
 func NewWriter[K comparable](w io.Writer, pageSize int) *Writer[K] {
-	order := key.OrderOf[K]()
-	_, isTag := any(*new(K)).(mapping.Tag)
-	header := Header{PageSize: pageSize, Numbers: order.Numbers(), IsTag: isTag}
+	header := headerOf[K](pageSize)
 	pending := append(make([]byte, 0, bufferSize), header.String()+"\n"...)
-	return &Writer[K]{order: order, numbers: header.Numbers, w: w, pending: pending}
+	return &Writer[K]{order: key.OrderOf[K](), numbers: header.Numbers, w: w, pending: pending}
 }
 
 // Append records a call. It returns false once the io.Writer has failed or

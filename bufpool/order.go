@@ -1,6 +1,11 @@
 package bufpool
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
+
+// This file puts keys in order: into the runs that go to the store, and into ranges.
 
 // A run is at most so many pages, and so many bytes unless one page is larger.
 const (
@@ -34,4 +39,23 @@ type keyedFrame[K comparable] struct {
 func (p *Pool[K]) sortIntoRuns(pages []keyedFrame[K]) [][]keyedFrame[K] {
 	slices.SortFunc(pages, func(a, b keyedFrame[K]) int { return p.order.Compare(a.key, b.key) })
 	return runsOf(p, pages, func(page keyedFrame[K]) K { return page.key })
+}
+
+// A keyRange is the keys from first to last, in the order that Flush writes.
+type keyRange[K comparable] struct {
+	first, last K
+	every       bool // key, whatever those two are
+}
+
+func everyKey[K comparable]() keyRange[K] { return keyRange[K]{every: true} }
+
+func (p *Pool[K]) newRange(first, last K) (keyRange[K], error) {
+	if p.order.Compare(first, last) > 0 {
+		return keyRange[K]{}, fmt.Errorf("bufpool: the range is reversed: its first key, %v, comes after its last, %v", first, last)
+	}
+	return keyRange[K]{first: first, last: last}, nil
+}
+
+func (p *Pool[K]) inRange(r keyRange[K], k K) bool {
+	return r.every || p.order.Compare(r.first, k) <= 0 && p.order.Compare(k, r.last) <= 0
 }

@@ -1,0 +1,18 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// func Prefetch(addresses []uintptr)
+TEXT ·Prefetch(SB), NOSPLIT, $0-24
+	MOVD addresses_base+0(FP), R0
+	MOVD addresses_len+8(FP), R1
+
+next:
+	CBZ    R1, done
+	SUB    $1, R1
+	MOVD.P 8(R0), R2
+	PRFM   (R2), PLDL1KEEP
+	B      next
+
+done:
+	RET
