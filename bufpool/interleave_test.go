@@ -10,18 +10,19 @@ import (
 // page A. Two viewers and a writer want A, an evictor wants the frame for page B,
 // one goroutine drops A, and one shrinks the pool so that the frame must go. Each
 // step is one atomic operation, and every order of the steps is tried.
+// schedule_test.go forces the orders that matter on the real pool.
 
 // A world is the shared memory, and where each actor has got to.
 type world struct {
 	// The frame's state word.
-	pins                               int8
-	valid, mapped, claimed, dead, open bool
+	pins                                  int8
+	valid, mapped, claimed, dropped, bias bool
 
 	readLocks   int8
 	writeLocked bool
 	key         byte // of the frame
 	inMapper    byte // the key that leads to the frame, or 0
-	posts       [2]bool
+	hazards     [2]bool
 	usable      bool // the frame is within the pool's size
 
 	// What a correct protocol keeps apart.
@@ -58,8 +59,8 @@ func do(change func(w *world, me int)) move {
 	}
 }
 
-func (w *world) idle() bool   { return w.pins == 0 && !w.claimed && !w.dead }
-func (w *world) posted() bool { return w.posts[0] || w.posts[1] }
+func (w *world) idle() bool      { return w.pins == 0 && !w.claimed && !w.dropped }
+func (w *world) protected() bool { return w.hazards[0] || w.hazards[1] }
 
 func (w *world) require(condition bool, fault string) {
 	if !condition && w.fault == "" {
@@ -94,12 +95,13 @@ var (
 type omission string
 
 func viewerMoves(without omission) []move {
-	post := do(func(w *world, me int) { w.posts[me] = true })
+	publish := do(func(w *world, me int) { w.hazards[me] = true })
+	checkLock := do(func(w *world, me int) { w.saw[me] = !w.writeLocked || without == "11: checking the lock" })
 	check := do(func(w *world, me int) {
-		w.saw[me] = (w.valid || without == "11: checking valid") && (w.open || without == "11: checking open")
+		w.saw[me] = w.saw[me] && (w.valid || without == "11: checking valid") && (w.bias || without == "11: checking the bias")
 	})
-	if without == "11: posting first" {
-		post, check = check, post
+	if without == "11: publishing first" {
+		publish, checkLock, check = checkLock, check, publish
 	}
 	lock := func(w *world, _ int) int {
 		if w.writeLocked {
@@ -108,21 +110,21 @@ func viewerMoves(without omission) []move {
 		w.readLocks++
 		return next
 	}
-	open := do(func(w *world, _ int) { w.open = true })
-	if without == "12: opening under the lock" {
-		lock, open = open, lock
+	bias := do(func(w *world, _ int) { w.bias = true })
+	if without == "12: biasing under the lock" {
+		lock, bias = bias, lock
 	}
 	moves := []move{
-		lookUpA, post, check,
+		lookUpA, publish, checkLock, check,
 		func(w *world, me int) int {
 			return when(w.saw[me] && (w.key == 'A' || without == "11: checking the key"), next, 4)
 		},
 		beginRead, endRead,
-		func(w *world, me int) int { w.posts[me] = false; return quit },
-		do(func(w *world, me int) { w.posts[me] = false }),
+		func(w *world, me int) int { w.hazards[me] = false; return quit },
+		do(func(w *world, me int) { w.hazards[me] = false }),
 	}
 	moves = append(moves, pinA...)
-	return append(moves, lock, open, beginRead, endRead, do(func(w *world, _ int) { w.readLocks-- }), unpinMove)
+	return append(moves, lock, bias, beginRead, endRead, do(func(w *world, _ int) { w.readLocks-- }), unpinMove)
 }
 
 func writerMoves(without omission) []move {
@@ -134,10 +136,11 @@ func writerMoves(without omission) []move {
 			w.writeLocked = true
 			return next
 		},
-		do(func(w *world, me int) { w.saw[me], w.open = w.open, w.open && without == "13: closing" }),
+		do(func(w *world, me int) { w.saw[me] = w.bias }),
 		func(w *world, me int) int {
-			return when(w.saw[me] && w.posted() && without != "13: waiting", stay, next)
+			return when(w.saw[me] && w.protected() && without != "13: waiting", stay, next)
 		},
+		do(func(w *world, _ int) { w.bias = false }),
 		do(func(w *world, _ int) { w.beginChange() }),
 		do(func(w *world, _ int) { w.changing, w.content = false, 'A' }),
 		do(func(w *world, _ int) { w.writeLocked = false }),
@@ -148,7 +151,7 @@ func writerMoves(without omission) []move {
 func claimMoves(without omission) []move {
 	return []move{
 		func(w *world, _ int) int {
-			if !w.idle() || without == "14: claiming first" && w.open && w.posted() {
+			if !w.idle() || without == "14: claiming first" && w.bias && w.protected() {
 				return stay
 			}
 			return next
@@ -161,7 +164,7 @@ func claimMoves(without omission) []move {
 			return next
 		},
 		func(w *world, _ int) int {
-			return when(w.open && w.posted() && without != "14: looking" && without != "14: claiming first", next, 2)
+			return when(w.bias && w.protected() && without != "14: looking" && without != "14: claiming first", next, 2)
 		},
 		func(w *world, me int) int { w.claimed, w.valid = false, w.saw[me]; return -3 },
 		do(func(w *world, _ int) { w.mapped, w.inMapper = false, 0 }),
@@ -173,11 +176,11 @@ func evictorMoves(without omission) []move {
 		func(w *world, _ int) int { return when(w.usable || without == "15: checking the size", 2, next) },
 		func(w *world, _ int) int { w.claimed = false; return quit },
 		do(func(w *world, _ int) { w.key, w.inMapper = 'B', 'B' }),
-		do(func(w *world, _ int) { w.claimed, w.open, w.mapped, w.pins = false, false, true, w.pins+1 }),
+		do(func(w *world, _ int) { w.claimed, w.bias, w.mapped, w.pins = false, false, true, w.pins+1 }),
 		do(func(w *world, _ int) { w.beginChange() }),
 		do(func(w *world, _ int) { w.changing, w.content, w.valid = false, 'B', true }),
-		// It then views B, which opens the frame. Nobody writes B.
-		do(func(w *world, _ int) { w.open = true }),
+		// It then views B, which sets the bias. Nobody writes B.
+		do(func(w *world, _ int) { w.bias = true }),
 		unpinMove)
 }
 
@@ -188,7 +191,7 @@ func dropMoves(without omission) []move {
 			if w.claimed || !w.mapped || w.key != 'A' {
 				return when(w.claimed, stay, quit)
 			}
-			w.valid, w.dead = false, true
+			w.valid, w.dropped = false, true
 			return next
 		},
 		do(func(w *world, _ int) { w.mapped, w.inMapper = false, 0 }),
@@ -196,7 +199,7 @@ func dropMoves(without omission) []move {
 			if w.pins > 0 {
 				return stay
 			}
-			w.dead, w.open = false, w.open && without != "12: staying open after a drop"
+			w.dropped, w.bias = false, w.bias && without != "12: keeping the bias after a drop"
 			return next
 		},
 	}
@@ -259,9 +262,9 @@ func TestEveryInterleavingIsSafe(t *testing.T) {
 
 	const wrong, changed, released = "a reader got the wrong bytes", "a page changed under its reader", "released memory was used"
 	for _, without := range []omission{
-		"11: posting first", "11: checking valid", "11: checking open", "11: checking the key",
-		"12: opening under the lock", "12: staying open after a drop",
-		"13: closing", "13: waiting", "14: looking", "14: claiming first",
+		"11: publishing first", "11: checking valid", "11: checking the bias", "11: checking the key",
+		"12: biasing under the lock", "12: keeping the bias after a drop",
+		"11: checking the lock", "13: waiting", "14: looking", "14: claiming first",
 		"15: checking the size", "15: claiming",
 	} {
 		fault, _ := explore(without)

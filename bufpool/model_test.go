@@ -1,11 +1,13 @@
 package bufpool
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -170,6 +172,41 @@ func (m *model) view(ctx context.Context, view func(context.Context, uint64, fun
 	m.ok(nest(keys))
 }
 
+// stream views a range of pages, none of which may be replaced meanwhile.
+func (m *model) stream(ctx context.Context, each viewEach, first, last uint64) {
+	keys := keysFrom(first, int(last-first+1))
+	for _, k := range keys {
+		m.pages[k].gate.RLock()
+		defer m.pages[k].gate.RUnlock()
+	}
+	m.ok(each(ctx, slices.Values(keys), func(k uint64, page []byte) error {
+		m.expectBytes(page, k)
+		return nil
+	}))
+}
+
+// put gives the pool the store's copy of a page, once that is the newest.
+func (m *model) put(ctx context.Context, k uint64) {
+	m.pages[k].gate.Lock()
+	defer m.pages[k].gate.Unlock()
+	if m.ok(m.pool.WriteRange(ctx, k, k)) {
+		require.Equal(m.t, m.pages[k].version.Load(), m.store.version(k))
+		m.ok(m.pool.Put(ctx, k, stamped(k, m.store.version(k))))
+	}
+	m.pool.TryView(k, func(page []byte) { m.expectBytes(page, k) })
+}
+
+// restart dumps the pool, and reads the dump and every other page into its empty frames.
+func (m *model) restart(ctx context.Context) {
+	var dump bytes.Buffer
+	require.NoError(m.t, m.pool.Dump(&dump))
+	m.ok(m.pool.Prewarm(ctx, &dump))
+	m.ok(m.pool.Prewarm(ctx, dumpOf(m.t, keysFrom(0, modelKeys)...)))
+	for k := range m.pool.All() {
+		m.pool.TryView(k, func(page []byte) { versionIn(m.t, page, k) })
+	}
+}
+
 // stray reads a page that may be being replaced. It may get either life of it,
 // but never another page.
 func (m *model) stray(ctx context.Context, k uint64) {
@@ -210,6 +247,8 @@ func (m *model) replace(ctx context.Context, k uint64, byMatch bool) {
 	if byMatch {
 		create = m.pool.CreateLocked
 		m.ok(m.pool.DropFunc(ctx, func(other uint64) bool { return other == k }))
+	} else if k%2 == 0 {
+		m.ok(m.pool.DropRange(ctx, k, k))
 	} else {
 		m.ok(m.pool.Drop(ctx, k))
 	}
@@ -262,7 +301,7 @@ func (m *model) step(random *rand.Rand, ring *Ring[uint64]) {
 	// Half the calls go to three pages, so that they meet.
 	k := random.Uint64N([]uint64{3, modelKeys - 1}[random.IntN(2)])
 	later := k + 1 + random.Uint64N(modelKeys-1-k)
-	switch op := random.IntN(100); {
+	switch op := random.IntN(114); {
 	case op < 10:
 		m.read(ctx, m.pool.Get, k)
 	case op < 15:
@@ -287,8 +326,16 @@ func (m *model) step(random *rand.Rand, ring *Ring[uint64]) {
 		m.replace(ctx, k, op%2 == 0)
 	case op < 95:
 		m.ok(m.pool.Resize(ctx, modelPins+random.IntN(modelFrames-modelPins+1)))
-	default:
+	case op < 100:
 		m.flush(ctx, op%2 == 0)
+	case op < 104:
+		m.stream(ctx, m.pool.ViewEach, k, later)
+	case op < 107:
+		m.stream(ctx, ring.ViewEach, k, later)
+	case op < 112:
+		m.put(ctx, k)
+	default:
+		m.restart(ctx)
 	}
 }
 

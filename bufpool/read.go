@@ -2,11 +2,13 @@ package bufpool
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bufmap/bufmap/internal/key"
 )
 
-// This file reads pages for which no fetch has a pin: ahead of need, or handed on.
+// This file reads the pages that no fetch has pinned: in runs, and for Prefetch on the
+// pool's own goroutines.
 
 // readRuns ends the reads of the frames, whose keys ascend, and returns how many pages it
 // has read. A run that fails brings in none of its pages.
@@ -43,4 +45,67 @@ func (p *Pool[K]) readRun(ctx context.Context, run []*frame) error {
 		return p.readFailed(ctx, run[0], first, err)
 	}
 	return nil
+}
+
+// A readJob is a run of queued pages.
+type readJob struct {
+	ctx   context.Context
+	pages []prefetchedPage
+}
+
+// startReads sees to it that the pages, which are queued, get read.
+func (p *Pool[K]) startReads(ctx context.Context, pages []keyedFrame[K]) {
+	runs := p.sortIntoRuns(pages)
+	pf := &p.prefetcher
+	pf.mu.Lock()
+	defer pf.mu.Unlock()
+	for _, run := range runs {
+		job := readJob{ctx, make([]prefetchedPage, len(run))}
+		for i, page := range run {
+			job.pages[i] = latestPrefetch(page.frame)
+		}
+		if pf.readers == p.concurrency {
+			pf.backlog.PushBack(job)
+			continue
+		}
+		// Begun here, so that a fetch that follows at once does not break the run.
+		pf.readers++
+		job.begin()
+		p.background.work.Go(func() {
+			for more := true; more; job, more = pf.nextJob() {
+				p.readJob(job)
+			}
+		})
+	}
+	if pf.backlog.Len() > pf.mostHints() {
+		pf.backlog.Keep(func(job readJob) bool { return slices.ContainsFunc(job.pages, prefetchedPage.queued) })
+	}
+}
+
+// nextJob begins a job of the backlog. If there is none it ends a reader.
+func (pf *prefetcher) nextJob() (job readJob, ok bool) {
+	pf.mu.Lock()
+	defer pf.mu.Unlock()
+	if job, ok = pf.backlog.PopFront(); !ok {
+		pf.readers--
+	}
+	job.begin()
+	return job, ok
+}
+
+// begin begins the pages' reads, and leaves out those that are no longer queued.
+func (job *readJob) begin() {
+	job.pages = slices.DeleteFunc(job.pages, func(page prefetchedPage) bool {
+		return !page.queued() || !page.frame.beginRead(queued)
+	})
+}
+
+func (p *Pool[K]) readJob(job readJob) {
+	ctx, cancel := p.background.bind(job.ctx)
+	defer cancel()
+	frames := make([]*frame, len(job.pages))
+	for i, page := range job.pages {
+		frames[i] = page.frame
+	}
+	p.counts.prefetched.Add(int64(p.readRuns(ctx, frames)))
 }

@@ -180,3 +180,100 @@ func TestResizeEndedByCloseSaysSoThoughItsDeadlineFollows(t *testing.T) {
 		resize.returns(ErrClosed)
 	})
 }
+
+func TestShrinkKeepsTheHotPages(t *testing.T) {
+	const size, hot = 1000, 100
+	eachPolicy(t, frames(size), func(t *testing.T, r *rig) {
+		for k := range uint64(size - hot) {
+			r.write(k, 1)
+		}
+		for round := range uint64(5) {
+			for _, k := range keysFrom(5000, hot) {
+				r.write(k, round)
+			}
+		}
+		r.startResize(2 * hot).returns(nil)
+		before := r.Stats()
+		for _, k := range keysFrom(5000, hot) {
+			assert.EqualValues(t, 4, r.read(k))
+		}
+		assert.Equal(t, before.Misses, r.Stats().Misses)
+		assert.Equal(t, []int64{2 * hot, size - 2*hot}, []int64{before.Cached, before.Evictions})
+	})
+}
+
+func TestShrinkEvictsNothingWhileFramesThatStayAreEmpty(t *testing.T) {
+	eachPolicy(t, frames(64), func(t *testing.T, r *rig) {
+		for k := range uint64(64) {
+			r.write(k, 10)
+		}
+		require.NoError(t, r.DropRange(t.Context(), 0, 39))
+		r.startResize(24).returns(nil)
+		for _, k := range keysFrom(40, 24) {
+			assert.EqualValues(t, 10, r.read(k))
+		}
+		stats := r.Stats()
+		assert.Equal(t, []int64{0, 64}, []int64{stats.Evictions, stats.Misses})
+	})
+}
+
+func TestShrinkWritesInRunsUnderLoad(t *testing.T) {
+	const size, latency = 1024, 5 * time.Millisecond
+	slowly(t, inRuns(Config[uint64]{Frames: size, WaitForFrame: true}), latency, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		defer keepChanging(t, p, keysFrom(0, size))()
+		time.Sleep(latency)
+		start := time.Now()
+		require.NoError(t, p.Resize(t.Context(), size/2))
+		assert.Less(t, time.Since(start), 20*latency, "one write at a time would take 512")
+	})
+}
+
+// moving stalls a shrink between the Delete and the Insert of page 1, whose version is 10.
+func (r *rig) moving() (shrink *call, insert *stall) {
+	r.read(0)
+	r.read(2)
+	r.write(1, 10)
+	require.NoError(r.t, r.DropFunc(r.t.Context(), func(k uint64) bool { return k != 1 }))
+	insert = r.stall(beforeInsert, 1)
+	shrink = r.startResize(2).waits()
+	require.False(r.t, r.has(1))
+	return shrink, insert
+}
+
+func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
+	t.Run("a write", func(t *testing.T) {
+		schedule(t, frames(3), func(t *testing.T, r *rig) {
+			shrink, insert := r.moving()
+			r.write(1, 11)
+			evictor := r.startGet(3, 0).waits()
+			insert.resume(nil)
+			shrink.returns(nil)
+			evictor.returns(nil)
+			assert.EqualValues(t, 11, r.read(1))
+		})
+	})
+	t.Run("a Put", func(t *testing.T) {
+		schedule(t, frames(3), func(t *testing.T, r *rig) {
+			shrink, insert := r.moving()
+			put := r.start(func(ctx context.Context) error { return r.Put(ctx, 1, stamped(1, 11)) }).waits()
+			insert.resume(nil)
+			shrink.returns(nil)
+			put.returns(nil)
+			assert.EqualValues(t, 11, r.read(1))
+		})
+	})
+	t.Run("a drop", func(t *testing.T) {
+		schedule(t, frames(3), func(t *testing.T, r *rig) {
+			shrink, insert := r.moving()
+			drops := []*call{
+				r.startDrop(1).waits(),
+				r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits(),
+			}
+			insert.resume(nil)
+			for _, c := range append(drops, shrink) {
+				c.returns(nil)
+			}
+			assert.False(t, r.has(1))
+		})
+	})
+}

@@ -1,0 +1,113 @@
+package bufpool
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func stamped(k, version uint64) []byte {
+	page := make([]byte, testPageSize)
+	stamp(page, k, version)
+	return page
+}
+
+// tryView returns the page's version, and whether it was served.
+func (r *rig) tryView(k uint64) (version uint64, served bool) {
+	served = r.TryView(k, func(page []byte) { version = versionIn(r.t, page, k) })
+	return version, served
+}
+
+func (r *rig) startPut(k, version uint64) *call {
+	return r.start(func(ctx context.Context) error { return r.Put(ctx, k, stamped(k, version)) })
+}
+
+func TestPutCachesACleanPage(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.write(2, 20)
+		for version := range uint64(3) {
+			r.startPut(1, 10+version).returns(nil)
+			for range 3 { // with a pin, and without
+				got, _ := r.tryView(1)
+				assert.Equal(t, 10+version, got)
+			}
+		}
+		assert.Zero(t, r.dirtyList.len())
+		r.flush()
+		assert.Equal(t, map[uint64]uint64{2: 20}, r.store.durable)
+		stats := r.Stats()
+		assert.Equal(t, []int64{9, 1}, []int64{stats.Hits, stats.Misses})
+
+		assert.EqualError(t, r.Put(t.Context(), 1, make([]byte, 63)), "bufpool: Put of page 1 was given 63 bytes; PageSize is 64")
+		require.NoError(t, r.Close())
+		r.startPut(1, 0).returns(ErrClosed)
+		assert.False(t, r.TryView(1, nil))
+	})
+}
+
+func TestPutRefusesChangesThatTheStoreMayLack(t *testing.T) {
+	schedule(t, frames(1), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		assert.ErrorContains(t, r.Put(t.Context(), 1, stamped(1, 5)), "it is dirty")
+		write := r.stall(inWrite, 1)
+		r.start(r.Flush)
+		assert.ErrorContains(t, r.Put(t.Context(), 1, stamped(1, 5)), "it is dirty")
+		write.resume(errInjected)
+		assert.EqualValues(t, 10, r.read(1))
+	})
+}
+
+func TestPutWaitsForAReadAndForAView(t *testing.T) {
+	for _, outcome := range []error{nil, errInjected} {
+		schedule(t, frames(1), func(t *testing.T, r *rig) {
+			read := r.stall(inRead, 1)
+			r.Prefetch(t.Context(), 1)
+			put := r.startPut(1, 11).waits()
+			read.resume(outcome)
+			put.returns(nil)
+
+			resume := r.startView(1)
+			put = r.startPut(1, 12).waits()
+			resume()
+			put.returns(nil)
+			assert.EqualValues(t, 12, r.read(1))
+		})
+	}
+}
+
+func TestTryViewNeverReadsOrWaits(t *testing.T) {
+	schedule(t, frames(2), func(t *testing.T, r *rig) {
+		assert.False(t, r.TryView(1, nil), "missing")
+		read := r.stall(inRead, 1)
+		r.Prefetch(t.Context(), 1)
+		assert.False(t, r.TryView(1, nil), "being read")
+		read.resume(nil)
+		_, served := r.tryView(1)
+		assert.True(t, served)
+		assert.Zero(t, r.prefetcher.unused.Load())
+
+		pg := r.pin(1)
+		pg.Lock()
+		assert.False(t, r.TryView(1, nil), "locked")
+		pg.Unlock()
+		pg.Release()
+		assert.Panics(t, func() { r.TryView(1, func([]byte) { panic("in read") }) })
+		assert.Equal(t, 1, r.store.count(inRead))
+	})
+}
+
+func TestTryViewAndPutAreOneReferenceInARecording(t *testing.T) {
+	r := newRig(t, frames(2))
+	var recording strings.Builder
+	stop := r.Record(&recording)
+	for range 2 {
+		if _, served := r.tryView(1); !served {
+			require.NoError(t, r.Put(t.Context(), 1, stamped(1, 10)))
+		}
+	}
+	require.NoError(t, stop())
+	assert.Equal(t, "bufmap-references 1 page-size=64 key=u64@0\nget 1\nget 1\n", recording.String())
+}
