@@ -73,6 +73,9 @@ type Config[K comparable] struct {
 	// page stays dirty. It is called from many goroutines, and of the pool's
 	// methods may call only Drop and Stats.
 	OnWriteError func(K, error)
+	// MissCurve makes the pool estimate how often it would miss at other sizes: see
+	// [Pool.MissCurve]. It takes about 1 MiB, and a goroutine until Close.
+	MissCurve bool
 }
 
 const (

@@ -90,6 +90,7 @@ func (p *Pool[K]) dropAll(ctx context.Context, keys iter.Seq[K]) error {
 // drop marks k's frame as dropped and returns it, or returns nil if k has none (rule 8).
 func (p *Pool[K]) drop(k K) *frame {
 	p.record(reflog.Drop, k)
+	p.curve.drop(k)
 	for {
 		slot, found := p.lookUpBesideMoves(k)
 		if !found {

@@ -75,11 +75,13 @@ const (
 	onDirtyList // the dirty list has the frame
 	hasWaiters  // somebody waits for the state to change
 	poolClosed  // Close has counted the pins
+	sampled     // the page may be in the miss curve's sample
+	watched     // the miss curve is to hear of the next hit
 
 	// busy is work that the pool will finish whatever its callers do.
 	busy = claimed | queued | reading | writing
 	// unusual is what sends a hit on a valid frame down the slow path.
-	unusual = prefetched | draining | poolClosed
+	unusual = prefetched | draining | poolClosed | watched
 )
 
 // has reports whether at least one of the bits is set.
@@ -93,12 +95,14 @@ func (s state) fastHit() bool { return s&(valid|unusual|pinsHigh|hitsHigh) == va
 
 // fastView is fastHit for a View that has published a hazard pointer. The lock is read
 // first (rule 11).
-func (f *frame) fastView() bool {
+func (f *frame) fastView() bool { return f.viewableUnless(unusual) }
+
+func (f *frame) viewableUnless(flags state) bool {
 	if f.lock.HasWriter() {
 		return false
 	}
 	pause(afterLockSeen)
-	return f.state()&(valid|readerBias|unusual) == valid|readerBias
+	return f.state()&(valid|readerBias|flags) == valid|readerBias
 }
 
 // fastUnpin reports whether an unpin that left the state as s is finished.

@@ -42,6 +42,9 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 			policy.Touch(&p.usage, slot)
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}
+		if p.curve != nil && p.curve.mayGet(slot, k) {
+			return p.curve.get(slot), nil
+		}
 		// The hit may have left the frame already, so it comes off the total instead.
 		p.counts.hits.Add(f.takeHits() - 1)
 		p.unpin(f)
@@ -114,6 +117,9 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 				}
 				return read(p.arena.Page(slot))
 			}
+			if p.curve != nil && p.curve.mayView(f, k) {
+				return p.curve.view(f, entry, ring, read, try)
+			}
 			entry.Store(free)
 			if f.state().has(hasWaiters) {
 				p.wakeAfterView(f)
@@ -151,7 +157,7 @@ func (p *Pool[K]) tryViewPinned(k K, read func([]byte) error) error {
 	if !found || p.closing.begun.Load() {
 		return errWouldWait
 	}
-	f, r := p.frame(slot), request[K]{key: k}
+	f, r := p.frame(slot), request[K]{key: k, try: true}
 	if f.pin()&(valid|draining|poolClosed|pinsHigh) != valid || f.key != p.words(k) || !f.lock.TryRLock() {
 		p.unpin(f)
 		return errWouldWait
@@ -238,6 +244,9 @@ func (p *Pool[K]) noteUse(r *request[K], f *frame) {
 		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
 	} else if r.ring == nil {
 		policy.Touch(&p.usage, f.slot)
+	}
+	if p.curve != nil {
+		p.curve.slowHit(r, f)
 	}
 }
 

@@ -30,6 +30,8 @@ type request[K comparable] struct {
 	contents       []byte
 	// readAhead is set if ViewEach has counted a miss of the page already.
 	readAhead bool
+	// try is set for TryView, which must not wait.
+	try bool
 	// firstUse is a result: the page was read for this fetch, or prefetched.
 	firstUse bool
 }
@@ -89,6 +91,9 @@ func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (_ *frame, err error)
 		r.ring.addMissed(f)
 	}
 	p.publish(f, r.key, toRead)
+	if p.curve != nil {
+		p.curve.miss(r, f)
+	}
 	return f, p.load(ctx, r, f)
 }
 

@@ -404,6 +404,7 @@ func TestAgainstAModelWithFaults(t *testing.T) {
 				if c.Mapper, _ = mapper.(mapping.Shared[uint64]); c.Mapper == nil && mapper != nil {
 					c.Mapper = mapping.Locked(mapper)
 				}
+				c.MissCurve = rand.NewPCG(uint64(seed), uint64(len(name))).Uint64()%2 == 0
 				runModel(t, c, uint64(seed), seed == 2)
 			})
 		}

@@ -105,6 +105,7 @@ func (p *Pool[K]) prewarmRun(ctx context.Context, run []keyedFrame[K]) bool {
 		if f := p.claimEmpty(); f != nil && p.insert(f, k) {
 			p.policy.Admit(f.slot, policy.Hash(f.key), policy.Demanded)
 			p.publish(f, k, toPrewarm)
+			p.curve.prewarm(f)
 			frames = append(frames, f)
 		}
 	}

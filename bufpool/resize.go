@@ -40,6 +40,7 @@ func (p *Pool[K]) resize(ctx context.Context, frames int) error {
 		return err
 	}
 	defer p.size.resizing.unlock()
+	defer p.curve.afterResize(frames)
 	if frames < p.size.frames() {
 		return p.shrink(ctx, frames)
 	}

@@ -209,6 +209,13 @@ func (f *frame) addWaiter() state    { return f.must(transition{sets: hasWaiters
 func (f *frame) clearWaiters()       { f.must(transition{clears: hasWaiters}) }
 func (f *frame) markClosed() state   { return f.must(transition{sets: poolClosed}) }
 
+// The miss curve's flags are hints, which anybody may change in any phase.
+
+func (f *frame) joinSample()  { f.may(transition{bars: sampled, sets: sampled}) }
+func (f *frame) leaveSample() { f.may(transition{needs: sampled, clears: sampled | watched}) }
+func (f *frame) watch()       { f.may(transition{needs: sampled, bars: watched, sets: watched}) }
+func (f *frame) unwatch()     { f.may(transition{needs: watched, clears: watched}) }
+
 // leaveDirtyList refuses a pinned frame, which may be locked for changing.
 func (f *frame) leaveDirtyList() bool {
 	return f.may(transition{needs: onDirtyList, bars: dirty | writing | pinBits, clears: onDirtyList})

@@ -1,0 +1,29 @@
+// Package misscurve estimates how often a running buffer pool would miss at other sizes.
+//
+// # The idea
+//
+// A pool of a sixteenth of the frames, given the references to a sixteenth of the pages,
+// misses a sixteenth as often. So the curve samples pages by key, and plays their
+// references through the pool's own policy at five sizes, each scaled down by the sampling
+// rate. These are the miniature simulations of Waldspurger and others (FAST 2015 and
+// ATC 2017). One of them has the pool's own size. Its error is known, and corrects the rest.
+//
+// # Terms
+//
+//   - A miniature is one of the five simulated pools.
+//   - An observation is a reference that is played through them. The pool reports each
+//     miss of a sampled page, and each hit on a frame that is watched.
+//   - An epoch lasts until the smallest miniature's hand has gone about half a lap. A page
+//     whose usage counts are full is not watched until the next. So a hot page costs
+//     little, and nothing at all while no miniature misses.
+//   - An interval is a stretch of time for which the simulated misses are set against the
+//     pool's real counts. The curve is the sum of the intervals.
+//   - A burst is two intervals of observations. If they came too fast a pause follows, in
+//     which nothing is observed. It is an interval too, and is taken to be like the
+//     burst's second: the first is the one in which the miniatures catch up.
+//
+// To drop single observations instead would make each page seem colder than it is.
+//
+// curve.go chooses what to observe, pace.go makes the pauses, simulation.go and
+// miniature.go play the references, and estimate.go turns misses into ratios.
+package misscurve
