@@ -38,7 +38,8 @@ var sections = []section{
 	{"simplehash-vs-dynahash", inC(openRelations)}, {"bank-size", inC(onePage)},
 	{"direct", directPages}, {"direct-others", directOthers},
 	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
-	{"replacement", replacement}, {"fetch", fetches},
+	{"replacement", replacement}, {"restart", restarts}, {"fetch", fetches},
+	{"pread", preads}, {"stream", scanFile}, {"flush", flushes}, {"writer", besideReaders},
 	{"filecache", cachedReads}, {"filecache-cold", coldReads},
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/dgraph-io/ristretto/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -23,6 +24,7 @@ const (
 	fewPages    = 4       // as at the top of a tree
 	mostPages   = 1 << 17 // 512 MiB
 	viewName    = "pool.View"
+	eachName    = "pool.ViewEach"
 	getName     = "pool.Get, RLock"
 )
 
@@ -74,8 +76,9 @@ func poolHits(b *bench, sizes []int, sparse bool, goroutines int) error {
 		return err
 	}
 	g.over("otter", viewName)
-	g.ratio("best cache", func(name string) bool { return name != viewName && name != getName }, viewName)
+	g.ratio("best cache", func(name string) bool { return !strings.HasPrefix(name, "pool.") }, viewName)
 	g.over("otter", getName)
+	g.over(eachName, viewName)
 	return nil
 }
 
@@ -144,8 +147,17 @@ func poolReaders(numbers []uint64) ([]pageReader, func() error) {
 		}
 		return wrong
 	}
+	each := func(numbers []uint64) (wrong uint64) {
+		if p.ViewEach(ctx, slices.Values(numbers), func(n uint64, page []byte) error {
+			wrong |= binary.LittleEndian.Uint64(page) ^ n
+			return nil
+		}) != nil {
+			return 1
+		}
+		return wrong
+	}
 	view(numbers)
-	return []pageReader{{viewName, view}, {getName, get}}, func() error {
+	return []pageReader{{viewName, view}, {getName, get}, {eachName, each}}, func() error {
 		if misses := p.Stats().Misses; misses != int64(len(numbers)) {
 			return errors.Join(fmt.Errorf("the pool missed %d times on %d pages", misses, len(numbers)), p.Close())
 		}
