@@ -54,18 +54,17 @@ func (s *stream[K]) viewWindow(ctx context.Context, read func(K, []byte) error) 
 	p := s.pool
 	s.lookAhead()
 	for i, k := range s.keys {
-		err := p.stopped(ctx)
+		if i%lineBatch == 0 {
+			s.prefetchLines(i + lineBatch)
+		}
+		err := ctx.Err()
 		show := func(page []byte) error { return read(k, page) }
 		switch {
 		case err != nil:
 		case s.slots[i] != mapping.NoSlot:
 			err = p.view(ctx, s.ring, k, show, false)
 		default:
-			s.readRunOf(ctx, k)
-			r := request[K]{key: k, ring: s.ring, readAhead: true}
-			p.record(r.op(), k)
-			slot, _ := p.mapper.Lookup(k)
-			err = p.viewPinned(ctx, &r, slot, show)
+			err = s.viewMissing(ctx, k, show)
 		}
 		if err != nil {
 			return err
@@ -74,22 +73,49 @@ func (s *stream[K]) viewWindow(ctx context.Context, read func(K, []byte) error) 
 	return nil
 }
 
-// lookAhead looks the window's keys up, asks the processor for what their hits will
-// touch, and sorts the others into runs.
-func (s *stream[K]) lookAhead() {
+// lineBatch is how many hits' cache lines are asked for at a time, one batch ahead of their
+// use. Pages start alike in their low bits, so more would push each other out of the cache.
+const lineBatch = 4
+
+// prefetchLines asks the processor for what the hits from the given key on will touch.
+func (s *stream[K]) prefetchLines(from int) {
 	p := s.pool
-	mapping.LookupBatch(p.mapper, s.keys, s.slots[:])
-	lines, missing := make([]uintptr, 0, 3*maxRunPages), []K(nil)
-	for i, slot := range s.slots[:len(s.keys)] {
+	lines := make([]uintptr, 0, 3*lineBatch)
+	for _, slot := range s.slots[min(from, len(s.keys)):min(from+lineBatch, len(s.keys))] {
 		if slot != mapping.NoSlot {
 			lines = append(lines, uintptr(unsafe.Pointer(p.frame(slot))), p.usage.Address(slot), p.firstPage+uintptr(slot)*uintptr(p.pageSize))
-		} else if p.runs != nil {
-			missing = append(slices.Grow(missing, len(s.keys)-i), s.keys[i])
 		}
 	}
 	cacheline.Prefetch(lines)
-	slices.SortFunc(missing, p.order.Compare)
-	s.runs = slices.DeleteFunc(runsOf(p, slices.Compact(missing), func(k K) K { return k }), func(run []K) bool { return len(run) == 1 })
+}
+
+// lookAhead looks the window's keys up, and sorts those that are missing into runs.
+func (s *stream[K]) lookAhead() {
+	p := s.pool
+	mapping.LookupBatch(p.mapper, s.keys, s.slots[:])
+	s.prefetchLines(0)
+	var missing []K
+	for i, slot := range s.slots[:len(s.keys)] {
+		if slot == mapping.NoSlot && p.runs != nil {
+			missing = append(slices.Grow(missing, len(s.keys)-i), s.keys[i])
+		}
+	}
+	itself := func(k K) K { return k }
+	if s.runs = runsOf(p, missing, itself); len(s.runs) > 1 { // A scan's keys need no sorting.
+		slices.SortFunc(missing, p.order.Compare)
+		s.runs = runsOf(p, slices.Compact(missing), itself)
+	}
+	s.runs = slices.DeleteFunc(s.runs, func(run []K) bool { return len(run) == 1 })
+}
+
+func (s *stream[K]) viewMissing(ctx context.Context, k K, show func([]byte) error) error {
+	p, r := s.pool, request[K]{key: k, ring: s.ring, readAhead: true}
+	if !p.enter(r.op(), k) {
+		return ErrClosed
+	}
+	s.readRunOf(ctx, k)
+	slot, _ := p.mapper.Lookup(k)
+	return p.viewPinned(ctx, &r, slot, show)
 }
 
 // readRunOf reads the run that k is in, if there is one and this is its first key to come.

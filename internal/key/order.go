@@ -40,9 +40,10 @@ func (f field) rank(p unsafe.Pointer) uint64 {
 
 // Distance returns how far b's last number is beyond a's, if their other numbers are equal.
 func (o Order[K]) Distance(a, b K) (n uint64, ok bool) {
-	last := len(o.fields) - 1
-	from, to := o.fields[last].rank(unsafe.Pointer(&a)), o.fields[last].rank(unsafe.Pointer(&b))
-	return to - from, to >= from && Order[K]{o.fields[:last]}.Compare(a, b) == 0
+	last := &o.fields[len(o.fields)-1]
+	from, to := last.rank(unsafe.Pointer(&a)), last.rank(unsafe.Pointer(&b))
+	last.set(unsafe.Pointer(&a), last.value(unsafe.Pointer(&b)))
+	return to - from, to >= from && a == b
 }
 
 // Add returns k with n added to its last number, which may wrap round.

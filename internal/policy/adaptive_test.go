@@ -97,6 +97,18 @@ func TestScannedPagesGoFirstAndLeaveNoTrace(t *testing.T) {
 	assert.EqualValues(t, 1, p.held(others))
 }
 
+func TestRingThatReadsAheadTakesNoTimeOnTheClock(t *testing.T) {
+	p := full(NewAdaptive, 256)
+	a := p.policy.(*adaptive)
+	before := a.hand
+	for page := range 1000 {
+		a.Evict(7, hashOf(-page))
+		a.Admit(7, hashOf(-page-1), ScannedAhead)
+		a.Admit(7, hashOf(-page-1), Scanned)
+	}
+	assert.Equal(t, before, a.hand)
+}
+
 func TestPrefetchedPagesWaitForTheirReader(t *testing.T) {
 	for _, frames := range sizes() {
 		for _, hotPages := range []int{frames / 2, frames} {
