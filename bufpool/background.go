@@ -65,22 +65,22 @@ func (p *Pool[K]) untilClose(ctx context.Context, work func(context.Context) err
 	return err
 }
 
-// A thrown is a panic on its way from a goroutine of the pool's to the caller for
+// A recoveredPanic is a panic on its way from a goroutine of the pool's to the caller for
 // whom that worked.
-type thrown struct{ value any }
+type recoveredPanic struct{ value any }
 
 // catch calls f, and returns its panic or nil.
-func catch(f func()) (t *thrown) {
+func catch(f func()) (t *recoveredPanic) {
 	defer func() {
 		if value := recover(); value != nil {
-			t = &thrown{value}
+			t = &recoveredPanic{value}
 		}
 	}()
 	f()
 	return nil
 }
 
-func (t *thrown) rethrow() {
+func (t *recoveredPanic) repanic() {
 	if t != nil {
 		panic(t.value)
 	}
@@ -90,14 +90,14 @@ func (t *thrown) rethrow() {
 // or panics when all have ended.
 func together(n int, work func()) {
 	var others sync.WaitGroup
-	panics := make([]*thrown, max(n-1, 0))
+	panics := make([]*recoveredPanic, max(n-1, 0))
 	for i := range panics {
 		others.Go(func() { panics[i] = catch(work) })
 	}
 	defer func() {
 		others.Wait()
 		for _, t := range panics {
-			t.rethrow()
+			t.repanic()
 		}
 	}()
 	work()

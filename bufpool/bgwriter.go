@@ -63,7 +63,7 @@ func (p *Pool[K]) refill(ctx context.Context) error {
 			return err
 		}
 		if f.state().status() == policy.Clean && p.policy.Cold(slot) {
-			p.addToFreelist(f, atBack)
+			p.addToFreelist(&p.freelist.cold, f)
 		}
 	}
 	return nil

@@ -21,8 +21,8 @@ type closer struct {
 }
 
 // Close stops the background work, flushes, and gives the pages' memory back. It
-// leaves the store open. From then on fetches, Flush and Resize return
-// [ErrClosed], as may those under way. Once Close has returned nil, drops do too,
+// leaves the store open. From then on every call that has an error to return, but
+// a drop, returns [ErrClosed], as may those under way. Once Close has returned nil, drops do too,
 // and the pool never calls the store or the log again.
 //
 // If pages are still pinned Close returns [ErrLeakedPins], and writes them too
@@ -36,7 +36,7 @@ func (p *Pool[K]) Close() error {
 		return nil
 	}
 	if !p.closing.begun.Swap(true) {
-		p.diverted.Add(1)
+		p.slowPath.Add(1)
 	}
 	p.anyChanged.broadcast() // to those who wait for a frame
 	p.background.stop()

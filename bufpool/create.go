@@ -25,9 +25,12 @@ func (p *Pool[K]) CreateLocked(ctx context.Context, k K) (Page[K], error) {
 }
 
 // Put caches bytes that the store already has, such as those of a read that the caller
-// made itself. It copies them, and the page is clean. If the pool has the page, Put waits
-// for its lock as Create does and replaces it, but refuses one whose changes the store
-// has yet to get. It counts as neither a hit nor a miss.
+// made itself. It copies them, and the page is clean. It counts as neither a hit nor a miss.
+//
+// If the pool has the page, Put waits for its read and its lock, as Create does, and
+// replaces it; but for a dirty page it returns [ErrDirty]. It cannot tell which of two
+// clean copies is the newer, so nobody may change the page between the caller's read and
+// the Put.
 func (p *Pool[K]) Put(ctx context.Context, k K, page []byte) error {
 	if len(page) != p.pageSize {
 		return fmt.Errorf("bufpool: Put of page %v was given %d bytes; PageSize is %d", k, len(page), p.pageSize)
@@ -52,7 +55,7 @@ func (p *Pool[K]) overwrite(r *request[K], f *frame) (err error) {
 		clear(p.bytes(f))
 		p.markDirty(f, 0)
 	case s.has(dirty | writing):
-		err = fmt.Errorf("bufpool: Put of page %v would lose its changes: it is dirty; write or drop it first", r.key)
+		err = fmt.Errorf("%w: page %v", ErrDirty, r.key)
 	default:
 		copy(p.bytes(f), r.contents)
 	}

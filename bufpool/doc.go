@@ -11,7 +11,9 @@
 //
 // The [Policy] nominates the frames to reuse, which are called cold. While any page is
 // dirty a background writer asks it ahead of need: it writes the cold frames that are
-// dirty, and puts cold frames on the freelist.
+// dirty, and puts cold frames on the freelist. A [Ring] is a few frames that a scan
+// reuses. Some mappers have banks of a fixed size, and a page whose bank is full must
+// evict one of the others there, which are its conflicts.
 //
 // # Using a page
 //
@@ -25,16 +27,16 @@
 // The rest of this page is for readers of the code. hit.go and miss.go follow a fetch
 // from its lookup to its return, and transition.go has every step of this drawing.
 //
-//	                        evicted
-//	            +-------------------------------+
-//	            v                               |
-//	empty --> claimed --------> reading ----> valid <--------+
-//	  ^         |                ^   ^          |            |
-//	  |         +---> queued ----+   | fails,   v            |
-//	  |      prefetch   |            v retried dirty <--> writing
-//	  |                 +-------> unread
-//	  |                gives way     |
-//	  +-------- dropped <------------+   and from any phase that has a page
+//	              evicted, or moved in
+//	            +-----------------------------+
+//	            v                             v
+//	empty --> claimed --------> reading --> clean <---------+
+//	  ^        |  |              ^   ^        |             |
+//	  |        |  +--> queued ---+   | fails, v             |
+//	  |        |         |           v retry dirty <--> writing
+//	  |   lost |         +------> unread
+//	  | a race v          gives way  |
+//	  +---- dropped <----------------+   and from any phase that has a page
 //
 // # The pin protocol
 //
@@ -65,14 +67,14 @@
 //  10. The pool's own work on a frame (a claim, a write, a read ahead of need) takes
 //     no pin. It causes a wait, never [ErrAllPinned].
 //
-// A pin is a write to the header, which cores then pass to and fro. So View publishes
+// A pin is a write to the header, which cores then pass to and fro. So View sets
 // a hazard pointer to the frame instead, in a cache line of its own goroutine's, while
 // the frame has a reader bias, as in the BRAVO lock. Rules 11, 13 and 14 each write one
 // word and then read the other side's, so at least one side sees the other.
 //
-//  11. A View publishes, then checks that the frame's lock has no writer, and after that
-//     that the frame is valid and biased and holds the key. If not, or if its entry in
-//     the hazard table is taken, it pins and locks.
+//  11. A View sets its hazard pointer. It then checks that the frame's lock has no writer,
+//     and after that that the frame is valid and biased and holds the key. If not, or if
+//     its entry in the hazard table is taken, it pins and locks.
 //  12. The bias is set only under a pin and the read lock. It stays until a writer or a
 //     claimant has found no hazard pointer to the frame.
 //  13. A writer takes the lock, then waits for the hazard pointers to go. From the moment

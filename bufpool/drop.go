@@ -50,8 +50,9 @@ func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 	})
 }
 
-// DropRange is DropFunc for the keys from first to last, both included, in the order
-// that Flush writes. If those two differ only in their last number, it takes time for
+// DropRange is DropFunc for the keys from first to last, both included. Keys compare
+// number by number as they are declared, so a key that has the file before the page makes
+// each file a range. If first and last differ only in their last number, it takes time for
 // the range's keys or the pool's frames, whichever are fewer.
 func (p *Pool[K]) DropRange(ctx context.Context, first, last K) error {
 	if p.closing.done.Load() {
@@ -101,10 +102,10 @@ func (p *Pool[K]) drop(k K) *frame {
 			continue
 		}
 		if f.key == p.words(k) {
-			p.finish(f, f.drop())
+			p.cleanUp(f, f.drop())
 			return f
 		}
-		p.finish(f, f.endClaim())
+		p.cleanUp(f, f.endClaim())
 	}
 }
 

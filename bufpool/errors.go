@@ -17,6 +17,8 @@ var (
 	// ErrDropped means that the page was dropped while it was being fetched.
 	// The fetch is not repeated, since the store may still hold the old bytes.
 	ErrDropped = errors.New("bufpool: the page was dropped while it was being fetched")
+	// ErrDirty means that Put found the page with changes that the store has yet to get.
+	ErrDirty = errors.New("bufpool: the page is dirty, and Put would lose its changes")
 	// ErrSyncFailed means that a sync failed, now or earlier. The store may have
 	// lost any write since the last good one, and the pool no longer has those
 	// pages to write again, so every later Flush and Close fails too. Close the

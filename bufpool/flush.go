@@ -17,8 +17,9 @@ import (
 // store. If it returns nil those changes are durable. Other goroutines may go
 // on changing pages meanwhile.
 //
-// It writes in the order of the keys, Concurrency calls at a time. A page that
-// cannot be written stays dirty; Flush goes on to write and sync the rest, and
+// It writes in the order of the keys, which compare number by number as they are
+// declared, and Concurrency calls at a time. A page that cannot be written stays
+// dirty; Flush goes on to write and sync the rest, and
 // returns the first such error. It waits for the lock of a dirty page, so the
 // caller must hold no page lock.
 func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, everyLSN) }
@@ -52,9 +53,12 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 }
 
 // WriteRange writes the dirty pages whose keys are from first to last, both included,
-// and waits for their writes that are in flight. It is Flush for one file of many: it
-// costs what is dirty there, and reports only those pages' failures. It does not call the
-// store's Sync, so the caller must sync the file to make them durable.
+// and waits for their writes that are in flight. Keys compare number by number as they are
+// declared, so a key that has the file before the page makes each file a range.
+//
+// It is Flush for one file of many: it costs what is dirty there, and reports only those
+// pages' failures. It does not call the store's Sync, so the caller must sync the file to
+// make them durable.
 //
 // It waits for the lock of a dirty page, so the caller must hold none in the range.
 func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
@@ -146,7 +150,7 @@ func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K]
 	if due && fl.pool.inRange(fl.keys, k) {
 		pages = append(pages, keyedFrame[K]{k, f})
 	}
-	fl.pool.finish(f, f.endClaim())
+	fl.pool.cleanUp(f, f.endClaim())
 	return pages
 }
 
@@ -184,7 +188,7 @@ func (fl *flush[K]) writeAvailable(ctx context.Context, pages []keyedFrame[K]) {
 	for _, page := range pages {
 		f := page.frame
 		if !f.state().isWriting() && f.lock.TryRLockAhead() {
-			if w, ok := p.beginWrite(f); ok {
+			if w, ok := fl.beginWrite(f); ok {
 				writes = append(writes, w)
 				continue
 			}
@@ -226,11 +230,21 @@ func (fl *flush[K]) waitAndWrite(ctx context.Context, f *frame, lock locker) {
 			fl.fail(due[0].key, fmt.Errorf("bufpool: page %v was not written: %w", due[0].key, err))
 			return
 		}
-		if w, ok := p.beginWrite(f); ok {
+		if w, ok := fl.beginWrite(f); ok {
 			fl.writeRun(ctx, []write[K]{w})
 			return
 		}
 	}
+}
+
+// beginWrite is the pool's, unless f has come to hold a page beyond the range.
+func (fl *flush[K]) beginWrite(f *frame) (write[K], bool) {
+	w, ok := fl.pool.beginWrite(f)
+	if ok && !fl.pool.inRange(fl.keys, w.key) {
+		fl.pool.endWrites([]write[K]{w}, dirty)
+		return w, false
+	}
+	return w, ok
 }
 
 func (fl *flush[K]) writeRun(ctx context.Context, run []write[K]) bool {
@@ -241,11 +255,7 @@ func (fl *flush[K]) writeRun(ctx context.Context, run []write[K]) bool {
 	return wrote
 }
 
-// fail notes a failure, unless the frame has come to hold a page beyond the range.
 func (fl *flush[K]) fail(k K, err error) {
-	if !fl.pool.inRange(fl.keys, k) {
-		return
-	}
 	fl.mu.Lock()
 	defer fl.mu.Unlock()
 	fl.failures = append(fl.failures, failure[K]{k, err})

@@ -19,8 +19,8 @@ type frame struct {
 	// lock guards the page's bytes while the frame is valid.
 	lock lwlock.Unpadded
 	slot mapping.Slot
-	// prefetches counts the pages that were prefetched into the frame.
-	prefetches atomic.Uint32
+	// generation counts the pages that were prefetched into the frame.
+	generation atomic.Uint32
 }
 
 func (f *frame) state() state { return state(f.word.Load()) }
@@ -28,7 +28,7 @@ func (f *frame) state() state { return state(f.word.Load()) }
 func (p *Pool[K]) frame(slot mapping.Slot) *frame { return &p.arena.Headers[slot] }
 
 // frames returns every frame that the pool has ever had.
-func (p *Pool[K]) frames() []frame { return p.arena.Headers[:p.size.extent.Load()] }
+func (p *Pool[K]) frames() []frame { return p.arena.Headers[:p.size.highWater.Load()] }
 
 // bytes returns the memory of f's page.
 func (p *Pool[K]) bytes(f *frame) []byte { return p.arena.Page(f.slot) }
@@ -39,7 +39,7 @@ func (p *Pool[K]) words(k K) key.Words { return p.layout.Clear(key.Load(k)) }
 // A state is a frame's pins, flags and hits, in one word (rule 1).
 type state uint64
 
-// The counts. Hits pile up at the top of the word until one finds the pile high,
+// The counts. Hits are counted at the top of the word until one finds the count high,
 // and moves it to the pool's total. That spares a hit a second atomic write.
 const (
 	onePin   state = 1
@@ -56,11 +56,11 @@ const (
 const (
 	// What the frame holds.
 	mapped      state = 1 << (28 + iota) // the mapper leads from the frame's key to it
-	valid                                // the bytes are the page's, and may be served
+	valid                                // the bytes are the page's, and may be served, whether or not it is dirty
 	dirty                                // there are changes that no write has copied
 	writeFailed                          // the page's last write failed
 	prefetched                           // the page was prefetched, and not fetched since
-	dropped                              // the page is never to be served or written again
+	dropped                              // the frame is on its way to empty; any page is never served or written again
 
 	// What the pool is doing with it.
 	claimed // one goroutine has the sole right to the key and the mapping
@@ -71,7 +71,8 @@ const (
 	// What others must know.
 	readerBias  // a View needs no pin or lock, and may have a hazard pointer here
 	draining    // fetches are to wait, so that a page in constant use can leave
-	onFreelist  // the freelist has the frame
+	onColdList  // the freelist has the frame among the cold ones
+	onEmptyList // or among the empty ones
 	onDirtyList // the dirty list has the frame
 	hasWaiters  // somebody waits for the state to change
 	poolClosed  // Close has counted the pins
@@ -93,7 +94,7 @@ func (s state) hits() int64 { return int64(s >> hitShift) }
 // fastHit reports whether a pin that left the state as s has only the key to check.
 func (s state) fastHit() bool { return s&(valid|unusual|pinsHigh|hitsHigh) == valid }
 
-// fastView is fastHit for a View that has published a hazard pointer. The lock is read
+// fastView is fastHit for a View that has set a hazard pointer. The lock is read
 // first (rule 11).
 func (f *frame) fastView() bool { return f.viewableUnless(unusual) }
 

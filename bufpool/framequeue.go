@@ -55,7 +55,7 @@ func (s *search[K]) waitForFrame(ctx context.Context) (err error) {
 	if q.head != nil && s.bank == nil && !s.isHead {
 		err = s.joinQueue(ctx)
 	} else {
-		err = s.waitForChange(ctx)
+		err = s.waitOrFail(ctx)
 	}
 	if err == nil && s.isMapped() {
 		return errLookAgain
@@ -135,32 +135,32 @@ func (q *frameQueue[K]) pageArrived(k K) {
 // queue cannot try for themselves.
 const retryWritesAfter = time.Second
 
-// waitForChange finds out why no frame could be had. It waits if the pool's own work is
+// waitOrFail finds out why no frame could be had. It waits if the pool's own work is
 // in the way (rule 10), or under WaitForFrame if pins are.
 //
 // A search sees each frame at another moment, so it cannot tell that all were
 // pinned at once. This can: it becomes a waiter of each, and then the last unpin
 // broadcasts before it returns, as does a View. If nothing was broadcast by the
 // end, every pin and hazard pointer that was seen is still there.
-func (s *search[K]) waitForChange(ctx context.Context) error {
+func (s *search[K]) waitOrFail(ctx context.Context) error {
 	p := s.pool
 	changed := p.anyChanged.next()
-	var held, working, unwritable int
+	var pinnedFrames, busyFrames, unwritable int
 	for i := range s.candidates() {
 		f := s.candidate(i)
 		switch now := f.addWaiter(); {
 		case now&(queued|pinBits) == queued:
-			p.finish(f, f.cancelRead()) // A prefetch that has not begun gives way.
+			p.cleanUp(f, f.cancelRead()) // A prefetch that has not begun gives way.
 			return nil
 		case now.has(claimed|draining) || s.bank != nil && now.isBeingDropped():
-			working++
+			busyFrames++
 		case now.has(writeFailed) && len(s.failures) > 0:
 			unwritable++
 		case now.pins() > 0 || p.hazards.protects(f, now):
-			held++
+			pinnedFrames++
 		case !now.idle():
-			working++
-		case now.status() > s.lastLimit():
+			busyFrames++
+		case now.status() > s.lastMaxStatus():
 			unwritable++
 		default:
 			return nil
@@ -171,14 +171,16 @@ func (s *search[K]) waitForChange(ctx context.Context) error {
 		return nil
 	}
 	switch {
-	case working > 0:
-	case p.frameQueue.head != nil && held >= unwritable: // Or else it is the store that fails, not a page.
+	case busyFrames > 0: // The pool's own work will end.
+	case p.frameQueue.head != nil && pinnedFrames >= unwritable:
+		// WaitForFrame waits for pins. But if most frames are unwritable, a store has failed,
+		// and the caller should hear of it.
 		if unwritable > 0 && s.retry == nil {
 			s.retry = time.After(retryWritesAfter)
 		}
 	case unwritable > 0:
 		return s.failures[0].err
-	case p.anyChanged.next() == changed:
+	case p.anyChanged.next() == changed: // There was no broadcast since the loop began.
 		return ErrAllPinned
 	}
 	select {

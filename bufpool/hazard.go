@@ -10,7 +10,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A hazardTable is where Views publish the frames that they read. A goroutine keeps to
+// A hazardTable is where Views point to the frames that they read. A goroutine keeps to
 // one stripe, which is seldom another core's, and a frame to one entry in each stripe,
 // so that a search for it reads one word a stripe.
 type hazardTable struct {
@@ -53,21 +53,22 @@ func newHazardTable() hazardTable {
 	return hazardTable{make([]hazardStripe, 1<<bits.Len(uint(wanted-1)))}
 }
 
-// entry returns where the calling goroutine would publish the frame.
+// entry returns where the calling goroutine would point to the frame.
 func (t *hazardTable) entry(slot mapping.Slot) *atomic.Uint64 {
 	return &t.stripes[myStripe(len(t.stripes))][slot%entriesInStripe]
 }
 
 // protects reports whether f, whose state was s, has a hazard pointer that counts.
-func (t *hazardTable) protects(f *frame, s state) bool {
-	if s.has(readerBias) {
-		for i := range t.stripes {
-			if t.stripes[i][f.slot%entriesInStripe].Load()&hazardBits == uint64(f.slot)+1 {
-				return true
-			}
+func (t *hazardTable) protects(f *frame, s state) bool { return s.has(readerBias) && t.count(f) > 0 }
+
+// count returns the number of hazard pointers to f.
+func (t *hazardTable) count(f *frame) (n int) {
+	for i := range t.stripes {
+		if t.stripes[i][f.slot%entriesInStripe].Load()&hazardBits == uint64(f.slot)+1 {
+			n++
 		}
 	}
-	return false
+	return n
 }
 
 // entries yields what each entry holds.

@@ -22,7 +22,7 @@ import (
 // A miss may first have to write another page. If that fails it tries a few
 // others, and if no frame can be had it returns the first write's error.
 func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
-	if p.diverted.Load() != 0 && !p.enter(reflog.Get, k) {
+	if p.slowPath.Load() != 0 && !p.enter(reflog.Get, k) {
 		return Page[K]{}, ErrClosed
 	}
 	// View has these lines too. A function of them would not inline.
@@ -67,7 +67,8 @@ func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) e
 }
 
 // TryView is View for a page that can be served at once, and reports whether it called
-// read. It never reads the store, and never waits: not for a read, nor for a lock.
+// read. It never reads the store, and never waits for a read or a lock; only for
+// the writer of a recording, if that is slow.
 func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
 	return p.view(context.Background(), nil, k, func(page []byte) error {
 		read(page)
@@ -79,7 +80,7 @@ func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
 var errWouldWait = errors.New("bufpool: the page cannot be served at once")
 
 func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, try bool) error {
-	if p.diverted.Load() != 0 {
+	if p.slowPath.Load() != 0 {
 		if try {
 			return p.tryViewPinned(k, read)
 		}
@@ -98,6 +99,7 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 		slot, _ = p.mapper.Lookup(k)
 	}
 	if uint(slot) < uint(len(p.arena.Headers)) {
+		// A stream's viewHit has these lines too.
 		f, entry := &p.arena.Headers[slot], p.hazards.entry(slot)
 		pause(beforeHazard)
 		// This is what the entry holds if it is free, and its count is not high.

@@ -14,12 +14,13 @@ import (
 //
 //	fetch                  looks again until the page is pinned
 //	  miss
-//	    usualVictim        claims a frame, and unmaps its page
+//	    fastVictim         claims a frame, and unmaps its page
 //	    insert, publish    map the new page, and let other fetches wait for it
 //	    load               reads it
 //
-// The second half is searchForVictim, which takes the place of usualVictim when there is
-// more to weigh: a bank, a ring, prefetched pages, the freelist, dirty pages, or a queue.
+// The second half is searchForVictim, which takes the place of fastVictim when there is
+// more to weigh. Its findVictim asks ring.go, prefetch.go, the freelist and the policy in
+// turn, and if none has a frame it waits in framequeue.go.
 
 // A request is what a fetch was asked for.
 type request[K comparable] struct {
@@ -71,20 +72,20 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 // miss gives the page a frame, and returns that filled and pinned.
 func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (_ *frame, err error) {
 	batch := p.batches[myStripe(len(p.batches))]
-	f := p.usualVictim(ctx, r, batch)
-	usual := f != nil
-	if !usual {
+	f := p.fastVictim(ctx, r, batch)
+	fast := f != nil
+	if !fast {
 		if f, err = p.searchForVictim(ctx, r); err != nil {
 			return nil, err
 		}
 	}
-	evicted := policy.Hash(f.key)
+	oldHash := policy.Hash(f.key)
 	if !p.insert(f, r.key) {
 		return nil, errLookAgain
 	}
-	if usual {
-		batch.Replace(f.slot, evicted, policy.Hash(f.key))
-	} else {
+	if fast { // The policy hears of the old page and the new in one call.
+		batch.Replace(f.slot, oldHash, policy.Hash(f.key))
+	} else { // The search has told it of the old.
 		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
 	}
 	if r.ring != nil {
@@ -97,12 +98,13 @@ func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (_ *frame, err error)
 	return f, p.load(ctx, r, f)
 }
 
-// usualVictim evicts the policy's nominee, if the pool is full of clean pages and nothing
-// else has a say. It returns the frame claimed and unmapped, or nil. This is what
-// searchForVictim would come to, in two thirds of the time.
-func (p *Pool[K]) usualVictim(ctx context.Context, r *request[K], batch policy.Batch) *frame {
-	if r.ring != nil || p.freelist.len() > 0 || p.dirtyList.len() > 0 || p.prefetcher.unused.Load() > 0 ||
-		p.frameQueue.starved.Load() > 0 || p.stopped(ctx) != nil || p.direct == nil && p.conflicts(r.key) != nil {
+// fastVictim evicts the policy's nominee, if nothing else has a say in the choice. It
+// returns the frame claimed and unmapped, or nil. This is what searchForVictim would come
+// to, with fewer calls.
+func (p *Pool[K]) fastVictim(ctx context.Context, r *request[K], batch policy.Batch) *frame {
+	otherFrames := r.ring != nil || p.freelist.len() > 0 || p.prefetcher.unused.Load() > 0
+	mayWait := p.dirtyList.len() > 0 || p.frameQueue.starved.Load() > 0
+	if otherFrames || mayWait || p.stopped(ctx) != nil || p.direct == nil && p.conflicts(r.key) != nil {
 		return nil
 	}
 	counts := p.counts.mine()
@@ -136,7 +138,7 @@ func (p *Pool[K]) claim(f *frame, needs state) (old state, ok bool) {
 	}
 	pause(afterClaim)
 	if p.hazards.protects(f, old) { // Rule 14.
-		p.finish(f, f.cancelClaim(old))
+		p.cleanUp(f, f.cancelClaim(old))
 		return old, false
 	}
 	p.prefetcher.forget(f)
@@ -154,7 +156,7 @@ func (p *Pool[K]) insert(f *frame, k K) bool {
 			return true
 		}
 	}
-	p.finish(f, f.discard()) // Rule 5. After Full, the next victim is one of the conflicts.
+	p.cleanUp(f, f.discard()) // Rule 5. After Full, the next victim is one of the conflicts.
 	return false
 }
 
@@ -179,13 +181,13 @@ func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error)
 		if !handedOn {
 			s := f.endRead(outcome)
 			if s&(valid|hasWaiters) != valid {
-				p.finish(f, s)
+				p.cleanUp(f, s)
 			}
 			if s.has(valid) {
 				return
 			}
 		}
-		if outcome.has(valid) { // Rule 8.
+		if outcome.has(valid) { // The frame was filled, but its page was dropped meanwhile (rule 8).
 			err = ErrDropped
 			if r.locked {
 				f.lock.Unlock()
@@ -251,10 +253,10 @@ const (
 // left the mapper room for the key.
 func (p *Pool[K]) searchForVictim(ctx context.Context, r *request[K]) (*frame, error) {
 	s := search[K]{pool: p, key: r.key, ring: r.ring, origin: r.origin()}
-	f, err := s.run(ctx)
+	f, err := s.findOrWait(ctx)
 	if len(s.failures) > 0 && p.onWriteError != nil {
-		if err == nil { // No claim may span the user's code. The frame will be on the freelist.
-			p.finish(f, f.discard())
+		if err == nil { // No claim may span OnWriteError, so this frees the frame, and starts again.
+			p.cleanUp(f, f.discard())
 			err = errLookAgain
 		}
 		s.reportFailures(err)
@@ -262,8 +264,8 @@ func (p *Pool[K]) searchForVictim(ctx context.Context, r *request[K]) (*frame, e
 	return f, err
 }
 
-// run searches, and waits, until it has a frame or a reason to stop.
-func (s *search[K]) run(ctx context.Context) (*frame, error) {
+// findOrWait searches, and waits, until it has a frame or a reason to stop.
+func (s *search[K]) findOrWait(ctx context.Context) (*frame, error) {
 	defer s.stopWaiting()
 	for {
 		if err := s.pool.stopped(ctx); err != nil {
@@ -284,7 +286,7 @@ func (s *search[K]) run(ctx context.Context) (*frame, error) {
 	}
 }
 
-// conflicts returns a search's bank. Asking before Insert refuses (rule 5) saves
+// conflicts returns the frames of the key's bank, if that is full. Asking before Insert refuses (rule 5) saves
 // evicting a second page.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
 	bank := p.mapper.AppendConflicts(nil, k)
@@ -326,7 +328,7 @@ func (s *search[K]) fromColdFrames(ctx context.Context) (f *frame) {
 		if slot == mapping.NoSlot {
 			break
 		}
-		if s.evict(ctx, p.frame(slot), s.limit()) {
+		if s.evict(ctx, p.frame(slot), s.maxStatus()) {
 			f = p.frame(slot)
 		}
 	}
@@ -338,9 +340,11 @@ func (s *search[K]) fromColdFrames(ctx context.Context) (f *frame) {
 
 func (s *search[K]) fromFreelist(ctx context.Context) *frame {
 	p := s.pool
-	for f := p.takeFromFreelist(); f != nil; f = p.takeFromFreelist() {
-		if (!f.state().has(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.limit()) { // Rule 6.
-			return f
+	for _, list := range [...]*frameList{&p.freelist.empty, &p.freelist.cold} {
+		for f := p.takeFromFreelist(list); f != nil; f = p.takeFromFreelist(list) {
+			if (!f.state().has(mapped) || p.policy.Cold(f.slot)) && s.evict(ctx, f, s.maxStatus()) { // Rule 6.
+				return f
+			}
 		}
 	}
 	return nil
@@ -348,9 +352,9 @@ func (s *search[K]) fromFreelist(ctx context.Context) *frame {
 
 func (s *search[K]) nominee() mapping.Slot {
 	if s.bank != nil {
-		return s.pool.policy.Among(s.bank, s.limit(), s.origin)
+		return s.pool.policy.Among(s.bank, s.maxStatus(), s.origin)
 	}
-	slot, passed := s.pool.policy.Next(policy.Need{Limit: s.limit()})
+	slot, passed := s.pool.policy.Next(policy.Need{Limit: s.maxStatus()})
 	if passed > 0 && s.origin != policy.Prefetched {
 		s.pool.counts.mine().swept.Add(int64(passed))
 	}
@@ -365,7 +369,7 @@ func (s *search[K]) fromAnyFrame(ctx context.Context) *frame {
 		n := s.candidates()
 		start := int(s.pool.lastResort.Add(golden) >> 32 * uint64(n) >> 32)
 		for i := 0; i < n && len(s.failures) == failed && s.interruption == nil; i++ {
-			if f := s.candidate((start + i) % n); s.evict(ctx, f, s.lastLimit()) {
+			if f := s.candidate((start + i) % n); s.evict(ctx, f, s.lastMaxStatus()) {
 				return f
 			}
 		}
@@ -388,10 +392,10 @@ func (s *search[K]) candidate(i int) *frame {
 	return s.pool.frame(mapping.Slot(i))
 }
 
-// limit is the hardest status that is worth a try in the policy's order. A page whose
-// write has failed is tried again in its turn, but only as a fetch's first write. A
-// prefetch writes nothing.
-func (s *search[K]) limit() policy.Status {
+// maxStatus is the last of Clean, Dirty and WriteFailed that is worth a try in the policy's
+// order. A page whose write has failed is tried again in its turn, but only as a fetch's
+// first write. A prefetch writes nothing.
+func (s *search[K]) maxStatus() policy.Status {
 	switch {
 	case s.origin == policy.Prefetched || len(s.failures) > 1:
 		return policy.Clean
@@ -401,10 +405,10 @@ func (s *search[K]) limit() policy.Status {
 	return policy.WriteFailed
 }
 
-// lastLimit is the same for the last resort, which has the rest of the tries.
-func (s *search[K]) lastLimit() policy.Status {
+// lastMaxStatus is the same for the last resort, which has the rest of the tries.
+func (s *search[K]) lastMaxStatus() policy.Status {
 	if len(s.failures) < maxFailedWrites {
-		return max(s.limit(), policy.Dirty)
+		return max(s.maxStatus(), policy.Dirty)
 	}
 	return policy.Clean
 }
@@ -429,7 +433,7 @@ func (s *search[K]) evictDirty(ctx context.Context, f *frame) bool {
 		if !f.beginDrain() {
 			return false
 		}
-		defer func() { p.finish(f, f.endDrain()) }()
+		defer func() { p.cleanUp(f, f.endDrain()) }()
 		if p.inUse(f, f.state()) {
 			return false
 		}
@@ -439,7 +443,8 @@ func (s *search[K]) evictDirty(ctx context.Context, f *frame) bool {
 	switch {
 	case wrote:
 		p.counts.evictionWrites.Add(1)
-		if (drain || !wasCold || p.policy.Cold(f.slot)) && p.evictClean(f) {
+		becameHot := !drain && wasCold && !p.policy.Cold(f.slot)
+		if !becameHot && p.evictClean(f) {
 			return true
 		}
 		s.wastedWrites++

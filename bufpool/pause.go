@@ -7,7 +7,7 @@ type pausePoint int
 
 const (
 	beforeHazard  pausePoint = iota // a View has its frame's number
-	afterHazard                     // it has published that, and has yet to check the frame
+	afterHazard                     // it has set its hazard pointer, and has yet to check the frame
 	afterLockSeen                   // it has seen no writer, and has yet to read the state
 	beforeBias                      // a View has the read lock
 	afterLock                       // a writer has the lock, and has yet to look for hazard pointers

@@ -14,7 +14,8 @@ import (
 )
 
 // Dump writes the keys of the cached pages, hottest first, for Prewarm to read after a
-// restart. The pool may be in use meanwhile, and is not held up by a slow w.
+// restart. The pool may be in use meanwhile, and is not held up by a slow w. Call it
+// before Close, after which it returns [ErrClosed].
 func (p *Pool[K]) Dump(w io.Writer) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
@@ -53,10 +54,14 @@ func (p *Pool[K]) hottestFirst(frames int) []mapping.Slot {
 // Prewarm reads the pages that a Dump listed, and returns when it has. It fills the frames
 // that are empty with the hottest, and evicts nothing, so the pool may be in use meanwhile
 // and of another size or policy. It reads in runs, as many at a time as a Flush writes,
-// and skips a page that cannot be read. The pages count as fetched.
+// and skips a page that cannot be read. The pages count as fetched, and Stats.Cached
+// shows how many have come.
 //
 // A dump that is cut short, or of another key type, is an error, and nothing is read.
 func (p *Pool[K]) Prewarm(ctx context.Context, dump io.Reader) error {
+	if err := p.stopped(ctx); err != nil {
+		return err
+	}
 	keys, err := reflog.ReadDump[K](dump)
 	if err != nil {
 		return fmt.Errorf("bufpool: reading the dump: %w", err)
@@ -64,7 +69,7 @@ func (p *Pool[K]) Prewarm(ctx context.Context, dump io.Reader) error {
 	return p.untilClose(ctx, func(ctx context.Context) error {
 		// Pages that cannot be read leave their frames to the next hottest.
 		for len(keys) > 0 && ctx.Err() == nil {
-			n := min(p.emptyFrames(), len(keys))
+			n := min(p.freelist.empty.len(), len(keys))
 			if n == 0 {
 				break
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -136,4 +137,18 @@ func TestDumpOfFormat1(t *testing.T) {
 	var dump strings.Builder
 	require.NoError(t, p.Dump(&dump))
 	assert.Equal(t, string(sample), dump.String())
+}
+
+func TestPrewarmFindsColdFramesThatWereEmptied(t *testing.T) {
+	const size = 256
+	schedule(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
+		for k := range uint64(2 * size) {
+			r.write(k, 1)
+			synctest.Wait()
+		}
+		require.NotZero(t, r.freelist.cold.len())
+		require.NoError(t, r.DropRange(t.Context(), 0, 2*size-11))
+		require.NoError(t, r.Prewarm(t.Context(), dumpOf(t, keysFrom(1000, size)...)))
+		assert.EqualValues(t, size, r.Stats().Cached)
+	})
 }

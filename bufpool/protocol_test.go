@@ -124,7 +124,7 @@ func TestRule6FreelistEntryIsCheckedAgain(t *testing.T) {
 				r.read(2)
 				for i := range r.frames() {
 					r.policy.Forget(mapping.Slot(i)) // which makes it cold
-					r.addToFreelist(&r.frames()[i], atBack)
+					r.addToFreelist(&r.freelist.cold, &r.frames()[i])
 				}
 				defer use(r)()
 				r.read(3)
@@ -315,7 +315,7 @@ func TestRule10DropPinCausesAWait(t *testing.T) {
 		_, ok := r.inspect(f)
 		require.True(t, ok)
 		get := r.startGet(2, 0).waits()
-		r.finish(f, f.endClaim())
+		r.cleanUp(f, f.endClaim())
 		get.returns(nil)
 	})
 }

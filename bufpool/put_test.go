@@ -51,10 +51,10 @@ func TestPutCachesACleanPage(t *testing.T) {
 func TestPutRefusesChangesThatTheStoreMayLack(t *testing.T) {
 	schedule(t, frames(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
-		assert.ErrorContains(t, r.Put(t.Context(), 1, stamped(1, 5)), "it is dirty")
+		assert.ErrorIs(t, r.Put(t.Context(), 1, stamped(1, 5)), ErrDirty)
 		write := r.stall(inWrite, 1)
 		r.start(r.Flush)
-		assert.ErrorContains(t, r.Put(t.Context(), 1, stamped(1, 5)), "it is dirty")
+		assert.ErrorIs(t, r.Put(t.Context(), 1, stamped(1, 5)), ErrDirty)
 		write.resume(errInjected)
 		assert.EqualValues(t, 10, r.read(1))
 	})

@@ -151,3 +151,18 @@ func TestAll(t *testing.T) {
 		assert.Zero(t, r.Stats().Cached)
 	})
 }
+
+func TestWriteRangeLeavesAPageThatHasTakenOneOfItsFrames(t *testing.T) {
+	schedule(t, frames(2), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		r.write(3, 30)
+		first := r.stall(inWrite, 1)
+		commit := r.startWriteRange(0, 9)
+		r.startDrop(3).returns(nil)
+		r.write(100, 1)
+		first.resume(nil)
+		commit.returns(nil)
+		assert.Equal(t, map[uint64]uint64{1: 10}, r.store.current)
+		assert.EqualValues(t, 1, r.Stats().Dirty)
+	})
+}

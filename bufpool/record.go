@@ -25,7 +25,7 @@ func (p *Pool[K]) Record(w io.Writer) (stop func() error) {
 			return errors.New("bufpool: nothing was recorded, since another recording was under way")
 		}
 	}
-	p.diverted.Add(1)
+	p.slowPath.Add(1)
 	return func() error {
 		p.endRecording(recorder)
 		return recorder.Close()
@@ -34,7 +34,7 @@ func (p *Pool[K]) Record(w io.Writer) (stop func() error) {
 
 func (p *Pool[K]) endRecording(recorder *reflog.Writer[K]) {
 	if p.recorder.CompareAndSwap(recorder, nil) {
-		p.diverted.Add(-1)
+		p.slowPath.Add(-1)
 	}
 }
 

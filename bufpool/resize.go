@@ -11,10 +11,10 @@ import (
 
 // A size is how many of the arena's frames the pool uses. It uses the first.
 type size struct {
-	resizing ctxMutex
-	usable   atomic.Int64 // those that may take a new page
-	reported atomic.Int64 // usable, but during a shrink what that was before
-	extent   atomic.Int64 // the most that usable has been
+	resizing  ctxMutex
+	usable    atomic.Int64 // those that may take a new page
+	reported  atomic.Int64 // usable, but during a shrink what that was before
+	highWater atomic.Int64 // the most that usable has been
 }
 
 func (s *size) frames() int            { return int(s.usable.Load()) }
@@ -68,13 +68,13 @@ func (p *Pool[K]) grow(frames int) {
 	for i := len(p.frames()); i < frames; i++ {
 		p.arena.Headers[i].slot = mapping.Slot(i)
 	}
-	p.size.extent.Store(max(p.size.extent.Load(), int64(frames)))
+	p.size.highWater.Store(max(p.size.highWater.Load(), int64(frames)))
 	old := p.size.frames()
 	p.setUsable(frames)
 	p.size.reported.Store(int64(frames))
 	for i := frames - 1; i >= old; i-- {
 		if f := &p.arena.Headers[i]; !f.state().has(mapped | dropped) {
-			p.addToFreelist(f, atFront)
+			p.addToFreelist(&p.freelist.empty, f)
 		}
 	}
 	p.anyChanged.broadcast() // to those who wait for a frame

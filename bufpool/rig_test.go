@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"math/bits"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -117,9 +118,7 @@ func checkAtRest(t *testing.T, p *Pool[uint64]) {
 		if s.has(prefetched) {
 			unused++
 		}
-		if s.has(onFreelist) {
-			onList++
-		}
+		onList += bits.OnesCount64(uint64(s & (onEmptyList | onColdList)))
 	}
 	assert.Equal(t, pages, p.mapper.Len())
 	assert.Equal(t, onList, p.freelist.len())

@@ -129,7 +129,7 @@ func (p *Pool[K]) handOn(ended context.Context, f *frame, k K) bool {
 		ctx, stop := context.WithTimeout(ctx, timeout)
 		defer stop()
 		var outcome state
-		defer func() { p.finish(f, f.endRead(outcome)) }()
+		defer func() { p.cleanUp(f, f.endRead(outcome)) }()
 		p.counts.mine().misses.Add(1)
 		if t := catch(func() {
 			if p.readRun(ctx, []*frame{f}) == nil {

@@ -113,7 +113,7 @@ func (sh *shrink[K]) drain(ctx context.Context, pages []keyedFrame[K], limit tim
 	var drained []*frame
 	defer func() {
 		for _, f := range drained {
-			p.finish(f, f.endDrain())
+			p.cleanUp(f, f.endDrain())
 		}
 	}()
 	for _, page := range pages {
@@ -149,7 +149,7 @@ func (p *Pool[K]) awaitUnused(ctx context.Context, frames []*frame, limit time.D
 func (sh *shrink[K]) vacate(f *frame) bool {
 	p := sh.pool
 	if f.state().has(queued) {
-		p.finish(f, f.cancelRead())
+		p.cleanUp(f, f.cancelRead())
 	}
 	old, ok := p.claim(f, 0)
 	if !ok {
@@ -160,7 +160,7 @@ func (sh *shrink[K]) vacate(f *frame) bool {
 	} else {
 		p.unmap(f, old)
 	}
-	p.finish(f, f.discard())
+	p.cleanUp(f, f.discard())
 	return true
 }
 

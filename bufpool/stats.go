@@ -119,8 +119,12 @@ func (p *Pool[K]) All() iter.Seq2[K, PageInfo] {
 				continue
 			}
 			k := key.From[K](f.key)
-			p.finish(f, f.endClaim())
-			if s.isCached() && !yield(k, PageInfo{Dirty: s.isUnwritten(), Pins: s.pins() + views[f.slot]}) {
+			p.cleanUp(f, f.endClaim())
+			info := PageInfo{Dirty: s.isUnwritten(), Pins: s.pins()}
+			if views[f.slot] > 0 { // To count them costs too much for every frame.
+				info.Pins += p.hazards.count(f)
+			}
+			if s.isCached() && !yield(k, info) {
 				return
 			}
 		}

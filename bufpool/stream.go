@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/cacheline"
+	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -24,53 +26,122 @@ func (p *Pool[K]) ViewEach(ctx context.Context, keys iter.Seq[K], read func(key 
 
 // A stream is a ViewEach under way. It goes a window of keys at a time.
 type stream[K comparable] struct {
-	pool  *Pool[K]
-	ring  *Ring[K]
-	keys  []K
-	slots [maxRunPages]mapping.Slot // as the window began
-	runs  [][]K                     // of the missing keys, yet to be read
+	pool *Pool[K]
+	add  func(K) bool // its method of that name, bound once
+	streamCall[K]
+
+	window [maxRunPages]K
+	slots  [maxRunPages]mapping.Slot // as the window began
+}
+
+// A streamCall is what a stream keeps of the call that it serves.
+type streamCall[K comparable] struct {
+	ctx  context.Context
+	ring *Ring[K]
+	read func(K, []byte) error
+	err  error
+
+	keys      []K             // in the window, whose length is their capacity
+	runs      [][]K           // of the missing keys, yet to be read
+	readAhead []keyedFrame[K] // the pages of the others
 }
 
 func (p *Pool[K]) viewEach(ctx context.Context, ring *Ring[K], keys iter.Seq[K], read func(K, []byte) error) error {
+	s, _ := p.streams.Get().(*stream[K])
+	if s == nil {
+		s = &stream[K]{pool: p}
+		s.add = s.addKey
+	}
 	// A window's runs must all fit in the frames that read-ahead may have.
 	window := p.size.frames() / framesPerPrefetched
 	if ring != nil {
 		window = ring.size
 	}
-	window = min(max(window, 1), maxRunPages)
-	s := stream[K]{pool: p, ring: ring, keys: make([]K, 0, window)}
-	for k := range keys {
-		if s.keys = append(s.keys, k); len(s.keys) == window {
-			if err := s.viewWindow(ctx, read); err != nil {
-				return err
-			}
-			s.keys = s.keys[:0]
-		}
+	s.ctx, s.ring, s.read, s.keys = ctx, ring, read, s.window[:0:min(max(window, 1), maxRunPages)]
+	defer func() {
+		s.giveUpReadAhead()
+		s.streamCall = streamCall[K]{}
+		p.streams.Put(s)
+	}()
+	keys(s.add)
+	if s.err == nil {
+		s.err = s.viewWindow()
 	}
-	return s.viewWindow(ctx, read)
+	return s.err
 }
 
-func (s *stream[K]) viewWindow(ctx context.Context, read func(K, []byte) error) error {
-	p := s.pool
+func (s *stream[K]) addKey(k K) bool {
+	if s.err == nil {
+		if s.keys = append(s.keys, k); len(s.keys) == cap(s.keys) {
+			s.err = s.viewWindow()
+		}
+	}
+	return s.err == nil
+}
+
+func (s *stream[K]) viewWindow() (err error) {
 	s.lookAhead()
+	canEnd := s.ctx.Done() != nil
 	for i, k := range s.keys {
 		if i%lineBatch == 0 {
 			s.prefetchLines(i + lineBatch)
 		}
-		err := ctx.Err()
-		show := func(page []byte) error { return read(k, page) }
-		switch {
-		case err != nil:
-		case s.slots[i] != mapping.NoSlot:
-			err = p.view(ctx, s.ring, k, show, false)
-		default:
-			err = s.viewMissing(ctx, k, show)
+		if canEnd && s.ctx.Err() != nil {
+			return s.ctx.Err()
+		}
+		served := false
+		if s.slots[i] != mapping.NoSlot {
+			served, err = s.viewHit(k, s.slots[i])
+		}
+		if !served {
+			err = s.viewOther(k, s.slots[i] == mapping.NoSlot)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	s.keys, s.readAhead = s.keys[:0], s.readAhead[:0]
 	return nil
+}
+
+// viewHit is the fast path of View, without its lookup. It has to repeat those lines, since
+// a function of them would cost View a call.
+func (s *stream[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
+	p := s.pool
+	f, entry := p.frame(slot), p.hazards.entry(slot)
+	free := entry.Load() &^ (hazardBits | viewsHigh)
+	if p.slowPath.Load() != 0 || !entry.CompareAndSwap(free, free+uint64(slot)+1) {
+		return false, nil
+	}
+	defer func() {
+		entry.Store(free)
+		if f.state().has(hasWaiters) {
+			p.wakeAfterView(f)
+		}
+	}()
+	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
+		return false, nil
+	}
+	free += oneView
+	if s.ring == nil {
+		policy.Touch(&p.usage, slot)
+	}
+	return true, s.read(k, p.arena.Page(slot))
+}
+
+// viewOther shows any page. missed says that the pool lacked it as the window began.
+func (s *stream[K]) viewOther(k K, missed bool) error {
+	p, show := s.pool, func(page []byte) error { return s.read(k, page) }
+	if !missed {
+		return p.view(s.ctx, s.ring, k, show, false)
+	}
+	r := request[K]{key: k, ring: s.ring, readAhead: true}
+	if !p.enter(r.op(), k) {
+		return ErrClosed
+	}
+	s.readRunOf(k)
+	slot, _ := p.mapper.Lookup(k)
+	return p.viewPinned(s.ctx, &r, slot, show)
 }
 
 // lineBatch is how many hits' cache lines are asked for at a time, one batch ahead of their
@@ -108,39 +179,43 @@ func (s *stream[K]) lookAhead() {
 	s.runs = slices.DeleteFunc(s.runs, func(run []K) bool { return len(run) == 1 })
 }
 
-func (s *stream[K]) viewMissing(ctx context.Context, k K, show func([]byte) error) error {
-	p, r := s.pool, request[K]{key: k, ring: s.ring, readAhead: true}
-	if !p.enter(r.op(), k) {
-		return ErrClosed
-	}
-	s.readRunOf(ctx, k)
-	slot, _ := p.mapper.Lookup(k)
-	return p.viewPinned(ctx, &r, slot, show)
-}
-
 // readRunOf reads the run that k is in, if there is one and this is its first key to come.
-// The pages are prefetched ones until they are shown: so they need no pins, and if the
-// stream ends first, they go as others do that nobody fetches.
-func (s *stream[K]) readRunOf(ctx context.Context, k K) {
+// The pages are prefetched ones until they are shown, so they need no pins.
+func (s *stream[K]) readRunOf(k K) {
 	p := s.pool
 	i := slices.IndexFunc(s.runs, func(run []K) bool { return slices.Contains(run, k) })
 	if i < 0 {
 		return
 	}
-	run := s.runs[i]
+	run, from := s.runs[i], len(s.readAhead)
 	s.runs = slices.Delete(s.runs, i, i+1)
-	_ = p.untilClose(ctx, func(ctx context.Context) error { // What fails here, the page's own fetch will report.
-		pages := make([]keyedFrame[K], 0, len(run))
+	_ = p.untilClose(s.ctx, func(ctx context.Context) error { // What fails here, the page's own fetch will report.
 		defer func() {
-			frames := make([]*frame, 0, len(pages))
-			for _, page := range pages {
+			frames := make([]*frame, 0, len(run))
+			for _, page := range s.readAhead[from:] {
 				if page.frame.beginRead(queued) {
 					frames = append(frames, page.frame)
 				}
 			}
 			p.counts.mine().misses.Add(int64(p.readRuns(ctx, frames)))
 		}()
-		p.queueReads(ctx, s.ring, run, &pages)
+		s.readAhead = slices.Grow(s.readAhead, len(run))
+		p.queueReads(ctx, s.ring, run, &s.readAhead)
 		return nil
 	})
+}
+
+// giveUpReadAhead follows a stream that ends in mid-window. The pages that it did not show
+// are the first to go, and a ring may reuse their frames at once.
+func (s *stream[K]) giveUpReadAhead() {
+	p := s.pool
+	for _, page := range s.readAhead {
+		f := page.frame
+		if _, ok := p.inspect(f); ok {
+			if f.key == p.words(page.key) && p.prefetcher.forget(f) {
+				p.policy.Admit(f.slot, policy.Hash(f.key), policy.Scanned)
+			}
+			p.cleanUp(f, f.endClaim())
+		}
+	}
 }

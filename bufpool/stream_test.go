@@ -157,6 +157,7 @@ func TestStreamThroughARingSparesTheHotSet(t *testing.T) {
 			for first := uint64(1 << 20); first < 1<<20+100_000; first += 1000 { // Each stops early.
 				assert.Error(t, ring.ViewEach(t.Context(), slices.Values(keysFrom(first, 100)), func(uint64, []byte) error { return errInjected }))
 			}
+			assert.Equal(t, 10*size/32+100, r.store.count(inReadRun))
 			assert.Equal(t, keysFrom(0, size/2), r.cached()[:size/2])
 			assert.Len(t, r.cached(), size/2+32)
 		})

@@ -10,26 +10,28 @@ import (
 
 // This file has every change of a frame's state. The package's doc draws the phases.
 //
-//	from                     event           to
-//	----                     -----           --
-//	empty, valid or unread,  claimForReuse   claimed
-//	  if idle and clean
-//	claimed                  cancelClaim     what it was: a View has the page (rule 14)
-//	claimed                  publish         reading; queued; or valid, after a move
-//	claimed                  discard         dropped
-//	queued or unread         beginRead       reading
-//	queued                   cancelRead      unread
-//	reading                  endRead         valid; or unread, if the read failed
-//	valid                    markDirty       dirty
-//	dirty                    beginWrite      writing, and no longer dirty
-//	writing                  endWrite        valid; or dirty again, if the write failed
-//	any that is mapped       claimToInspect  the same, and claimed: hits go on
-//	mapped and claimed       endClaim        what it was
-//	mapped and claimed       drop            dropped, and still mapped
-//	dropped, without I/O;    claimToUnmap    dropped and claimed
-//	  or unread and unpinned
-//	dropped and claimed      endUnmap        dropped
-//	dropped and unpinned     free            empty
+//	from                    event           to
+//	----                    -----           --
+//	empty, clean or unread  claimForReuse   claimed, if the frame is idle
+//	claimed                 cancelClaim     what it was: a View has the page (rule 14)
+//	claimed                 publish         reading; queued; or clean, after a move
+//	claimed                 discard         dropped: it is to get no page after all
+//	queued or unread        beginRead       reading
+//	queued                  cancelRead      unread
+//	reading                 endRead         clean; dirty, for a Create; or unread, on failure
+//	clean or writing        markDirty       dirty; or writing, and dirty as well
+//	dirty                   beginWrite      writing
+//	writing                 endWrite        clean; or dirty, on failure or after markDirty
+//	any that is mapped      claimToInspect  the same, and claimed: hits go on
+//	mapped and claimed      endClaim        what it was
+//	mapped and claimed      drop            dropped; a read or a write ends with no effect
+//	dropped, without I/O    claimToUnmap    dropped and claimed
+//	unread and unpinned     claimToUnmap    dropped and claimed
+//	dropped and claimed     endUnmap        dropped, and no longer mapped
+//	dropped and unpinned    free            empty
+//
+// An empty frame is neither mapped, claimed nor dropped. An unread one is mapped, and neither
+// valid nor being read. Clean, dirty and writing frames are valid.
 //
 // The other events leave the phase as it is. A hit of Get is one atomic add, which
 // cannot look first, so any frame may carry a stray pin for a moment. Every transition
@@ -97,7 +99,7 @@ func (f *frame) pinAndCountHit() state { return f.add(onePin + oneHit) }
 func (f *frame) countHit() state       { return f.add(oneHit) }
 func (f *frame) unpin() state          { return f.add(^(onePin - 1)) }
 
-// takeHits empties the pile of hits if it is high, and returns how many it took.
+// takeHits empties the count of hits if it is high, and returns how many it took.
 func (f *frame) takeHits() int64 {
 	now, old, _ := f.try(transition{needs: hitsHigh, clears: hitBits})
 	return old.hits() - now.hits()
@@ -200,14 +202,14 @@ func (f *frame) clearBias() { f.must(transition{clears: readerBias}) }
 func (f *frame) clearPrefetched() bool {
 	return f.may(transition{needs: prefetched, clears: prefetched})
 }
-func (f *frame) beginDrain() bool    { return f.may(transition{bars: draining, sets: draining}) }
-func (f *frame) endDrain() state     { return f.must(transition{needs: draining, clears: draining}) }
-func (f *frame) joinFreelist() bool  { return f.may(transition{bars: onFreelist, sets: onFreelist}) }
-func (f *frame) leaveFreelist()      { f.must(transition{needs: onFreelist, clears: onFreelist}) }
-func (f *frame) joinDirtyList() bool { return f.may(transition{bars: onDirtyList, sets: onDirtyList}) }
-func (f *frame) addWaiter() state    { return f.must(transition{sets: hasWaiters}) }
-func (f *frame) clearWaiters()       { f.must(transition{clears: hasWaiters}) }
-func (f *frame) markClosed() state   { return f.must(transition{sets: poolClosed}) }
+func (f *frame) beginDrain() bool         { return f.may(transition{bars: draining, sets: draining}) }
+func (f *frame) endDrain() state          { return f.must(transition{needs: draining, clears: draining}) }
+func (f *frame) joinList(flag state) bool { return f.may(transition{bars: flag, sets: flag}) }
+func (f *frame) leaveList(flag state)     { f.must(transition{needs: flag, clears: flag}) }
+func (f *frame) joinDirtyList() bool      { return f.may(transition{bars: onDirtyList, sets: onDirtyList}) }
+func (f *frame) addWaiter() state         { return f.must(transition{sets: hasWaiters}) }
+func (f *frame) clearWaiters()            { f.must(transition{clears: hasWaiters}) }
+func (f *frame) markClosed() state        { return f.must(transition{sets: poolClosed}) }
 
 // The miss curve's flags are hints, which anybody may change in any phase.
 
@@ -227,11 +229,11 @@ func (f *frame) leaveDirtyListForReuse() bool {
 
 // What follows a transition.
 
-// finish follows every transition that ends some work on f or takes its last pin, and
+// cleanUp follows every transition that ends some work on f or takes its last pin, and
 // that left the state as s. It clears away a page that is of no more use, and wakes
 // the frame's waiters. Because whoever comes last does this, a drop or a fetch that is
 // cancelled can simply leave.
-func (p *Pool[K]) finish(f *frame, s state) {
+func (p *Pool[K]) cleanUp(f *frame, s state) {
 	seen := s
 	if !s.has(valid | busy) {
 		if f.claimToUnmap() {
@@ -241,29 +243,12 @@ func (p *Pool[K]) finish(f *frame, s state) {
 			seen |= f.endUnmap()
 		}
 		if now, ok := f.free(); ok {
-			p.addToFreelist(f, atFront)
+			p.addToFreelist(&p.freelist.empty, f)
 			seen |= now
 		}
 	}
 	if seen.has(hasWaiters) {
 		p.wake(f)
-	}
-}
-
-// unpin drops one pin of f.
-func (p *Pool[K]) unpin(f *frame) {
-	if s := f.unpin(); !s.fastUnpin() {
-		p.finishUnpin(f, s)
-	}
-}
-
-func (p *Pool[K]) finishUnpin(f *frame, s state) {
-	switch s & pinBits {
-	case 0:
-		p.finish(f, s)
-	case pinBits:
-		f.pin()
-		panic("bufpool: a page was released more often than it was pinned; a Page must not be copied")
 	}
 }
 
@@ -282,7 +267,7 @@ func (p *Pool[K]) inspect(f *frame) (state, bool) {
 func (p *Pool[K]) keyOf(f *frame) (k K, ok bool) {
 	if _, ok = p.inspect(f); ok {
 		k = key.From[K](f.key)
-		p.finish(f, f.endClaim())
+		p.cleanUp(f, f.endClaim())
 	}
 	return k, ok
 }

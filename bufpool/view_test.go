@@ -201,7 +201,7 @@ func TestRule14DropFuncWaitsForAClaimThatMayBeGivenUp(t *testing.T) {
 		f := r.frameOf(1)
 		old, _ := f.claimForReuse(valid)
 		drop := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
-		r.finish(f, f.cancelClaim(old))
+		r.cleanUp(f, f.cancelClaim(old))
 		drop.returns(nil)
 		assert.False(t, r.has(1))
 		resume()

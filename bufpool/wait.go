@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// The pool waits in two ways, and a context can end either: for a frame's state to
-// change, or for a ctxMutex.
+// This file has the two things that the pool's goroutines sleep on, beside page locks: a
+// change of a frame's state, and a ctxMutex. A context can end either wait.
 
 // A cond is a condition variable that can be waited for in a select.
 //
@@ -43,7 +43,7 @@ func (c *cond) broadcastAfter(change func()) {
 func (p *Pool[K]) condOf(f *frame) *cond { return &p.changed[int(f.slot)%len(p.changed)] }
 
 // wake rouses f's waiters. Once the flag is clear an unpin tells nobody, so to
-// waitForChange the clearing and the broadcast must be one step.
+// waitOrFail the clearing and the broadcast must be one step.
 func (p *Pool[K]) wake(f *frame) {
 	p.anyChanged.broadcastAfter(f.clearWaiters)
 	p.condOf(f).broadcast()

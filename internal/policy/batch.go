@@ -17,7 +17,7 @@ const Batches = 16
 
 // A Batch is a [Policy] for the usual miss: on demand, while no page is dirty.
 type Batch interface {
-	// Next is the policy's.
+	// Next nominates a victim, and says how many frames it passed on the way.
 	Next() (frame mapping.Slot, passed int)
 	// Replace is Evict and then Admit, for a frame that Next gave. The policy may
 	// hear of it only some misses later.
@@ -29,7 +29,7 @@ var anyStatus = Need{Limit: WriteFailed}
 // Unbatched is a [Batch] that tells its policy everything at once.
 type Unbatched struct{ Policy Policy }
 
-// Next is the policy's.
+// Next nominates a victim.
 func (u Unbatched) Next() (mapping.Slot, int) { return u.Policy.Next(anyStatus) }
 
 // Replace is Evict and then Admit.

@@ -1,5 +1,5 @@
 // Package policy chooses which page a buffer pool evicts. The pool and the
-// laboratory run the same code.
+// [Simulator] run the same code.
 //
 // A hit never calls a policy. It raises its frame's [Usage] count, and once
 // that is at its ceiling it writes nothing at all. A policy reads the counts when

@@ -15,7 +15,7 @@ import (
 func (p *Pool[K]) readRuns(ctx context.Context, frames []*frame) (read int) {
 	end := func(run []*frame, outcome state) {
 		for _, f := range run {
-			p.finish(f, f.endRead(outcome))
+			p.cleanUp(f, f.endRead(outcome))
 		}
 		frames = frames[len(run):]
 	}
@@ -50,7 +50,7 @@ func (p *Pool[K]) readRun(ctx context.Context, run []*frame) error {
 // A readJob is a run of queued pages.
 type readJob struct {
 	ctx   context.Context
-	pages []prefetchedPage
+	pages []frameRef
 }
 
 // startReads sees to it that the pages, which are queued, get read.
@@ -60,9 +60,9 @@ func (p *Pool[K]) startReads(ctx context.Context, pages []keyedFrame[K]) {
 	pf.mu.Lock()
 	defer pf.mu.Unlock()
 	for _, run := range runs {
-		job := readJob{ctx, make([]prefetchedPage, len(run))}
+		job := readJob{ctx, make([]frameRef, len(run))}
 		for i, page := range run {
-			job.pages[i] = latestPrefetch(page.frame)
+			job.pages[i] = refTo(page.frame)
 		}
 		if pf.readers == p.concurrency {
 			pf.backlog.PushBack(job)
@@ -78,7 +78,7 @@ func (p *Pool[K]) startReads(ctx context.Context, pages []keyedFrame[K]) {
 		})
 	}
 	if pf.backlog.Len() > pf.mostHints() {
-		pf.backlog.Keep(func(job readJob) bool { return slices.ContainsFunc(job.pages, prefetchedPage.queued) })
+		pf.backlog.Keep(func(job readJob) bool { return slices.ContainsFunc(job.pages, frameRef.queued) })
 	}
 }
 
@@ -95,7 +95,7 @@ func (pf *prefetcher) nextJob() (job readJob, ok bool) {
 
 // begin begins the pages' reads, and leaves out those that are no longer queued.
 func (job *readJob) begin() {
-	job.pages = slices.DeleteFunc(job.pages, func(page prefetchedPage) bool {
+	job.pages = slices.DeleteFunc(job.pages, func(page frameRef) bool {
 		return !page.queued() || !page.frame.beginRead(queued)
 	})
 }
