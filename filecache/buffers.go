@@ -7,9 +7,9 @@ import (
 	"github.com/bufmap/bufmap/internal/hugepage"
 )
 
-// buffers recycles the memory of flights. The collector does not count the pool's
+// buffers recycles the memory of calls. The collector does not count the pool's
 // pages, so it would otherwise run every few misses.
-type buffers [4 * 32]sync.Pool // of *[]byte, by class
+type buffers [4 * bits.UintSize]sync.Pool // of *[]byte, by class
 
 // classOf rounds n up to one of four sizes in each doubling.
 func classOf(n int) (class, size int) {

@@ -2,6 +2,7 @@ package filecache
 
 import (
 	"cmp"
+	"container/list"
 	"errors"
 	"fmt"
 	"io"
@@ -19,13 +20,21 @@ import (
 
 // Config describes a cache. Zero fields mean the defaults in brackets.
 type Config struct {
-	// Bytes is the memory for pages, rounded down to whole ones (64 MiB). Besides
-	// that, read-ahead holds up to a quarter as much, or 1 MiB if that is more, and
-	// each call of a source has a buffer while it lasts.
+	// Bytes is the memory for pages, rounded down to whole ones (64 MiB). Besides that,
+	// each call of a source has a buffer while it lasts. Read-ahead, hints and the calls
+	// that readers gave up on share a second budget of this size.
 	Bytes int64
 	// PageSize is the least that is read from a source, and that a file takes of the
 	// cache (64 KiB; at most 64 MiB). It need not be a power of two.
 	PageSize int
+	// MaxCalls is the most calls of sources at once (no limit). Readers go ahead of hints
+	// and read-ahead. A source that wraps a file of the same cache takes one call and
+	// waits for another, so a limit may deadlock it. One that is such a file takes none.
+	MaxCalls int
+	// ReadAhead is the bytes of the largest window of read-ahead (a twelfth of Bytes, but
+	// from 256 KiB to 8 MiB). A window is whole pages, at least one, and at most a third
+	// of Bytes. A negative number turns read-ahead off.
+	ReadAhead int64
 }
 
 const (
@@ -35,14 +44,15 @@ const (
 )
 
 var (
+	errNilSource   = errors.New("filecache: the source is nil")
 	errFileClosed  = fmt.Errorf("filecache: %w", fs.ErrClosed)
 	errCacheClosed = fmt.Errorf("filecache: the cache is closed: %w", fs.ErrClosed)
 )
 
-// A Cache keeps pages of the files that are open in it. Its methods may be called
+// A Cache keeps pages of the files that are opened in it. Its methods may be called
 // from any goroutine.
 type Cache struct {
-	pages   *pages
+	pages   pages
 	buffers buffers
 	closing sync.Once
 	_       [lwlock.CacheLine]byte
@@ -50,17 +60,24 @@ type Cache struct {
 	joined, misses           atomic.Int64 // pages
 	sourceCalls, sourceBytes atomic.Int64
 
-	mu      sync.Mutex
-	closed  bool
-	files   map[*File]struct{}
-	nextKey uint64
-	windows windows
+	mu         sync.Mutex // released by unlock, if a call may have changed
+	closed     bool
+	files      map[*File]struct{}
+	opened     uint64 // files, ever
+	objects    objects
+	scheduler  scheduler
+	windows    windows
+	readyHints list.List // the hints' calls that are completed and held, the oldest first
+	completed  []*call   // those that unlock is to retire
 }
 
 // New returns an empty cache. Its memory is touched when it is first used.
 func New(c Config) (*Cache, error) {
 	if err := errtext.InRangeOrZero("filecache: PageSize", c.PageSize, 1, maxPageSize); err != nil {
 		return nil, err
+	}
+	if c.MaxCalls < 0 {
+		return nil, fmt.Errorf("filecache: MaxCalls is %d; it must not be negative", c.MaxCalls)
 	}
 	bytes, pageSize := cmp.Or(c.Bytes, defaultBytes), cmp.Or(c.PageSize, defaultPageSize)
 	if bytes < int64(pageSize) {
@@ -73,7 +90,10 @@ func New(c Config) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("filecache: Bytes is %d and PageSize is %d: %w", bytes, pageSize, err)
 	}
-	return &Cache{pages: pages, files: make(map[*File]struct{}), windows: newWindows(bytes, int64(pageSize))}, nil
+	cache := &Cache{pages: pages, files: make(map[*File]struct{}), scheduler: newScheduler(c.MaxCalls, int64(pages.frames))}
+	cache.objects.named = make(map[objectID]*object)
+	cache.windows = newWindows(c.ReadAhead, bytes, int64(pageSize), cache.scheduler.backgroundBudget)
+	return cache, nil
 }
 
 // Open returns the first size bytes of source as a file. It reads nothing. Two
@@ -81,26 +101,61 @@ func New(c Config) (*Cache, error) {
 // error that wraps [fs.ErrClosed].
 func (c *Cache) Open(source io.ReaderAt, size int64) (*File, error) {
 	if source == nil {
-		return nil, errors.New("filecache: the source is nil")
+		return nil, errNilSource
 	}
+	inner, _ := source.(*File)
+	return c.open("", uncancellable{source}, size, inner)
+}
+
+// OpenSource is Open for a source that can be cancelled, and that may have a name.
+//
+// A name stands for one version of one object. Files of the same name and size share
+// their pages, which outlive Close, and their calls in flight. An empty name shares
+// nothing.
+func (c *Cache) OpenSource(name string, source Source, size int64) (*File, error) {
+	if source == nil {
+		return nil, errNilSource
+	}
+	inner, _ := source.(*File)
+	return c.open(name, source, size, inner)
+}
+
+// open makes a file. inner is its source again if that is a File, and otherwise nil.
+func (c *Cache) open(name string, source Source, size int64, inner *File) (*File, error) {
 	if size < 0 {
 		return nil, fmt.Errorf("filecache: the size is %d; it must not be negative", size)
 	}
-	f := &File{pages: *c.pages, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
+	id := objectID{name, size}
+	f := &File{pool: c.pages.pool, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
+	f.nested = inner != nil && inner.cache == c
+	if f.nested && inner.object.id == id {
+		id.name = "" // Or else the inner file would join the call that is reading it.
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errCacheClosed
 	}
-	// Rule 1. Keys without gaps are what the direct table finds fastest.
-	keys := uint64(f.grid.pages)
-	if keys > math.MaxUint64-c.nextKey {
-		return nil, fmt.Errorf("filecache: the size is %d, and one cache can open only 2^64 pages in all", size)
+	var err error
+	if f.object, err = c.objects.open(id, uint64(f.grid.pages)); err != nil {
+		return nil, err
 	}
-	f.firstKey = c.nextKey
-	c.nextKey += keys
+	c.opened++
+	f.firstKey, f.serial = f.object.firstKey, c.opened
 	c.files[f] = struct{}{}
 	return f, nil
+}
+
+// unlock starts the calls that may start, releases the lock, and then does the work
+// that is too long to do under it.
+func (c *Cache) unlock() {
+	c.dispatch(nil)
+	completed := c.completed
+	c.completed = nil
+	c.mu.Unlock()
+	for _, cl := range completed {
+		cl.retire()
+	}
 }
 
 // Stats counts what a cache has done since New.
@@ -109,7 +164,7 @@ type Stats struct {
 	// read had to ask of the source; one that was already on its way is a hit.
 	Hits, Misses int64
 	// SourceCalls is the calls made of sources, and SourceBytes what they asked for.
-	// Both include read-ahead, and calls that failed.
+	// Both include read-ahead, hints, and calls that failed.
 	SourceCalls, SourceBytes int64
 }
 
@@ -117,7 +172,7 @@ type Stats struct {
 // pages, since hits are counted beside each.
 func (c *Cache) Stats() Stats {
 	return Stats{
-		Hits:        c.pages.hits() + c.joined.Load(),
+		Hits:        c.pages.pool.Stats().Hits + c.joined.Load(),
 		Misses:      c.misses.Load(),
 		SourceCalls: c.sourceCalls.Load(),
 		SourceBytes: c.sourceBytes.Load(),
@@ -139,7 +194,9 @@ func (c *Cache) Close() error {
 		for _, f := range files {
 			f.busy.Wait()
 		}
-		c.pages.close()
+		// No page is dirty, so this fails only for those that a read is copying just now.
+		// It frees all the others, and leaves these to the collector.
+		_ = c.pages.pool.Close()
 	})
 	return nil
 }

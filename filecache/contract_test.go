@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,7 @@ func TestBadArguments(t *testing.T) {
 		{Bytes: 100}:                "at least PageSize, which is 65536",
 		{PageSize: -1}:              "PageSize is -1",
 		{PageSize: maxPageSize + 1}: "PageSize is 67108865",
+		{MaxCalls: -1}:              "MaxCalls is -1",
 		{Bytes: math.MaxInt64}:      "9223372036854775807",
 	} {
 		_, err := New(config)
@@ -31,6 +33,8 @@ func TestBadArguments(t *testing.T) {
 	c := newCache(t, 0, 0)
 	assert.Equal(t, 1024, c.pages.frames)
 	_, err := c.Open(nil, 1)
+	assert.ErrorContains(t, err, "source is nil")
+	_, err = c.OpenSource("a", nil, 1)
 	assert.ErrorContains(t, err, "source is nil")
 	_, err = c.Open(new(source), -1)
 	assert.ErrorContains(t, err, "size is -1")
@@ -150,11 +154,18 @@ func TestASourceMayReturnEOFWithAFullRead(t *testing.T) {
 }
 
 func TestASourceMayBeAFileOfTheSameCache(t *testing.T) {
-	c := newCache(t, 200, 100)
-	f := open(t, c, &source{size: 10_000})
-	outer, err := c.Open(f.File, f.size)
-	require.NoError(t, err)
-	subject{outer, f.source, t}.scan(0, f.size, 70)
+	for _, config := range []Config{{Bytes: 200, PageSize: 100}, {Bytes: 2000, PageSize: 100, MaxCalls: 1}} {
+		synctest.Test(t, func(t *testing.T) {
+			c := newCacheOf(t, config)
+			f := openSource(t, c, "the same", &source{size: 10_000, delay: roundTrip})
+			middle, err := c.OpenSource("the same", f.File, f.size)
+			require.NoError(t, err)
+			outer, err := c.Open(middle, f.size)
+			require.NoError(t, err)
+			outer.Prefetch(5000, 5000)
+			subject{outer, f.source, t}.scan(0, f.size, 70)
+		})
+	}
 }
 
 func TestStats(t *testing.T) {

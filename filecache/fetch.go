@@ -1,46 +1,34 @@
 package filecache
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
-// maxGaps is the most separate spans that one read asks for. Beyond that it is
-// better to read the cached pages between them again.
-const maxGaps = 16
-
-// A ticket is a reader's use of a flight.
-type ticket struct {
-	*flight
-	own    bool  // the reader started it
-	joined int64 // or else the pages that it came for, which are hits if it lands well
+// A wait is one reader's use of a call.
+type wait struct {
+	*call
+	own    bool  // the reader made it
+	joined int64 // or else the pages that it came for, which are hits if the call succeeds
 }
 
-func (fl *flight) ticket(own bool) ticket {
-	fl.users.Add(1)
-	return ticket{flight: fl, own: own}
-}
+func (w wait) isOwn() bool { return w.own }
 
-// fetch serves the missing pages of r, with all their flights in the air at once.
-// With an error it returns how many bytes at the start of r are good.
+// fetch serves the missing pages of r, with all their calls in flight at once. With an
+// error it returns how many bytes at the start of r are good.
 func (f *File) fetch(ctx context.Context, r request, missing []span) (int, error) {
-	if len(missing) > maxGaps {
-		missing = []span{{missing[0].from, missing[len(missing)-1].to}}
-	}
 	if err := f.lockIfOpen(ctx); err != nil {
 		return 0, err
 	}
-	var after errands
-	tickets := f.book(make([]ticket, 0, 2), r, missing)
-	inSequence := f.follow(r, &after)
-	for _, t := range tickets {
-		// Rule 6. A window that is read out of sequence is no longer just a scan's.
-		if !inSequence || r.end() >= f.grid.start(t.to) {
-			f.cache.windows.release(t.flight, &after)
-		}
+	waits := f.joinOrCall(ctx, make([]wait, 0, 2), r, missing)
+	f.follow(r, waits)
+	for _, w := range waits {
+		f.cache.noteRead(w.call, len(f.grid.part(r, w.span).p))
 	}
-	f.cache.mu.Unlock()
-	return f.travel(ctx, r, tickets, after)
+	return f.unlockAndAwait(ctx, r, waits)
 }
 
-// lockIfOpen takes the cache's lock, unless no flight may start.
+// lockIfOpen takes the cache's lock, unless no call may be made.
 func (f *File) lockIfOpen(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -53,94 +41,117 @@ func (f *File) lockIfOpen(ctx context.Context) error {
 	return nil
 }
 
-// book appends tickets for the missing pages, in order. It makes the flights that
-// it cannot join.
-func (f *File) book(tickets []ticket, r request, missing []span) []ticket {
-	var page int64
+// joinOrCall appends a wait for each call that has some of the missing pages, in order.
+// It makes the calls that it cannot join.
+func (f *File) joinOrCall(ctx context.Context, waits []wait, r request, missing []span) []wait {
+	var page, called int64
 	for _, s := range missing {
 		for page = max(page, s.from); page < s.to; {
-			fl, part := f.flightAt(span{page, s.to})
+			cl, part := f.object.callAt(span{page, s.to})
 			switch {
-			case fl != nil:
-				t := fl.ticket(false)
-				t.joined = part.len()
-				tickets, page = append(tickets, t), fl.to
-			case f.copyPage(r, page): // Rule 4: its flight has settled meanwhile.
+			case cl != nil && cl.abandoned && cl.phase == running &&
+				(ctx.Done() == nil || !f.cache.scheduler.mustWait(f, called+part.len())):
+				f.object.unlist(cl) // It may never return, and there is memory for another.
+			case cl != nil:
+				cl.join(ctx)
+				waits, page = append(waits, wait{call: cl, joined: part.len()}), cl.to
+			case f.copyPage(r, page): // Rule 4: its call was retired meanwhile.
 				page++
 			default:
-				f.cache.misses.Add(part.len())
-				fl = f.newFlight(part)
-				f.list(fl)
-				tickets, page = append(tickets, fl.ticket(true)), fl.to
+				w := f.demand(ctx, part)
+				f.object.list(w.call)
+				waits, page, called = append(waits, w), part.to, called+part.len()
 			}
 		}
 	}
-	return tickets
+	return waits
 }
 
-// travel starts the reader's own flights, and copies from each flight as it lands.
-func (f *File) travel(ctx context.Context, r request, tickets []ticket, after errands) (good int, err error) {
-	// A reader that cannot be called away makes one call itself, to save a hand-over.
-	var here *flight
-	for _, t := range tickets {
-		if t.own && here == nil && ctx.Done() == nil {
-			here = t.flight
-		} else if t.own {
-			go t.fly()
-		}
-	}
-	after.run()
-	if here != nil {
-		here.fly()
-	}
-	for _, t := range tickets {
-		if err == nil {
-			part := f.grid.part(r, t.span)
-			good, err = int(part.offset-r.offset), f.collect(ctx, part, t)
-		} else {
-			f.giveUp(t)
-		}
-		t.leave()
-	}
-	return good, err
+// demand makes a call for a reader.
+func (f *File) demand(ctx context.Context, s span) wait {
+	f.cache.misses.Add(s.len())
+	cl := f.newCall(ctx, s, onDemand)
+	cl.join(ctx)
+	return wait{call: cl, own: true}
 }
 
-// collect waits for the ticket's flight, and serves r, which lies within it.
-func (f *File) collect(ctx context.Context, r request, t ticket) error {
+// join adds a reader to the call. The caller holds the lock.
+func (cl *call) join(ctx context.Context) {
+	cl.users.Add(1)
+	cl.waiters++
+	cl.awaited = cl.awaited || ctx.Done() == nil
+	cl.file.cache.scheduler.requeue(cl)
+}
+
+// leave takes away a reader that will not wait for the result. gaveUp is whether that is
+// because its context ended. The caller holds the lock.
+func (cl *call) leave(gaveUp bool) {
+	c := cl.file.cache
+	cl.waiters--
+	// Hints and windows are wanted without a reader, unless they seem to hang.
+	abandon := cl.phase == running && (gaveUp || cl.waiters == 0 && cl.purpose == onDemand)
+	if abandon {
+		c.scheduler.abandon(cl)
+		c.writeOff(cl)
+	}
+	if cl.waiters == 0 && (cl.abandoned || cl.purpose == onDemand) {
+		cl.stop()
+	}
+	c.scheduler.requeue(cl)
+	cl.unuse()
+}
+
+// unlockAndAwait starts the reader's calls, and copies from each when it is done.
+func (f *File) unlockAndAwait(ctx context.Context, r request, waits []wait) (int, error) {
+	c := f.cache
+	// A reader that cannot give up runs one call itself, to save a hand-over.
+	var mine *call
+	if i := slices.IndexFunc(waits, wait.isOwn); i >= 0 && ctx.Done() == nil {
+		mine = waits[i].call
+	}
+	runMine := c.dispatch(mine)
+	c.unlock()
+	if runMine {
+		mine.run()
+	}
+	for i, w := range waits {
+		part := f.grid.part(r, w.span)
+		if err := f.await(ctx, part, w); err != nil {
+			c.mu.Lock()
+			for _, w := range waits[i:] {
+				w.leave(ctx.Err() != nil)
+			}
+			c.unlock()
+			return int(part.offset - r.offset), err
+		}
+		w.unuse()
+	}
+	return len(r.p), nil
+}
+
+// await waits for a call, and serves r, which lies within it.
+func (f *File) await(ctx context.Context, r request, w wait) error {
 	select {
-	case <-t.done:
+	case <-w.done:
 	case <-f.done:
 		return errFileClosed
 	case <-ctx.Done():
-		f.giveUp(t)
 		return ctx.Err()
 	}
 	switch {
-	case t.err == nil:
-		f.cache.joined.Add(t.joined)
-		copy(r.p, (*t.data)[r.offset-f.grid.start(t.from):])
+	case w.err == nil:
+		f.cache.joined.Add(w.joined)
+		copy(r.p, (*w.data)[r.offset-f.grid.start(w.from):])
 		return nil
-	case t.own:
-		return t.err
+	case f.closed.Load():
+		return errFileClosed
+	case w.own:
+		return w.err
 	}
-	// Rule 5. This flight is not listed, since another reader's may be by now.
+	// Rule 5. This call is not listed, since another reader's may be by now.
 	if err := f.lockIfOpen(ctx); err != nil {
 		return err
 	}
-	again := f.newFlight(f.grid.spanOf(r)).ticket(true)
-	f.cache.mu.Unlock()
-	f.cache.misses.Add(again.len())
-	_, err := f.travel(ctx, r, []ticket{again}, errands{})
+	_, err := f.unlockAndAwait(ctx, r, []wait{f.demand(ctx, f.grid.spanOf(r))})
 	return err
-}
-
-// giveUp keeps later readers from joining a flight that may hang, unless it is for
-// the reader that started it to judge that.
-func (f *File) giveUp(t ticket) {
-	f.cache.mu.Lock()
-	defer f.cache.mu.Unlock()
-	if !t.landed && (t.own || t.window) {
-		f.cache.windows.release(t.flight, nil)
-		f.unlist(t.flight)
-	}
 }

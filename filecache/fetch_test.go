@@ -27,6 +27,17 @@ func TestAColdReadIsOneCall(t *testing.T) {
 	}
 }
 
+func TestALongReadIsOneRoundTrip(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, mib, 0), &source{size: 1 << 30, delay: roundTrip})
+		assert.Equal(t, roundTrip, timed(func() {
+			_, err := f.ReadAtContext(t.Context(), make([]byte, 3*maxCall+mib), 0)
+			assert.NoError(t, err)
+		}))
+		assert.Len(t, f.take(), 4)
+	})
+}
+
 func TestGapsAreReadAtOnce(t *testing.T) {
 	for cached, wantCalls := range map[int64]int{3: 4, maxGaps - 1: maxGaps, maxGaps: 1} {
 		synctest.Test(t, func(t *testing.T) {
@@ -115,7 +126,7 @@ func TestACallThatHangsHoldsUpNoLaterRead(t *testing.T) {
 	for name, before := range map[string]int64{"a read's": 0, "a window's": 3 * kib} {
 		synctest.Test(t, func(t *testing.T) {
 			var hung atomic.Bool
-			f := open(t, newCache(t, kib, kib), &source{size: mib, tamper: func(p []byte, offset int64) (int, error) {
+			f := open(t, newCache(t, 16*kib, kib), &source{size: mib, tamper: func(p []byte, offset int64) (int, error) {
 				if offset == before && !hung.Swap(true) {
 					time.Sleep(time.Hour)
 				}
@@ -133,7 +144,7 @@ func TestCloseWaitsForTheSource(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(t, mib, kib)
 			f := open(t, c, &source{size: mib, delay: roundTrip})
-			f.scan(0, 4*kib, kib) // One window is now held, and one in the air.
+			f.scan(0, 4*kib, kib) // One window is now held, and one in flight.
 			var reader sync.WaitGroup
 			reader.Go(func() {
 				assert.Zero(t, timed(func() {
@@ -175,7 +186,7 @@ func TestCloseFreesAFilesPages(t *testing.T) {
 		f.scan(5*kib, 50*kib, 100)
 		if reads <= 10 {
 			var visited int64
-			for _, s := range f.trail {
+			for _, s := range f.object.cached {
 				visited += s.len()
 			}
 			assert.Less(t, visited, int64(200), "a file with few pages costs no search of the pool")

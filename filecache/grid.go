@@ -9,14 +9,46 @@ func (s span) len() int64 { return s.to - s.from }
 
 func (s span) within(t span) span { return span{max(s.from, t.from), min(s.to, t.to)} }
 
+const (
+	// maxCall is the most that a read or a hint asks for in one call, but for two pages
+	// at the ends.
+	maxCall = 8 << 20
+	// maxGaps is the most calls for a piece of that length. Beyond that it is better to
+	// read the cached pages between them again.
+	maxGaps = 16
+)
+
+// gaps cuts s into pieces of the given length, and appends the spans of each that are
+// to be read. It calls cached once for each page.
+func gaps(missing []span, s span, length int64, cached func(page int64) bool) []span {
+	for page := s.from; page < s.to; {
+		first := len(missing)
+		for end := page + min(length, s.to-page); page < end; page++ {
+			switch last := len(missing) - 1; {
+			case cached(page):
+			case last >= first && missing[last].to == page:
+				missing[last].to++
+			default:
+				missing = append(missing, span{page, page + 1})
+			}
+		}
+		if len(missing)-first > maxGaps {
+			missing[first].to = missing[len(missing)-1].to
+			missing = missing[:first+1]
+		}
+	}
+	return missing
+}
+
 // A grid cuts a file into pages. Nothing in it overflows, whatever the size.
 type grid struct {
 	size, pages, pageSize int64
-	shift                 int // the logarithm of pageSize, or -1 if that is not whole
+	shift                 int   // the logarithm of pageSize, or -1 if that is not whole
+	longestCall           int64 // in pages
 }
 
 func newGrid(size int64, pageSize int) grid {
-	g := grid{size: size, pageSize: int64(pageSize), shift: -1}
+	g := grid{size: size, pageSize: int64(pageSize), shift: -1, longestCall: int64(maxCall/pageSize + 2)}
 	if pageSize&(pageSize-1) == 0 {
 		g.shift = bits.TrailingZeros(uint(pageSize))
 	}

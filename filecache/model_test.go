@@ -47,7 +47,13 @@ func openModelFile(t *testing.T, c *Cache, seed uint64) (*modelFile, error) {
 		}
 		panic("oops")
 	}
-	f, err := c.Open(s, s.size)
+	open := func() (*File, error) { return c.Open(s, s.size) }
+	if rng.IntN(2) == 0 { // One of a few objects, which files of sound and unsound sources share.
+		s.seed = rng.Int64N(3)
+		s.size, s.delay = 15_000+s.seed, time.Millisecond
+		open = func() (*File, error) { return c.OpenSource(fmt.Sprint(s.seed), cancellable{s}, s.size) }
+	}
+	f, err := open()
 	m.subject = subject{f, s, t}
 	return m, err
 }
@@ -95,10 +101,10 @@ func TestModel(t *testing.T) {
 func playModel(t *testing.T, seed uint64) {
 	const readers, steps = 6, 300
 	pageSize, frames := []int{64, 100, 512}[seed%3], []int{1, 4, 40, 1000}[seed%4]
-	c := newCache(t, int64(frames*pageSize), pageSize)
-	if seed%2 == 0 {
-		c.windows = windows{room: 12, free: 12, largest: 6}
-	}
+	c := newCacheOf(t, Config{
+		Bytes: int64(frames * pageSize), PageSize: pageSize,
+		MaxCalls: []int{0, 0, 1, 2, 5}[seed%5], ReadAhead: []int64{0, 1000}[seed/4%2],
+	})
 	var files [3]atomic.Pointer[modelFile]
 	for i := range files {
 		m, err := openModelFile(t, c, seed<<16+uint64(i))
@@ -127,7 +133,9 @@ func playModel(t *testing.T, seed uint64) {
 					}
 				case kind < 10:
 					n = rng.IntN(10_000) + 1
-				case kind < 50:
+				case kind < 20:
+					place.Load().Prefetch(offset+rng.Int64N(2000), rng.Int64N(3000))
+				case kind < 60:
 					ctx, cancel = context.WithTimeout(ctx, time.Duration(rng.IntN(3))*time.Millisecond)
 				}
 				offset = place.Load().read(ctx, &cacheClosing, offset, n)
@@ -166,7 +174,7 @@ func TestCloseRacesWithHits(t *testing.T) {
 		}
 		running.Wait()
 		require.NoError(t, c.Close())
-		assert.NoError(t, c.pages.pool.Close(), "the pool is closed for good")
 		all.Wait()
+		assert.NoError(t, c.pages.pool.Close(), "no page stays pinned")
 	}
 }

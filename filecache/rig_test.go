@@ -2,10 +2,12 @@ package filecache
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"math/rand/v2"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -35,7 +37,11 @@ type source struct {
 
 	mu    sync.Mutex
 	calls []extent
+	// The calls that are running and their bytes, and the most that there have been.
+	now, most load
 }
+
+type load struct{ calls, bytes int64 }
 
 type extent struct{ offset, len int64 }
 
@@ -52,10 +58,30 @@ func (s *source) content(offset int64, n int) []byte {
 }
 
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	return cancellable{s}.ReadAtContext(context.Background(), p, offset)
+}
+
+// cancellable is a source whose delay ends with the call's context.
+type cancellable struct{ *source }
+
+func (s cancellable) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
 	s.mu.Lock()
 	s.calls = append(s.calls, extent{offset, int64(len(p))})
+	s.now = load{s.now.calls + 1, s.now.bytes + int64(len(p))}
+	s.most = load{max(s.most.calls, s.now.calls), max(s.most.bytes, s.now.bytes)}
 	s.mu.Unlock()
-	time.Sleep(s.delay)
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.now = load{s.now.calls - 1, s.now.bytes - int64(len(p))}
+	}()
+	if s.delay > 0 {
+		select {
+		case <-time.After(s.delay):
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
 	n := int(max(min(int64(len(p)), s.size-offset), 0))
 	s.fill(p[:n], offset)
 	switch {
@@ -65,6 +91,14 @@ func (s *source) ReadAt(p []byte, offset int64) (int, error) {
 		return s.tamper(p, offset)
 	}
 	return n, nil
+}
+
+// loads returns what is running once all goroutines are blocked, and the most that has been.
+func (s *source) loads() (now, most load) {
+	synctest.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.now, s.most
 }
 
 // take returns the calls since the last take.
@@ -85,14 +119,21 @@ func total(calls []extent) (bytes int64) {
 
 // newCache returns a cache that must have given everything back once it is closed.
 func newCache(t testing.TB, bytes int64, pageSize int) *Cache {
-	c, err := New(Config{Bytes: bytes, PageSize: pageSize})
+	return newCacheOf(t, Config{Bytes: bytes, PageSize: pageSize})
+}
+
+func newCacheOf(t testing.TB, config Config) *Cache {
+	c, err := New(config)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		require.NoError(t, c.Close())
 		require.Empty(t, c.windows.held)
 		require.Equal(t, c.windows.room, c.windows.free)
+		s := &c.scheduler
+		require.Zero(t, [...]int{s.running, s.foreground.Len(), s.background.Len(), len(s.stalled), c.readyHints.Len(), int(s.charged), int(s.hinted)})
 		for f := range c.files {
-			require.Empty(t, f.flights)
+			require.Empty(t, f.calls)
+			require.Empty(t, f.object.calls)
 		}
 	})
 	return c
@@ -107,6 +148,12 @@ type subject struct {
 
 func open(t testing.TB, c *Cache, s *source) subject {
 	f, err := c.Open(s, s.size)
+	require.NoError(t, err)
+	return subject{f, s, t}
+}
+
+func openSource(t testing.TB, c *Cache, name string, s *source) subject {
+	f, err := c.OpenSource(name, cancellable{s}, s.size)
 	require.NoError(t, err)
 	return subject{f, s, t}
 }

@@ -1,22 +1,27 @@
 package filecache
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
 
 func TestReadAheadGrows(t *testing.T) {
-	mostCalls := map[int64]int{64 * kib: 200, 64 * mib: 20}
-	for _, bytes := range brief[int64](64*kib, 64*mib) {
+	mostCalls := map[int64]int{mib: 160, 64 * mib: 25}
+	for _, bytes := range brief[int64](mib, 64*mib) {
 		synctest.Test(t, func(t *testing.T) {
 			f := open(t, newCache(t, bytes, 16*kib), &source{size: 36 * mib, delay: roundTrip})
 			f.scan(0, 48*kib, 4*kib)
+			synctest.Wait()
 			calls := f.take()
-			assert.EqualValues(t, 112*kib, total(calls), "a short run reads little ahead")
+			assert.LessOrEqual(t, total(calls), int64(96*kib), "a short run reads little ahead")
 			f.scan(48*kib, f.size, 4*kib)
 			calls = append(calls, f.take()...)
 			assert.LessOrEqual(t, len(calls), mostCalls[bytes])
@@ -34,20 +39,18 @@ func TestAFileThatFitsIsReadOnce(t *testing.T) {
 	}
 }
 
-func TestRandomReadersGetNoReadAhead(t *testing.T) {
+func TestRandomReadersGetNextToNoReadAhead(t *testing.T) {
 	for _, skew := range brief[int64](0, 1000) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCache(t, 256*kib, 4*kib)
 			f := open(t, c, &source{size: 4*mib + 4*kib})
-			f.scan(0, mib, 4*kib) // Its stream and windows are left behind.
-			synctest.Wait()
 			before, rng := c.Stats(), rand.New(rand.NewPCG(1, 2))
 			for range 3000 {
 				f.check(rng.Int64N(1024)*4*kib+skew, 4*kib)
 			}
 			synctest.Wait()
 			after := c.Stats()
-			assert.Equal(t, (after.Misses-before.Misses)*4*kib, after.SourceBytes-before.SourceBytes)
+			assert.InEpsilon(t, (after.Misses-before.Misses)*4*kib, after.SourceBytes-before.SourceBytes, 0.01)
 		})
 	}
 }
@@ -98,15 +101,126 @@ func TestStreamsThatStoppedGiveUpTheirRoom(t *testing.T) {
 	})
 }
 
-func TestAWindowThatIsReadOutOfSequenceGoesToThePool(t *testing.T) {
+func TestAWindowThatIsReadOftenGoesToThePool(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := open(t, newCache(t, mib, kib), &source{size: mib})
 		f.scan(0, 3*kib, kib)
 		synctest.Wait()
-		assert.False(t, f.pages.has(f.key(5)))
-		f.check(5*kib+1, 1)
-		assert.True(t, f.pages.has(f.key(5)))
+		for range 4 {
+			assert.False(t, f.isCached(5))
+			f.check(5*kib, kib)
+		}
+		assert.True(t, f.isCached(5))
 		assert.Len(t, f.take(), 4)
+	})
+}
+
+func TestReadAheadIsAsConfigured(t *testing.T) {
+	for readAhead, longest := range map[int64]int64{-1: kib, 1: kib, 10*kib + 1: 10 * kib, 400 * kib: 400 * kib, math.MaxInt64: 682 * kib} {
+		synctest.Test(t, func(t *testing.T) {
+			f := open(t, newCacheOf(t, Config{Bytes: 2 * mib, PageSize: kib, ReadAhead: readAhead}), &source{size: 8 * mib})
+			f.scan(0, 4*mib, kib)
+			synctest.Wait()
+			calls := f.take()
+			assert.Equal(t, longest, slices.MaxFunc(calls, func(a, b extent) int { return cmp.Compare(a.len, b.len) }).len)
+			assert.Equal(t, readAhead > 0, total(calls) > 4*mib)
+		})
+	}
+}
+
+// Each run stops at a place that read-ahead cannot know. The columns leave gaps that it
+// runs into, and that the next column's stream must not take for read.
+func TestReadAheadWastesLessThanWasUsed(t *testing.T) {
+	const pageSize = 4 * kib
+	for name, starts := range map[string][]int64{"chunks": {0, 50, 20, 90}, "columns": {1, 3, 13, 15, 25, 27, 30}} {
+		for length := int64(2 * pageSize); length < 100*pageSize; length += length/4 + 1 {
+			synctest.Test(t, func(t *testing.T) {
+				f := open(t, newCache(t, 4*mib, pageSize), &source{size: 1 << 40})
+				for _, start := range starts {
+					f.scan(start*length, (start+1)*length, 1000)
+				}
+				synctest.Wait()
+				assert.LessOrEqual(t, total(f.take()), 2*length*int64(len(starts)), "%s of %d", name, length)
+			})
+		}
+	}
+}
+
+func TestAScanOutOfOrderIsStillAScan(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, n := range brief(128*kib, 16*kib) {
+		reads := mib / n
+		scan := func(order func(i int) int) (calls int, took time.Duration) {
+			synctest.Test(t, func(t *testing.T) {
+				f := open(t, newCache(t, 32*mib, 0), &source{size: 64 * mib, delay: roundTrip})
+				took = timed(func() {
+					for i := range 64 * reads {
+						f.check(int64(i/reads*mib+order(i%reads)*n), n)
+					}
+				})
+				calls = len(f.take())
+			})
+			return calls, took
+		}
+		calls, took := scan(func(i int) int { return i })
+		shuffled := rng.Perm(reads)
+		for name, order := range map[string]func(int) int{
+			"swapped":  func(i int) int { return i ^ 1 },
+			"reversed": func(i int) int { return reads - 1 - i },
+			"shuffled": func(i int) int { return shuffled[i] },
+		} {
+			// Until two megabytes have been read, none can be read ahead.
+			const firstPages = 2 * mib / defaultPageSize
+			gotCalls, gotTook := scan(order)
+			assert.LessOrEqual(t, gotCalls, calls+firstPages, "%s, %d", name, n)
+			assert.LessOrEqual(t, gotTook, took+firstPages*roundTrip, "%s, %d", name, n)
+		}
+	}
+}
+
+func TestACursorTooManyCostsOnlyItself(t *testing.T) {
+	const pageSize, pages = 16, 32
+	calls := func(cursors int64) (n int) {
+		synctest.Test(t, func(t *testing.T) {
+			f := open(t, newCache(t, 2*mib, pageSize), &source{size: 1 << 30})
+			for page := range int64(pages) {
+				for cursor := range cursors {
+					f.check((cursor*1000+page)*pageSize, pageSize)
+				}
+			}
+			synctest.Wait()
+			n = len(f.take())
+		})
+		return n
+	}
+	for _, cursors := range brief[int64](64, maxStreams) {
+		few := calls(cursors)
+		assert.Less(t, few, int(cursors)*pages/2)
+		assert.LessOrEqual(t, calls(cursors+1), few+2*pages)
+	}
+}
+
+func TestAReaderThatTrailsAnotherGetsItsOwnReadAhead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, mib, 4*kib), &source{size: 12 * mib})
+		f.scan(0, 4*mib, 4*kib)
+		for offset := int64(0); offset < 8*mib; offset += 4 * kib {
+			f.check(offset+4*mib, 4*kib)
+			f.check(offset, 4*kib)
+		}
+		assert.Less(t, len(f.take()), 500, "of 5,120 pages")
+	})
+}
+
+func TestAScanGoesOnAcrossCachedPages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, 4*mib, kib), &source{size: 2 * mib})
+		for offset := int64(10 * kib); offset < f.size; offset += 10 * kib {
+			f.check(offset, 1)
+		}
+		f.take()
+		f.scan(0, f.size, kib)
+		assert.Less(t, len(f.take()), 30)
 	})
 }
 

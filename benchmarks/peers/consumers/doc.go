@@ -3,4 +3,6 @@
 // and the time that each took:
 //
 //	go test -C benchmarks/peers -v ./consumers -delay 5ms
+//
+// One more reads two columns of a Parquet file with hints and without, in simulated time.
 package consumers

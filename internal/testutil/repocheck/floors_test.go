@@ -17,7 +17,7 @@ var floors = []struct {
 	patterns string
 }{
 	{6, "cmd/bufmap lab examples/cuckoo benchmarks internal/lab/* internal/lab/*/* internal/lab/*/*/*"},
-	{5, "filecache examples/*"},
+	{5, "filecache filecache/httpfile filecache/internal/* examples/*"},
 	{4, "bufpool smgr slru pagefile"},
 	{3, "."},
 	{2, "mapping/* mapping/internal/* hashfn internal/pghash conformance internal/policy internal/misscurve internal/arena internal/reflog"},

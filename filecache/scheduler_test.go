@@ -1,0 +1,227 @@
+package filecache
+
+import (
+	"context"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestACallEndsWithItsLastReader(t *testing.T) {
+	for _, hinted := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			f := openSource(t, newCache(t, mib, kib), "", &source{size: mib, delay: time.Minute})
+			if hinted {
+				f.Prefetch(0, 1)
+			}
+			go f.timesOut(make([]byte, 1), 0, time.Second)
+			go f.timesOut(make([]byte, 1), 0, 3*time.Second)
+			for _, want := range []int64{1, 0} {
+				time.Sleep(2 * time.Second)
+				now, _ := f.loads()
+				assert.Equal(t, want, now.calls)
+			}
+			assert.Len(t, f.take(), 1)
+		})
+	}
+}
+
+func TestOneReadersDeadlineFailsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := openSource(t, newCache(t, mib, kib), "", &source{size: mib, delay: time.Minute})
+		go f.timesOut(make([]byte, 1), 0, time.Second)
+		synctest.Wait()
+		assert.Equal(t, time.Minute, timed(func() { f.check(0, 1) }))
+		assert.Len(t, f.take(), 1)
+	})
+}
+
+type sourceFunc func(context.Context, []byte, int64) (int, error)
+
+func (f sourceFunc) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
+	return f(ctx, p, offset)
+}
+
+func TestACallHasItsReadersValuesButNotItsDeadline(t *testing.T) {
+	type key struct{}
+	f, err := newCache(t, mib, kib).OpenSource("", sourceFunc(func(ctx context.Context, p []byte, _ int64) (int, error) {
+		_, has := ctx.Deadline()
+		assert.False(t, has)
+		assert.Equal(t, "trace", ctx.Value(key{}))
+		return len(p), nil
+	}), mib)
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), key{}, "trace"), time.Hour)
+	defer cancel()
+	_, err = f.ReadAtContext(ctx, make([]byte, 1), 0)
+	assert.NoError(t, err)
+}
+
+func TestCloseCancelsCallsAndDropsThoseThatAreQueued(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := openSource(t, newCacheOf(t, Config{MaxCalls: 2}), "name", &source{size: 1 << 30, delay: time.Hour})
+		f.Prefetch(0, 1)
+		var readers sync.WaitGroup
+		for i := range int64(4) {
+			readers.Go(func() {
+				_, err := f.File.ReadAt(make([]byte, 1), i*mib)
+				assert.ErrorIs(t, err, fs.ErrClosed)
+			})
+		}
+		synctest.Wait()
+		assert.Zero(t, timed(func() {
+			require.NoError(t, f.Close())
+			readers.Wait()
+		}))
+		assert.Len(t, f.take(), 2)
+	})
+}
+
+func TestNobodyJoinsACallThatAnyReaderGaveUpOn(t *testing.T) {
+	for name, begin := range map[string]func(subject){
+		"a read without a context": func(f subject) { go f.check(0, 1) },
+		"a hint":                   func(f subject) { f.Prefetch(0, 1) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var hung atomic.Bool
+			f := open(t, newCache(t, mib, kib), &source{size: mib, tamper: func(p []byte, _ int64) (int, error) {
+				if !hung.Swap(true) {
+					time.Sleep(time.Hour)
+				}
+				return len(p), nil
+			}})
+			begin(f)
+			synctest.Wait()
+			f.timesOut(make([]byte, 1), 0, time.Second)
+			assert.Zero(t, timed(func() {
+				_, err := f.ReadAtContext(t.Context(), make([]byte, 1), 0)
+				assert.NoError(t, err)
+			}), name)
+			time.Sleep(2 * time.Hour)
+		})
+	}
+}
+
+func TestAStallKeepsToTheBudget(t *testing.T) {
+	const budget = 64 * kib
+	for name, c := range map[string]struct {
+		n, files    int
+		step, hints int64
+		want        int64
+	}{
+		"the same read":       {n: 16 * kib, files: 1, want: budget},
+		"other reads":         {n: 16 * kib, files: 1, step: mib, want: budget},
+		"other files":         {n: 16 * kib, files: 50, want: budget},
+		"with hints":          {n: 16 * kib, files: 1, step: mib, hints: 8 * kib, want: budget},
+		"a read that is more": {n: 100 * kib, files: 1, step: mib, want: 100 * kib},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cache, s := newCache(t, budget, kib), &source{size: 1 << 30, delay: time.Hour}
+			var f subject
+			for i := range int64(50) {
+				if i < int64(c.files) {
+					f = open(t, cache, s)
+				}
+				for j := range int64(10) {
+					f.Prefetch(s.size/2+(10*i+j)*mib, c.hints)
+				}
+				f.timesOut(make([]byte, c.n), i*c.step, time.Second)
+			}
+			_, most := s.loads()
+			assert.Equal(t, c.want, most.bytes, name)
+
+			_, err := f.ReadAtContext(t.Context(), make([]byte, c.n), 0)
+			assert.NoError(t, err, "a read that waits gets through when the source does")
+		})
+	}
+}
+
+func TestAStalledFileHoldsUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, 64*kib, kib)
+		open(t, c, &source{size: mib, delay: time.Hour}).timesOut(make([]byte, 100*kib), 0, time.Second)
+		sound := open(t, c, &source{size: mib, delay: roundTrip})
+		assert.Equal(t, roundTrip, timed(func() {
+			_, err := sound.ReadAtContext(t.Context(), make([]byte, 10*kib), 0)
+			assert.NoError(t, err)
+		}))
+	})
+}
+
+type readerFunc func([]byte, int64) (int, error)
+
+func (f readerFunc) ReadAt(p []byte, offset int64) (int, error) { return f(p, offset) }
+
+// Rule 8. The outer files' abandoned calls fill the budget, and only then read the inner.
+func TestAFileNeverWaitsForThoseThatItIsTheSourceOf(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, 4*kib, kib)
+		inner := open(t, c, &source{size: mib})
+		for i := range int64(2) {
+			outer, err := c.Open(readerFunc(func(p []byte, offset int64) (int, error) {
+				time.Sleep(time.Minute)
+				return inner.ReadAtContext(t.Context(), p, offset)
+			}), mib)
+			require.NoError(t, err)
+			subject{outer, inner.source, t}.timesOut(make([]byte, 4*kib), i*100*kib, time.Second)
+		}
+		time.Sleep(time.Hour)
+		assert.Len(t, inner.take(), 2)
+	})
+}
+
+func TestMaxCallsCapsAllCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, s := newCacheOf(t, Config{Bytes: mib, PageSize: kib, MaxCalls: 3}), &source{size: mib, delay: roundTrip}
+		var readers sync.WaitGroup
+		for range 4 {
+			f := open(t, c, s)
+			f.Prefetch(mib/2, 100*kib)
+			readers.Go(func() { f.scanInParts(2, kib) })
+		}
+		readers.Wait()
+		_, most := s.loads()
+		assert.EqualValues(t, 3, most.calls)
+	})
+}
+
+func TestReadersGoAheadOfHints(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCacheOf(t, Config{PageSize: kib, MaxCalls: 1}), &source{size: mib, delay: roundTrip})
+		for i := range int64(5) {
+			f.Prefetch(i*10*kib, 1)
+		}
+		f.timesOut(make([]byte, 1), 200*kib, roundTrip/5) // Its call is never made,
+		f.timesOut(make([]byte, 1), 20*kib, roundTrip/5)  // and this hint goes behind the others.
+		var readers sync.WaitGroup
+		for _, offset := range []int64{100 * kib, 40 * kib} {
+			readers.Go(func() { f.check(offset, 1) })
+			synctest.Wait()
+		}
+		readers.Wait()
+		time.Sleep(time.Hour)
+		var order []int64
+		for _, call := range f.take() {
+			order = append(order, call.offset/kib)
+		}
+		assert.Equal(t, []int64{0, 100, 40, 10, 30, 20}, order)
+	})
+}
+
+func TestIdleWindowsMakeRoomForHints(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, 64*kib, kib), &source{size: mib})
+		f.scan(0, 100*kib, kib)
+		synctest.Wait()
+		f.take()
+		f.Prefetch(mib/2, 48*kib)
+		synctest.Wait()
+		assert.EqualValues(t, 48*kib, total(f.take()))
+	})
+}
