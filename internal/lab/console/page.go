@@ -23,8 +23,8 @@ func CheckPage(path string, inputs []string) error {
 	}
 	page, err := os.Stat(path)
 	if err != nil {
-		if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-			return fmt.Errorf("--html is %q, and there is no folder %q", path, filepath.Dir(path))
+		if folder, err := os.Stat(beside(path, ".")); err != nil || !folder.IsDir() {
+			return fmt.Errorf("--html is %q, and there is no folder %q", path, beside(path, ""))
 		}
 		return nil
 	}
@@ -41,6 +41,13 @@ func CheckPage(path string, inputs []string) error {
 		return fmt.Errorf("--html is %q, a file that holds something else; name a new file, or one that ends in .html", path)
 	}
 	return nil
+}
+
+// beside returns the path of a name in the same folder as a file. It cleans nothing,
+// since link/.. is the folder above the link's target, and not the link's own.
+func beside(path, name string) string {
+	folder, _ := filepath.Split(path)
+	return folder + name
 }
 
 // isPage reports whether a file is HTML, by its name or its first bytes.
@@ -82,7 +89,7 @@ func replace(path string, content []byte) error {
 	} else if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".bufmap-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(beside(path, ".bufmap-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
