@@ -86,6 +86,7 @@ func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []s
 	cmd.Flags().Var(&plan.Frames, "frames", "pool `sizes` for a trace, in frames or MB (default: up to half its keys)")
 	cmd.Flags().StringVar(&plan.Policy, "policy", "", "`policy` for a trace: "+policyNames(replay.Practical())+" (default lru)")
 	complete(cmd, "policy", policyItems(replay.Practical()))
+	addPostgresFlag(cmd, &plan.Postgres)
 	addTimingFlags(cmd, &plan.Timing)
 	out, in := addOutputFlags(cmd, report.Formats), addInputFlags(cmd)
 

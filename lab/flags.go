@@ -29,9 +29,10 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		takes := map[string]string{
 			"intSlice": "whole numbers, with commas between", "float64Slice": "numbers, with commas between",
-			"sizes":  "whole numbers of frames, or amounts such as 512kB, 128MB and 2GB, with commas between",
-			"warmup": "a number of references, or a percentage below 100 such as 10%",
-			"int":    "a whole number", "int64": "a whole number", "uint64": "a whole number, not negative", "bool": "true or false",
+			"sizes":   "whole numbers of frames, or amounts such as 512kB, 128MB and 2GB, with commas between",
+			"warmup":  "a number of references, or a percentage below 100 such as 10%",
+			"version": "a version of PostgreSQL, from 10 to 18",
+			"int":     "a whole number", "int64": "a whole number", "uint64": "a whole number, not negative", "bool": "true or false",
 		}[bad.GetFlag().Value.Type()]
 		if takes != "" {
 			return fmt.Errorf("--%s is %q; it takes %s", bad.GetFlag().Name, bad.GetValue(), takes)

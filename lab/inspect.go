@@ -29,6 +29,7 @@ one; - is standard input.`,
 	f.SortFlags = false
 	f.Var(&plan.Sizes, "frames", "pool `sizes`, in frames or kB, MB or GB (default: powers of two)")
 	f.StringSliceVar(&plan.Policies, "policy", nil, "`policies`: "+policyNames(replay.Policies())+", or all (default lru)")
+	addPostgresFlag(cmd, &plan.Postgres)
 	f.Var(&plan.Warmup, "warmup", "play the first `n` or n% of the references without counting them")
 	complete(cmd, "policy", append(policyItems(replay.Policies()), item(sizing.AllPolicies, "every policy")))
 	out, in := addOutputFlags(cmd, untimedFormats), addInputFlags(cmd)
@@ -42,6 +43,10 @@ one; - is standard input.`,
 		})
 	}
 	return cmd
+}
+
+func addPostgresFlag(cmd *cobra.Command, v *replay.Version) {
+	cmd.Flags().Var(v, "postgres", "play the postgres policy as this `version` does (default: up to 17)")
 }
 
 func policyNames(policies []replay.Policy) string {

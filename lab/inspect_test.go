@@ -2,10 +2,12 @@ package lab
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -56,6 +58,74 @@ func TestWALIsWarnedOfInEveryFormat(t *testing.T) {
 		assert.Contains(t, o.stdout, start, line)
 		assert.Contains(t, o.stderr, start, line)
 	}
+}
+
+func TestTracesThatCouldMisleadAreRightOrWarnedOf(t *testing.T) {
+	const (
+		sectors = "sizes_in_sectors.csv --columns relation=5,offset=2,size=3 --sector-size 512 --page-size 4096"
+		iolog   = "mixed_rows.iolog --columns relation=1,offset=3,size=4 --page-size 4096"
+		totals  = "total-row.csv --columns relation=file,block=lbn"
+	)
+	for _, c := range []struct{ line, counts, warning string }{
+		{"sqlite_sort.strace", "6 3 4096", ""},
+		{"innodb.strace", "272 267 8192", `different sizes.*16384 bytes from "/db/shop/orders.ibd".*ib_logfile0.*--files`},
+		{"innodb.strace --files *.ibd", "6 4 16384", ""},
+		{"innodb.strace --files shop/* --files /db/none", "6 4 16384", ""},
+		{sectors, "4 4 4096", "look like sectors too.*--size-unit 512"},
+		{sectors + " --size-unit 512", "22 18 4096", ""},
+		{sectors + " --size-unit 1", "4 4 4096", ""},
+		{iolog + " --where 2=read", "3 2 4096", ""},
+		{iolog + " --where 2=read --where 4=4096", "1 1 4096", ""},
+		{"bpftrace-lost-events.txt", "3 2 8192", "line 5: the tracer lost events.*4312"},
+		{"bpftrace-lost-events.txt --where block=1", "2 1 8192", "lost events"},
+		{totals, "6 4 8192", "line 8: skipped a row of totals"},
+		{totals + " --where op=R --where op=W --files orders", "3 2 8192", ""},
+		{"sqlite_sort.strace --where 1=2", "6 3 4096", "--where has no effect"},
+	} {
+		o := call(t.Context(), "", strings.Fields("inspect -o json "+traces+"inputs/"+c.line)...)
+		require.Equal(t, exitOK, o.status, o.stderr)
+		var r struct {
+			Trace struct {
+				References, Pages int
+				PageSize          int `json:"page_size"`
+			}
+			Warnings []string
+		}
+		require.NoError(t, json.Unmarshal([]byte(o.stdout), &r))
+		assert.Equal(t, c.counts, fmt.Sprint(r.Trace.References, r.Trace.Pages, r.Trace.PageSize), c.line)
+		if c.warning == "" {
+			assert.Empty(t, r.Warnings, c.line)
+		} else if assert.Len(t, r.Warnings, 1, c.line) {
+			assert.Regexp(t, c.warning, r.Warnings[0])
+		}
+	}
+	for line, want := range map[string]string{
+		"innodb.strace --files *.db":           "that matches --files",
+		"innodb.strace --files [":              "syntax error in pattern",
+		iolog + " --where 2=trim":              "no row that matches --where",
+		iolog + " --where read":                "it takes COLUMN=VALUE",
+		totals + " --where kind=R":             `no column named "kind"`,
+		totals + " --postgres 99":              "from 10 to 18",
+		totals + " --postgres 18 --policy lru": "which --policy leaves out",
+	} {
+		o := call(t.Context(), "", strings.Fields("inspect "+traces+"inputs/"+line)...)
+		assert.NotEqual(t, exitOK, o.status, line)
+		assert.Contains(t, o.stderr, want)
+	}
+}
+
+func TestThePageGoesWhereTheSystemTakesItsPath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.MkdirAll("far/deep", 0o777))
+	require.NoError(t, os.Mkdir("far/pages", 0o777))
+	if err := os.Symlink("far/deep", "link"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("needs links that are followed before a ..")
+	}
+	succeed(t, "inspect --first 100 --html link/../pages/p.html")
+	page, err := os.ReadFile("far/pages/p.html")
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "pool size (MB)")
+	assert.Contains(t, string(page), `class="wide"`)
 }
 
 func TestARaceWarnsOfItsTraceButNotOfSizing(t *testing.T) {

@@ -308,13 +308,13 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 func TestFlags(t *testing.T) {
 	const (
 		output = " help html output"
-		input  = " columns first format max-line max-pages max-references page-size sector-size"
-		replay = " frames hash key param policy rounds seed strategy" + input + output
+		input  = " columns first format max-line max-pages max-references page-size sector-size size-unit files where"
+		replay = " frames hash key param policy postgres rounds seed strategy" + input + output
 	)
 	for command, want := range map[string]string{
 		"replay":   replay,
 		"sweep":    "bank-size entries fill goroutines headroom partitions pin-load scan workload" + replay,
-		"inspect":  "frames policy warmup" + input + output,
+		"inspect":  "frames policy postgres warmup" + input + output,
 		"findings": "quick seed" + output,
 		"list":     output,
 	} {

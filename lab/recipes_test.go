@@ -49,7 +49,7 @@ func predict(t *testing.T, policy string, frames int, path string) int {
 
 func TestThePostgreSQLRecipePredictsTheServer(t *testing.T) {
 	const frames = 512 // about a quarter of the table and its index
-	tracer, setting, _ := strings.Cut(recipe(t, "postgres"), " postgres -c ")
+	tracer, settings, _ := strings.Cut(recipe(t, "postgres"), " postgres -c ")
 	c := pgtest.New(t, "autovacuum=off")
 	pgbench := func(args ...string) {
 		out, err := c.Command("pgbench", args...).CombinedOutput()
@@ -64,7 +64,7 @@ SELECT abalance FROM pgbench_accounts WHERE aid = :a;
 		pgbench("--no-vacuum", "--client=2", "--transactions=3000", "--random-seed=1", "--file="+script)
 	}
 
-	require.NoError(t, c.Restart(slices.Insert(strings.Fields(tracer), 1, "-D"), setting, "autovacuum=off"))
+	require.NoError(t, c.Restart(slices.Insert(strings.Fields(tracer), 1, "-D"), append(strings.Split(settings, " -c "), "autovacuum=off")...))
 	workload()
 
 	// A backend reports its reads as it exits, and a stop waits for that.
@@ -81,6 +81,19 @@ SELECT abalance FROM pgbench_accounts WHERE aid = :a;
 	predicted := predict(t, "postgres", frames, filepath.Join(c.Dir, "reads.txt"))
 	t.Logf("the server read %d pages, and inspect says %d", counted, predicted)
 	assert.InEpsilon(t, counted, predicted, 0.05)
+}
+
+func TestThePostgreSQLRecipeKnowsThePagesThatTheServerMakes(t *testing.T) {
+	tracer, settings, _ := strings.Cut(recipe(t, "postgres"), " postgres -c ")
+	c := pgtest.New(t)
+	require.NoError(t, c.Restart(slices.Insert(strings.Fields(tracer), 1, "-D"), append(strings.Split(settings, " -c "), "autovacuum=off")...))
+	pages, err := strconv.Atoi(c.MustSQL(t, `CREATE TABLE t(a int, b text);
+INSERT INTO t SELECT i, repeat('x', 900) FROM generate_series(1, 12000) i;
+SELECT count(DISTINCT (ctid::text::point)[0]) FROM t`))
+	require.NoError(t, err)
+	require.NoError(t, c.Stop())
+	require.Greater(t, pages, 1000)
+	assert.Less(t, predict(t, "postgres", 16_384, filepath.Join(c.Dir, "reads.txt")), pages/4, "only the catalogs are read")
 }
 
 func TestTheSQLiteRecipePredictsItsCache(t *testing.T) {

@@ -41,8 +41,9 @@ type Plan struct {
 	PinLoad             bool
 
 	// A trace's pool.
-	Frames sizing.Sizes
-	Policy string
+	Frames   sizing.Sizes
+	Policy   string
+	Postgres replay.Version
 	// Curve asks for the LRU curve too.
 	Curve bool
 
@@ -92,6 +93,9 @@ func (p Plan) Check(onTrace bool) error {
 	if p.Key == matrix.RelationKey && p.Frames.InBytes() {
 		return errors.New("with --key relation, --frames counts open relations, and takes no unit")
 	}
+	if !onTrace && p.Postgres != 0 {
+		return errors.New("--postgres needs a trace")
+	}
 	if !onTrace && (len(p.Frames) > 0 || p.Policy != "") {
 		return errors.New("--frames and --policy need a trace; set a generated load's size with --entries")
 	}
@@ -114,7 +118,13 @@ func (p Plan) policy() (replay.Policy, error) {
 	case strings.Contains(p.Policy, ","):
 		return replay.Policy{}, fmt.Errorf("--policy is %q; a race takes one policy, and inspect compares several", p.Policy)
 	}
-	return errtext.Find("policy", cmp.Or(p.Policy, replay.LRU), replay.Practical(), func(p replay.Policy) string { return p.Name })
+	policy, err := errtext.Find("policy", cmp.Or(p.Policy, p.Postgres.DefaultPolicy()), replay.Practical(), func(p replay.Policy) string { return p.Name })
+	if err != nil {
+		return policy, err
+	}
+	one := []replay.Policy{policy}
+	err = p.Postgres.Apply(one)
+	return one[0], err
 }
 
 func (p Plan) workloads() ([]matrix.Workload, error) {

@@ -12,9 +12,6 @@ type ring struct {
 	next   int
 }
 
-// ringSize is PostgreSQL's for a scan: 256 kB, or an eighth of a small pool.
-func ringSize(frames int) int { return min(32, frames/8) }
-
 // oldest returns the frame to reuse, once the ring has so many.
 func (r *ring) oldest(size int) (mapping.Slot, bool) {
 	if len(r.frames) < size {
@@ -99,7 +96,7 @@ func (s *simulated) hit(at int, frame mapping.Slot) {
 }
 
 func (s *simulated) miss(at int, bank []mapping.Slot) mapping.Slot {
-	hash, why, size := s.hashes[s.trace.Refs[at]], origin(s.trace.Kind(at)), max(2, ringSize(s.frames))
+	hash, why, size := s.hashes[s.trace.Refs[at]], origin(s.trace.Kind(at)), max(2, min(32, s.frames/8))
 	frame, full := s.ring.oldest(size)
 	recycled := why == policy.Scanned && full && len(bank) == 0 && s.pageIn[frame] != noPage && s.simulator.Recycle(frame, hash)
 	if !recycled {

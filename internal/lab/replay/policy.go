@@ -15,8 +15,9 @@ type Policy struct {
 
 // The policies that others treat apart.
 const (
-	LRU     = "lru"
-	Optimal = "optimal"
+	LRU      = "lru"
+	Postgres = "postgres"
+	Optimal  = "optimal"
 )
 
 // Policies lists the policies, the default first.
@@ -24,7 +25,7 @@ func Policies() []Policy {
 	return []Policy{
 		{LRU, "evict the page that was used longest ago", newLRU},
 		{"clock", "bufpool.Clock: PostgreSQL's clock sweep, with usage counts up to 5", ours(policy.NewClock)},
-		{"postgres", "the clock, with a ring for each scan of a large table, as the server has", newPostgres},
+		{Postgres, "the clock, with a ring for each scan of a large table, as the server has", Version(0).newPostgres},
 		{"s3fifo", "S3-FIFO: a small queue for new pages, a main one, and ghosts", newS3FIFO},
 		{"adaptive", "bufpool.Adaptive: a clock that learns which pages come back", ours(policy.NewAdaptive)},
 		{Optimal, "Belady's bound, which knows the future; for inspect only", newOptimal},

@@ -20,10 +20,10 @@ type postgres struct {
 	ringSize int
 }
 
-func newPostgres(p *pool) replacer {
+func (v Version) newPostgres(p *pool) replacer {
 	pg := &postgres{
 		pool: p, shared: make([]bool, len(p.pageIn)),
-		scans: p.trace.scans(), rings: map[uint32]*ring{}, ringSize: ringSize(p.frames),
+		scans: p.trace.scans(), rings: map[uint32]*ring{}, ringSize: v.ringSize(p.frames),
 	}
 	pg.simulator = policy.NewSimulator(func(frames, most int, status func(mapping.Slot) policy.Status) policy.Policy {
 		pg.clock = policy.NewClock(frames, most, status)
@@ -32,11 +32,22 @@ func newPostgres(p *pool) replacer {
 	return pg
 }
 
+// A scan has a ring if it is longer than one in ringShare of the pool's frames.
+const ringShare = 4
+
+// Ringless returns the fewest frames with which no scan of the trace has a ring.
+func (t *Trace) Ringless() (frames int64) {
+	for _, r := range t.scans().runs {
+		frames = max(frames, ringShare*r.tableSize)
+	}
+	return frames
+}
+
 // ringAt returns the ring that an event goes through, or nil.
 func (pg *postgres) ringAt(at int) *ring {
 	n := pg.scans.of[at]
 	scan := &pg.scans.runs[n]
-	if !scan.anchored || scan.length <= int64(pg.frames/4) || pg.ringSize == 0 {
+	if scan.tableSize <= int64(pg.frames/ringShare) || pg.ringSize == 0 {
 		return nil
 	}
 	r := pg.rings[n]

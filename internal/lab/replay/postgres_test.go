@@ -79,3 +79,71 @@ func TestOnlyAScanOfMoreThanAQuarterOfThePoolHasARing(t *testing.T) {
 		assert.Equal(t, want, misses(t, Prepare(&b.Trace), "postgres", 400), blocks)
 	}
 }
+
+// The server, with default settings, read 96,228 pages for these scans and its catalogs.
+func TestVersion18HasLargerRings(t *testing.T) {
+	const blocks, catalogs = 4200, 107
+	var b builder
+	for i := range uint32(45 * blocks) {
+		b.add(trace.Read, 1, i%blocks)
+	}
+	tr, policies := Prepare(&b.Trace), []Policy{named(Postgres)}
+	for version, server := range map[Version]int64{15: 157_550, 18: 96_228} {
+		require.NoError(t, version.Apply(policies))
+		got, err := Count{Policy: policies[0], Frames: 16_384}.Misses(t.Context(), tr)
+		require.NoError(t, err)
+		assert.InEpsilon(t, server, got+catalogs, 0.01, version)
+	}
+	assert.Equal(t, []int{2, 32, 94, 288}, []int{LargerRings.ringSize(16), LargerRings.ringSize(2048), LargerRings.ringSize(16_384), LargerRings.ringSize(1 << 20)})
+}
+
+// parallelScans has teams of three processes go once round a table, all at the same time.
+// A process takes two blocks at a time, and may stall before it reads them.
+func parallelScans(teams int, blocks uint32) *trace.Trace {
+	var b builder
+	random := rand.New(rand.NewPCG(1, 1))
+	taken, held := make([]uint32, teams), make([][]uint32, 3*teams)
+	for len(b.Refs) < teams*int(blocks) {
+		process := random.IntN(len(held))
+		team := process / 3
+		for range 1 + random.IntN(1+random.IntN(12)) {
+			if len(held[process]) == 0 && taken[team] < blocks {
+				first := uint32(team)*40 + taken[team]
+				held[process], taken[team] = []uint32{first % blocks, (first + 1) % blocks}, taken[team]+2
+			}
+			if len(held[process]) > 0 {
+				b.add(trace.Read, 20_000, held[process][0])
+				b.Clients, held[process] = append(b.Clients, uint32(process)), held[process][1:]
+			}
+		}
+	}
+	return &b.Trace
+}
+
+func TestParallelScansOfOneTableAtOnceAllHaveRings(t *testing.T) {
+	const blocks = 3000
+	tr := Prepare(parallelScans(4, blocks))
+	s, ringed := tr.scans(), 0
+	for _, n := range s.of {
+		if s.runs[n].tableSize == blocks {
+			ringed++
+		}
+	}
+	assert.InEpsilon(t, len(tr.Refs), ringed, 0.01)
+	assert.Zero(t, tr.ScanDoubts())
+
+	nameless := parallelScans(4, blocks)
+	nameless.Clients = nil
+	assert.Greater(t, Prepare(nameless).ScanDoubts().Tangled, int64(blocks))
+}
+
+func TestABitmapScanHasNoRing(t *testing.T) {
+	var b builder
+	random := rand.New(rand.NewPCG(1, 1))
+	for block := uint32(0); block < 4000; block += 1 + random.Uint32N(4) {
+		b.add(trace.Read, 1, block)
+		b.add(trace.Read, 1, random.Uint32N(4000))
+		b.Clients = append(b.Clients, 0, 1)
+	}
+	assert.Zero(t, Prepare(&b.Trace).Ringless())
+}

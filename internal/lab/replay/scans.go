@@ -3,7 +3,8 @@ package replay
 import "github.com/bufmap/bufmap/internal/lab/trace"
 
 // scans are the sequential scans of a trace. A trace does not mark them, and may
-// not say which client made a reference, so they are told by their shape.
+// not say which client made a reference, so they are told by their shape:
+// as a [climb] of one process if it can be, and else as follows.
 //
 // A streak is references to consecutive blocks of a fork, each soon after the last.
 // Random references make short ones by luck. A streak that gets long is a run, which
@@ -15,18 +16,23 @@ import "github.com/bufmap/bufmap/internal/lab/trace"
 // A run is a scan if it comes to either end of its fork. One that does not is a range
 // that was found through an index, and has no ring.
 type scans struct {
-	of   []uint32 // by event: an index of runs
-	runs []run    // the first stands for none
+	of     []uint32 // by event: an index of runs
+	runs   []run    // the first stands for none
+	climbs int      // so many of the runs after the first are climbs
 }
 
 type run struct {
-	length   int64  // in blocks
-	anchored bool   // at an end of its fork
-	last     uint32 // its latest event
-	front    uint32 // a place
-	seen     uint32 // its fork's clock at the latest event
-	client   uint32
-	beneath  uint32 // the run that came to its front before it, and waits there too
+	length   int64 // in blocks
+	anchored bool  // at an end of its fork
+	// tableSize is what the server would weigh against the pool, or 0 if the run is no scan.
+	tableSize int64
+	// Of its events, late were to blocks that it had skipped.
+	events, late uint32
+	last         uint32 // its latest event
+	front        uint32 // a place
+	seen         uint32 // its fork's clock at the latest event
+	client, fork uint32
+	beneath      uint32 // the run that came to its front before it, and waits there too
 }
 
 const (
@@ -55,19 +61,23 @@ type scanFinder struct {
 	layout
 	trace    *trace.Trace
 	stops    []stop   // by place
-	previous []uint32 // by event: the one before it in its streak
+	previous []uint32 // by event: the one before it in its streak or climb
 	// By fork: its references so far, and its run that moved last.
 	clocks, latest []uint32
 }
 
 func findScans(t *trace.Trace) scans {
 	f := scanFinder{
-		scans: scans{make([]uint32, len(t.Refs)), make([]run, 1)}, layout: newLayout(t.Tags),
+		scans: scans{of: make([]uint32, len(t.Refs)), runs: make([]run, 1)}, layout: newLayout(t.Tags),
 		trace: t, stops: make([]stop, len(t.Tags)), previous: make([]uint32, len(t.Refs)),
 	}
 	f.clocks, f.latest = make([]uint32, len(f.forks)), make([]uint32, len(f.forks))
+	if t.Clients != nil {
+		climbFinder{&f, make([]uint32, len(t.Tags))}.claimClimbs()
+		f.climbs = len(f.runs) - 1
+	}
 	for at, page := range t.Refs {
-		if t.Kind(at).CanMiss() {
+		if t.Kind(at).CanMiss() && f.of[at] == 0 {
 			f.note(uint32(at), f.placeOf[page])
 		}
 	}
@@ -101,6 +111,7 @@ func (f *scanFinder) note(event, i uint32) {
 		f.lengthen(event, i, j, streak)
 	case here.skippedBy != 0 && (!f.ended(skipper) || now-skipper.seen <= moment):
 		f.join(here.skippedBy, event)
+		skipper.late++
 		here.skippedBy = 0
 	case f.latest[fork] != 0 && now-latest.seen <= moment && f.maySkipTo(latest, i):
 		f.advance(f.latest[fork], event, i)
@@ -124,8 +135,16 @@ func (f *scanFinder) ended(r *run) bool { return r.length >= f.size(r.front) }
 
 func (f *scanFinder) maySkipTo(r *run, i uint32) bool {
 	blocks := f.climb(r.front, i)
-	return !f.ended(r) && blocks > 0 && blocks <= max(leastSlack, int64(f.extentOf(i).last-f.extentOf(i).first)/slackShare)
+	return !f.ended(r) && blocks > 0 && blocks <= f.slack(i)
 }
+
+// slack returns the blocks that a run may skip in a place's fork.
+func (f *scanFinder) slack(i uint32) int64 {
+	return max(leastSlack, int64(f.extentOf(i).last-f.extentOf(i).first)/slackShare)
+}
+
+// nearStart reports whether a streak from its fork's start could still be short at a place.
+func (f *scanFinder) nearStart(i uint32) bool { return i-f.extentOf(i).first < runLength+leastSlack }
 
 // lengthen takes the streak, which may be empty, from the place j on to i.
 func (f *scanFinder) lengthen(event, i, j, streak uint32) {
@@ -137,7 +156,7 @@ func (f *scanFinder) lengthen(event, i, j, streak uint32) {
 		return
 	}
 	n := uint32(len(f.runs))
-	f.runs = append(f.runs, run{length: runLength, anchored: i-f.extentOf(i).first < runLength+leastSlack})
+	f.runs = append(f.runs, run{length: runLength, events: runLength - 1, anchored: f.nearStart(i)})
 	for e, k := event, 1; k < runLength; k++ {
 		e = f.previous[e]
 		f.of[e] = n
@@ -164,6 +183,9 @@ func (f *scanFinder) advance(n, event, i uint32) {
 func (f *scanFinder) arrive(n, event, i uint32) {
 	r := &f.runs[n]
 	r.front, r.client, r.anchored = i, f.client(event), r.anchored || i == f.extentOf(i).last
+	if r.anchored {
+		r.tableSize = r.length
+	}
 	if f.latest[f.places[i].fork] = n; !f.ended(r) {
 		r.beneath, f.stops[i].waiting = f.stops[i].waiting, n
 	}
@@ -172,5 +194,6 @@ func (f *scanFinder) arrive(n, event, i uint32) {
 
 func (f *scanFinder) join(n, event uint32) {
 	r := &f.runs[n]
+	r.events++
 	f.of[event], r.last, r.seen = n, event, f.clocks[f.places[r.front].fork]
 }

@@ -104,7 +104,7 @@ func (t Trace) policyGrid(pools []Pool) grid.Grid {
 	g.Add(grid.Column{Title: "MB", Key: true}, len(sizes), func(i int) string { return t.megabytes(sizes[i].Frames).short() })
 	for _, of := range policies {
 		g.Add(grid.Column{Title: of[0].Policy}, len(of), func(i int) string { return figure(of[i].Misses).count() })
-		if len(policies) <= roomForRatios {
+		if len(policies) <= roomForRatios && !t.HidesHits {
 			g.Add(grid.Column{Title: "miss ratio"}, len(of), func(i int) string { return t.missRatio(of[i]).percent() })
 		}
 	}
@@ -130,8 +130,23 @@ func (t Trace) hotGrid(h Hot) grid.Grid {
 func (r *Report) missChart() []chart.Drawing {
 	t := r.trace()
 	plot := Chart{X: Axis{Label: "pool size (frames)", Log: true}, Y: Axis{Label: "miss ratio (% of references)"}}
+	caption := chart.Caption{Title: "Miss ratio against pool size", Subtitle: fmt.Sprintf("%s; 1,024 frames are %s MB", t.Name, t.megabytes(1024).short())}
+	// In a race the frames may hold relations, and the other charts count frames too.
+	sizing := len(r.Policies) > 0
+	if sizing {
+		plot.X.Label = "pool size (MB)"
+	}
+	if sizing && t.HidesHits {
+		plot.Y.Label, caption.Title = "misses", "Misses against pool size"
+	}
 	add := func(name string, frames int, ratio figure) {
 		p := Point{X: float64(frames), Y: float64(100 * ratio)}
+		if sizing {
+			p.X = float64(t.megabytes(frames))
+		}
+		if sizing && t.HidesHits {
+			p.Y = float64(ratio) * float64(t.Counted())
+		}
 		i := slices.IndexFunc(plot.Series, func(s chart.Series) bool { return s.Name == name })
 		if i < 0 && len(plot.Series) < chart.DistinctMarkers || i >= 0 && !slices.Contains(plot.Series[i].Points, p) {
 			plot.Add(name, p)
@@ -153,7 +168,7 @@ func (r *Report) missChart() []chart.Drawing {
 	}
 	plot.Scatter = len(r.Curve)+len(r.Rows) > 0
 	c := plot.Curves()
-	c.Caption = chart.Caption{Title: "Miss ratio against pool size", Subtitle: fmt.Sprintf("%s; 1,024 frames are %s MB", t.Name, t.megabytes(1024).short())}
+	c.Caption, c.Wide = caption, sizing
 	if len(r.Curve) > 1 {
 		c.Series[0].Manner = chart.Smooth
 	}

@@ -29,7 +29,8 @@ type Report struct {
 
 	Trace *Trace
 	// Policies is inspect's result: policy after policy, each at the same sizes.
-	// LRU has those sizes too, for programs, whatever policies were asked for.
+	// LRU is there for programs, whatever policies were asked for. It lacks the
+	// default sizes past the trace's pages, which only scan rings call for.
 	Policies, LRU []Pool
 	// Curve has LRU at many more sizes, which only the page draws.
 	Curve    []Pool
@@ -46,6 +47,8 @@ type Trace struct {
 	// PageSize is in bytes. It is assumed if neither the trace nor the user gave it.
 	PageSize        int64
 	PageSizeAssumed bool
+	// HidesHits is set if the references are only what another pool missed.
+	HidesHits bool
 	// Warmup is the references at the start that were played and not counted.
 	Warmup int64
 }

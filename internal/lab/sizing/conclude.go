@@ -16,7 +16,7 @@ const (
 	asGood = 1.05
 	// A step is worth naming if it saves this share of the misses.
 	worthwhile = 0.15
-	mostSteps  = 4
+	mostSteps  = 2
 )
 
 // conclude says which sizes and which policy to choose. It names only sizes that
@@ -28,6 +28,8 @@ func (q *inquiry) conclude() []string {
 		return []string{"No page is used twice, so every reference misses, whatever the pool's size."}
 	}
 	pools := q.poolsOf(q.lead.Name)
+	// The trace says nothing of a pool that is smaller than the one it was taken behind.
+	pools = pools[max(0, slices.IndexFunc(pools, func(p report.Pool) bool { return p.Frames >= q.profile.HiddenDepth })):]
 	steps := worthChoosing(pools)
 	text := append(describeSteps(t, steps), describeRest(t, steps[len(steps)-1], pools[len(pools)-1], unavoidable))
 	if len(q.policies) > 1 {
@@ -68,12 +70,16 @@ func worthChoosing(pools []report.Pool) []report.Pool {
 
 func describeSteps(t report.Trace, steps []report.Pool) []string {
 	first := steps[0]
-	text := []string{fmt.Sprintf("Under %s, a pool of %s misses %s of the references.", first.Policy, t.Size(first.Frames), percent(first.Misses, t.Counted()))}
+	misses, ofWhat := func(p report.Pool) string { return percent(p.Misses, t.Counted()) }, " of the references"
+	if t.HidesHits { // A share of the references that are left would mean nothing.
+		misses, ofWhat = func(p report.Pool) string { return report.Whole(p.Misses) + " times" }, ""
+	}
+	text := []string{fmt.Sprintf("Under %s, a pool of %s misses %s%s.", first.Policy, t.Size(first.Frames), misses(first), ofWhat)}
 	for i, step := range steps[1:] {
 		before := steps[i]
 		saved := before.Misses - step.Misses
 		text = append(text, fmt.Sprintf("Worth choosing: %s misses %s. That is %s fewer misses than with %s, a cut of %s.",
-			t.Size(step.Frames), percent(step.Misses, t.Counted()), report.Whole(saved), report.Whole(before.Frames), percent(saved, before.Misses)))
+			t.Size(step.Frames), misses(step), report.Whole(saved), report.Whole(before.Frames), percent(saved, before.Misses)))
 	}
 	return text
 }

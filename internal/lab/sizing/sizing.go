@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/replay"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/trace"
@@ -24,6 +25,7 @@ type Plan struct {
 	Policies []string
 	Sizes    Sizes
 	Warmup   Warmup
+	Postgres replay.Version
 	// Progress is told the share of the work that is done, by one goroutine at a time.
 	Progress func(done float64)
 }
@@ -35,7 +37,11 @@ func (p Plan) Check() error {
 }
 
 func (p Plan) policies() (list []replay.Policy, err error) {
-	for _, name := range p.Policies {
+	names := p.Policies
+	if len(names) == 0 {
+		names = []string{p.Postgres.DefaultPolicy()}
+	}
+	for _, name := range names {
 		found := replay.Policies()
 		if name = strings.TrimSpace(name); name != AllPolicies {
 			one, err := errtext.Find("policy", name, found, func(p replay.Policy) string { return p.Name })
@@ -50,10 +56,7 @@ func (p Plan) policies() (list []replay.Policy, err error) {
 			}
 		}
 	}
-	if list == nil {
-		return replay.Policies()[:1], nil
-	}
-	return list, nil
+	return list, p.Postgres.Apply(list)
 }
 
 // An inquiry is a plan at work on one trace.
@@ -86,6 +89,7 @@ func (p Plan) Run(ctx context.Context, s trace.Source, o trace.Options, r *repor
 	if err != nil {
 		return err
 	}
+	q.doubtTrace()
 	r.Conclusions = q.conclude()
 	return nil
 }
@@ -132,7 +136,36 @@ func (q *inquiry) load(ctx context.Context, s trace.Source, o trace.Options) err
 	if err := q.tabulateLRU(); err != nil {
 		return err
 	}
-	return q.simulate(ctx, replay.Prepare(t), from, func(done float64) { q.Progress(reading + done*(1-reading)) })
+	prepared := replay.Prepare(t)
+	postgres := slices.IndexFunc(q.policies, func(p replay.Policy) bool { return p.Name == replay.Postgres })
+	if postgres >= 0 {
+		if err := prepared.Check(slices.Max(q.sizes)); err != nil {
+			return err
+		}
+		if t.Postgres && strings.TrimSpace(cmp.Or(q.Policies...)) == AllPolicies {
+			q.lead = q.policies[postgres]
+		}
+		if len(q.Sizes) == 0 {
+			q.sizes = extended(q.sizes, prepared.Ringless())
+		}
+	}
+	if err := q.simulate(ctx, prepared, from, func(done float64) { q.Progress(reading + done*(1-reading)) }); err != nil {
+		return err
+	}
+	if postgres >= 0 {
+		q.doubtScans(prepared)
+	}
+	return nil
+}
+
+// extended adds powers of two to rising sizes, until one has so many frames. A pool
+// that could hold every page still misses while its scans keep to rings.
+func extended(sizes []int, frames int64) []int {
+	for last := sizes[len(sizes)-1]; int64(last) < min(frames, matrix.MaxEntries); {
+		last = 1 << bits.Len(uint(last))
+		sizes = append(sizes, last)
+	}
+	return sizes
 }
 
 // smallestDefault is PostgreSQL's least shared_buffers.
@@ -186,6 +219,6 @@ func Describe(r *report.Report, s trace.Summary) {
 	r.Warnings = append(r.Warnings, s.Warnings...)
 	r.Trace = &report.Trace{
 		Name: s.Name, Format: s.Format, References: s.References, Pages: s.Pages, Relations: s.Relations,
-		PageSize: s.PageSize, PageSizeAssumed: s.PageSizeAssumed,
+		PageSize: s.PageSize, PageSizeAssumed: s.PageSizeAssumed, HidesHits: s.HidesHits,
 	}
 }

@@ -65,7 +65,7 @@ func TestSizesMeanWhatTheyDoInPostgreSQL(t *testing.T) {
 
 func TestAWarmupIsPlayedAndNotCounted(t *testing.T) {
 	for _, warmup := range []string{"200", "10%"} {
-		r := run(t, plan(t, "all", "101", warmup), loops())
+		r := run(t, plan(t, "lru all", "101", warmup), loops())
 		assert.EqualValues(t, 1800, r.Trace.Counted())
 		for _, p := range append(r.Policies, r.LRU...) {
 			assert.Equal(t, p.Policy == "postgres", p.Misses > 0, p.Policy) // Its rings keep the loop out.
@@ -98,11 +98,11 @@ func TestTheHottestAreByReferencesAndByMisses(t *testing.T) {
 
 func TestTheSizesWorthChoosingStartTheirPlateaus(t *testing.T) {
 	for want, misses := range map[string][]int64{
-		"[0 2 5]":     {1000, 990, 500, 490, 480, 100, 99, 98},
-		"[0]":         {100, 100, 100},
-		"[0 2]":       {100, 100, 0, 0},
-		"[0 1 2 4 5]": {1000, 500, 250, 200, 100, 50},
-		"[0 1]":       {110, 100, 120},
+		"[0 2 5]": {1000, 990, 500, 490, 480, 100, 99, 98},
+		"[0]":     {100, 100, 100},
+		"[0 2]":   {100, 100, 0, 0},
+		"[0 2 4]": {1000, 500, 250, 200, 50},
+		"[0 1]":   {110, 100, 120},
 	} {
 		var pools []report.Pool
 		for i, n := range misses {

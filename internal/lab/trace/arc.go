@@ -80,6 +80,6 @@ func parseARC(in *input, out *tally) error {
 		if err != nil {
 			return err
 		}
-		return out.addRun(mapping.RelFile{}, start, count)
+		return out.addRun(Read, mapping.RelFile{}, start, count)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math/bits"
 	"regexp"
 	"unicode/utf8"
@@ -30,7 +29,7 @@ var otherArchives = []struct {
 // otherwise says what it is instead.
 func checkBinary(in *input, allowed []format) error {
 	start, err := in.r.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !isEnd(err) {
 		return err
 	}
 	if isWALSegment(start) {

@@ -1,5 +1,7 @@
 package trace
 
+import "fmt"
+
 // A caveat is a warning about a whole trace, which was read without fault and
 // could still mislead.
 const (
@@ -23,9 +25,25 @@ func (t *tally) sizingCaveat() string {
 }
 
 // caveats are those that hold whatever the trace is used for.
-func (t *tally) caveats() []string {
-	if text := t.offsets.caveat(t.limits.SectorSize); text != "" {
-		return []string{t.in.name + ": " + text}
+func (t *tally) caveats() (texts []string) {
+	all := []string{t.remark, t.offsets.caveat(t.limits)}
+	for _, flag := range []struct {
+		name, isFor string
+		idle        bool
+	}{
+		{flagSectorSize, "a table with a column of offsets", t.limits.SectorSize > 0 && t.offsets.requests == 0},
+		{flagSizeUnit, "a table with a column of sizes", t.limits.SizeUnit > 0 && t.offsets.sized == 0},
+		{flagFiles, "strace's output, or --columns with a relation", t.filter.globs != nil && !t.filter.usedGlobs},
+		{flagWhere, "a table", t.filter.where != nil && !t.filter.usedWhere},
+	} {
+		if flag.idle {
+			all = append(all, fmt.Sprintf("--%s has no effect, since it is for %s", flag.name, flag.isFor))
+		}
 	}
-	return nil
+	for _, text := range all {
+		if text != "" {
+			texts = append(texts, t.in.name+": "+text)
+		}
+	}
+	return texts
 }

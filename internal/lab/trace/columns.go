@@ -52,7 +52,7 @@ func (s *columnSpec) set(name, column string) error {
 		return errtext.Unknown("role", name, roleNames[:])
 	case s[role] != "":
 		return fmt.Errorf("%s is given twice", name)
-	case column == "", isInteger([]byte(column)) && columnIndex(column) < 0:
+	case !isColumn(column):
 		return fmt.Errorf("%s is %q; it must be a name in the header, or a column's number from 1", name, column)
 	}
 	s[role] = column
@@ -70,6 +70,11 @@ func (s *columnSpec) check() error {
 		return errors.New("fork needs block")
 	}
 	return nil
+}
+
+// isColumn is true of a name, and of a number from 1.
+func isColumn(column string) bool {
+	return column != "" && (!isInteger([]byte(column)) || columnIndex(column) >= 0)
 }
 
 // columnIndex returns the field that a column's number means, or -1.

@@ -15,11 +15,16 @@ func claimCSV(line []byte, o Options) claim {
 	if err != nil {
 		return claim{}
 	}
-	names := spec.names()
+	filter, _ := newFilter(o) // They have been checked.
+	names := append(spec.names(), filter.where.names()...)
 	for d, fields := range splits(line) {
 		at, ok := spec.locate(fields)
 		rows := csvRows{at: at, labels: new(labels)}
-		if !ok || len(names) == 0 && (!rows.fits(fields) || isCommentedHeader(line, fields)) {
+		if !ok || len(names) == 0 && (!filter.where.metBy(fields) || !rows.fits(fields) || isCommentedHeader(line, fields)) {
+			continue
+		}
+		// Only the names of --where can tell a header whose other columns have numbers.
+		if len(spec.names()) == 0 && slices.ContainsFunc(names, func(name string) bool { return findColumn(fields, name) < 0 }) {
 			continue
 		}
 		for _, name := range names {
@@ -42,6 +47,21 @@ func claimCSV(line []byte, o Options) claim {
 // row whose first field is a name such as "#go".
 func isCommentedHeader(line []byte, fields [][]byte) bool {
 	return isComment(line) || hasPrefix(line, "#") && len(fields) > 1 && !slices.ContainsFunc(fields, isInteger)
+}
+
+// isUnwantedRow is true of a line above the first row that --where keeps, in a table
+// that needs no header. There may be any number of those, and they need not parse.
+func isUnwantedRow(line []byte, o Options, where conditions) bool {
+	spec, err := parseColumns(o.Columns)
+	if err != nil || where == nil || len(spec.names())+len(where.names()) > 0 {
+		return false
+	}
+	for _, fields := range splits(line) {
+		if where.metBy(fields) {
+			return false
+		}
+	}
+	return true
 }
 
 // csvRows reads rows by the roles of their fields.
@@ -86,6 +106,17 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 		in.warn("skipped a row in which every chosen column is empty")
 		return nil
 	}
+	if isTotal(fields) {
+		fields = cloneFields(fields) // A look ahead may move the line.
+		if isLastRow(in) {
+			in.warn("skipped a row of totals")
+			return nil
+		}
+		in.warn("read as a reference, though it may be a row of totals")
+	}
+	if at := r.at[tagRelation]; at >= 0 && out.filter.globs != nil && !out.filter.keepsFile(string(fields[at])) {
+		return nil
+	}
 	var tag mapping.Tag
 	for role, value := range [roles]*uint32{
 		tagTablespace: &tag.Tablespace, tagDatabase: &tag.Database, tagRelation: &tag.Relation,
@@ -100,9 +131,9 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 	switch {
 	case r.at[roleKey] >= 0:
 	case r.at[roleOffset] >= 0:
-		size := []byte("1")
+		var size *[]byte
 		if r.at[roleSize] >= 0 {
-			size = fields[r.at[roleSize]]
+			size = &fields[r.at[roleSize]]
 		}
 		return addByteRange(out, tag.RelFile, fields[r.at[roleOffset]], size)
 	case r.at[tagFork] >= 0:

@@ -31,6 +31,10 @@ const (
 // bzip2Magic is a block size, and then the mark of a block or of the end.
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
+// isEnd is true of io.EOF itself. An error that wraps it is a failure, such as a
+// connection that was lost.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
+
 func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, bufferSize) }
 
 // head returns the first bytes of r without consuming them. Every reader here
@@ -44,7 +48,7 @@ func head(r *bufio.Reader) []byte {
 // calls release when it has done reading.
 func decompress(r *bufio.Reader) (plain *bufio.Reader, release func(), err error) {
 	magic, err := r.Peek(magicSize)
-	if len(magic) == 0 && !errors.Is(err, io.EOF) {
+	if len(magic) == 0 && !isEnd(err) {
 		return nil, nil, err
 	}
 	a, release := new(archive), func() {}
@@ -87,7 +91,7 @@ func (a *archive) Read(p []byte) (n int, err error) {
 
 func archiveError(kind string, err error) error {
 	switch {
-	case err == nil, errors.Is(err, io.EOF):
+	case err == nil, isEnd(err):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s archive is cut off", kind)

@@ -13,7 +13,8 @@
 //  1. The source is opened, decompressed and decoded to UTF-8.
 //  2. The first line that some format claims settles the format. Lines above it
 //     are a title.
-//  3. That format's parser turns lines into pages.
+//  3. That format's parser turns lines into pages, but for the rows and files that
+//     the options leave out.
 //  4. A tally numbers the pages in order of first use and enforces the limits.
 //
 // # Nothing is dropped silently

@@ -23,11 +23,11 @@ var (
 		`/(?P<relation>\d{1,10})(?:_(?P<fork>fsm|vm|init))?(?:\.(?P<segment>\d{1,6}))?$`)
 
 	// pagelessPath matches the files that hold no pages of a pool: the system's,
-	// and those of PostgreSQL's logs, SLRUs and temporary data.
+	// those of PostgreSQL's logs, SLRUs and temporary data, and SQLite's temporary ones.
 	pagelessPath = regexp.MustCompile(strings.Join([]string{
 		`\.so(\.\d+)*$|^/(proc|sys|etc)/|^/usr/(lib|share)/(locale|zoneinfo)/`,
 		`(^|/)(pg_(wal|xlog|xact|clog|multixact|subtrans|commit_ts|serial|notify|twophase|replslot|logical)|pgsql_tmp)/`,
-		`(^|/)([0-9A-F]{24}|\d+/t\d+_\d+(_\w+)?(\.\d+)?)$`,
+		`(^|/)([0-9A-F]{24}|\d+/t\d+_\d+(_\w+)?(\.\d+)?|etilqs_\w+)$`,
 	}, "|"))
 
 	// journalPath matches SQLite's files beside a database, which hold pages out of place.
@@ -37,21 +37,25 @@ var (
 // A tracedFile is a file that a traced program read.
 type tracedFile struct {
 	path       string
-	pageless   bool
+	pageless   bool // or left out by --files
 	isJournal  bool
 	isRelation bool // PostgreSQL's
 
 	id    mapping.RelFile
 	fork  uint32
 	start uint64 // of this segment in its fork, in bytes
+
+	end   uint64    // of all that has been read or written
+	sizes readSizes // nil for a relation, which is read in runs of any length
 }
 
-// A fileRead is one call that read a file.
+// A fileRead is one call that read a file or, if its kind is Create, extended it.
 type fileRead struct {
 	file                  *tracedFile
 	offset, size, buffers uint64
 	pid                   uint64
 	line                  int64
+	kind                  Kind
 }
 
 // mostHeld is how many reads are held back, to learn from them the page size and
@@ -65,8 +69,8 @@ type tracedFiles struct {
 	byPath map[string]*tracedFile // as strace escapes it
 	labels labels
 
-	isPostgres bool    // a relation file has been read
-	dataFolder *string // of the first one under base or global
+	dataFolder *string       // of the first relation file under base or global
+	sized      []*tracedFile // those that have sizes
 
 	held             []fileRead
 	settled, counted bool
@@ -92,6 +96,10 @@ func (t *tracedFiles) named(escaped []byte) *tracedFile {
 	path := strings.TrimSuffix(unescape(string(escaped)), " (deleted)")
 	f = &tracedFile{path: path}
 	t.byPath[string(escaped)] = f
+	if !t.out.filter.keepsFile(path) {
+		f.pageless = true
+		return f
+	}
 	if m := relationPath.FindStringSubmatch(path); m != nil {
 		t.placeRelation(f, func(group string) string { return m[relationPath.SubexpIndex(group)] })
 		return f
@@ -123,13 +131,25 @@ func (t *tracedFiles) placeRelation(f *tracedFile, part func(group string) strin
 	if tablespace == 0 || root != *t.dataFolder {
 		tablespace = t.labels.label(strings.TrimSuffix(root+part("base")+part("global")+part("tablespace"), "/"))
 	}
-	t.isPostgres, f.isRelation = true, true
+	t.out.isPostgres, f.isRelation = true, true
 	f.id = mapping.RelFile{Tablespace: tablespace, Database: number("database"), Relation: number("relation")}
 	f.fork = uint32(slices.Index(forkNames[:], cmp.Or(part("fork"), forkNames[0])))
 	f.start = uint64(number("segment")) * segmentSize
 }
 
+// addWrite counts the pages that PostgreSQL makes in its pool. It first extends the file
+// with zeroes. Any other write is of a page that is in the pool already or, as when an
+// index is built, of one that never comes there.
+func (t *tracedFiles) addWrite(w fileRead, nonzero bool) error {
+	if w.file.isRelation && w.offset >= w.file.end && !nonzero {
+		return t.add(w)
+	}
+	w.file.end = max(w.file.end, w.offset+w.size)
+	return nil
+}
+
 func (t *tracedFiles) add(r fileRead) error {
+	r.file.end = max(r.file.end, r.offset+r.size)
 	switch {
 	case r.file.pageless:
 		return nil
@@ -151,7 +171,7 @@ func (t *tracedFiles) settle() error {
 	t.settled = true
 	evidence := slices.DeleteFunc(slices.Clone(t.held), func(r fileRead) bool { return !t.holdsPages(r.file) })
 	shown := plainPageSize
-	if t.isPostgres {
+	if t.out.isPostgres {
 		shown = postgresPageSize
 	}
 	if size := shown(evidence); size > 0 {
@@ -169,7 +189,7 @@ func (t *tracedFiles) settle() error {
 }
 
 func (t *tracedFiles) holdsPages(f *tracedFile) bool {
-	return f.isRelation || !t.isPostgres && !f.isJournal
+	return f.isRelation || !t.out.isPostgres && !f.isJournal
 }
 
 func (t *tracedFiles) count(r fileRead) error {
@@ -182,9 +202,15 @@ func (t *tracedFiles) count(r fileRead) error {
 	if f.isRelation && first+count > math.MaxUint32 {
 		return fmt.Errorf("the read ends at block %d, past the last that a relation can have", first+count-1)
 	}
+	if !f.isRelation {
+		if f.sizes == nil {
+			f.sizes, t.sized = readSizes{}, append(t.sized, f)
+		}
+		f.sizes.add(r)
+	}
 	t.counted = true
 	t.out.setProcess(r.pid)
-	return t.out.addRun(f.id, uint64(f.fork)<<32|first, count)
+	return t.out.addRun(r.kind, f.id, uint64(f.fork)<<32|first, count)
 }
 
 // skip warns of a read that is not counted, unless it is of PostgreSQL's own.

@@ -107,7 +107,7 @@ var formats = []format{
 	},
 	{
 		Format{formatCSV, "any other table, with --columns to say which fields name a page"},
-		claimCSV, "a header or a row that has the columns given to --columns", "",
+		claimCSV, "a header or a row that has the columns given to --columns and --where", "",
 	},
 }
 

@@ -6,8 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -63,10 +64,17 @@ func (in *input) poll() error {
 	return in.ctx.Err()
 }
 
-// scan advances to the next line that is not blank.
+// lostEvents matches what bpftrace and BCC print among their output when they fall behind.
+var lostEvents = regexp.MustCompile(`^(WARNING: )?(Lost|Possibly lost) \d+ (events?|samples?)\W*$`)
+
+// scan advances to the next line that is neither blank nor word of lost events.
 func (in *input) scan() bool {
 	for in.scanAny() {
-		if !isBlank(in.line) {
+		switch {
+		case isBlank(in.line):
+		case strings.IndexByte("LPW", in.line[0]) >= 0 && lostEvents.Match(in.line):
+			in.warn("the tracer lost events, so references are missing and the misses may be too few")
+		default:
 			return true
 		}
 	}
@@ -85,7 +93,7 @@ func (in *input) scanAny() bool {
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line, err = in.finishLong(line)
 	}
-	if errors.Is(err, io.EOF) {
+	if isEnd(err) {
 		if len(line) == 0 {
 			return false
 		}

@@ -55,6 +55,6 @@ func (c msrColumns) parser() rowParser {
 		if err != nil {
 			return err
 		}
-		return addByteRange(out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], fields[c.size])
+		return addByteRange(out, mapping.RelFile{Database: host, Relation: disk}, fields[c.offset], &fields[c.size])
 	}
 }

@@ -14,6 +14,9 @@ type Options struct {
 	Columns       string // ROLE=COLUMN pairs, which select the csv format
 	PageSize      int64  // bytes; by default the trace tells, or it is PostgreSQL's
 	SectorSize    int64  // bytes in the unit of a table's offsets; by default 1
+	SizeUnit      int64  // bytes in the unit of a table's sizes; by default 1
+	Files         List   // globs, one of which a file's name or path must match
+	Where         List   // COLUMN=VALUE pairs that a table's row must have
 	First         int64  // stop after this many references
 	MaxLine       int64  // bytes
 	MaxReferences int64
@@ -26,6 +29,9 @@ const defaultPageSize = 8192
 // Flags that messages point to.
 const (
 	flagSectorSize    = "sector-size"
+	flagSizeUnit      = "size-unit"
+	flagFiles         = "files"
+	flagWhere         = "where"
 	flagFirst         = "first"
 	flagMaxLine       = "max-line"
 	flagMaxReferences = "max-references"
@@ -44,6 +50,7 @@ func (o *Options) settings() []setting {
 	return []setting{
 		{&o.PageSize, "page-size", 0, 1 << 30, "`bytes` in a page (default: what the trace shows, else 8192)"},
 		{&o.SectorSize, flagSectorSize, 0, 1 << 30, "`bytes` in the unit of a table's offsets, such as 512 (default 1)"},
+		{&o.SizeUnit, flagSizeUnit, 0, 1 << 30, "`bytes` in the unit of a table's sizes, such as 512 (default 1)"},
 		{&o.First, flagFirst, 0, math.MaxInt64, "read only the first `n` references"},
 		{&o.MaxLine, flagMaxLine, 64 << 20, 1 << 30, "refuse a line of more than `n` bytes"},
 		{&o.MaxReferences, flagMaxReferences, 1_000_000_000, math.MaxInt64, "refuse a trace of more than `n` references"},
@@ -57,6 +64,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"the trace's `format`, if its content does not tell; see \"bufmap list\"")
 	flags.StringVar(&o.Columns, "columns", "",
 		"read any CSV, given `pairs` of ROLE=COLUMN such as relation=file,block=3")
+	flags.Var(&o.Where, flagWhere, "only a table's rows that have `COLUMN=VALUE`; may be repeated")
+	flags.Var(&o.Files, flagFiles, "only files whose name or path matches the `glob`; may be repeated")
 	for _, s := range o.settings() {
 		flags.Int64Var(s.value, s.flag, s.initial, s.usage)
 	}
@@ -69,8 +78,9 @@ func (o Options) Check() error {
 			return fmt.Errorf("--%s is %d; it must be from 1 to %d, or 0 for the default", s.flag, *s.value, s.most)
 		}
 	}
+	_, filterErr := newFilter(o)
 	_, err := candidates(o)
-	return err
+	return cmp.Or(filterErr, err)
 }
 
 func (o Options) withDefaults() Options {

@@ -41,7 +41,7 @@ func parseOracle(in *input, out *tally) error {
 	var record [oracleSize]byte
 	for {
 		n, err := io.ReadFull(in.r, record[:])
-		if errors.Is(err, io.EOF) {
+		if isEnd(err) {
 			return nil
 		}
 		in.number++

@@ -11,6 +11,10 @@ import (
 // prefetched page takes a frame and is no miss. LRU has no rings.
 type Profile struct {
 	Summary
+	// HiddenDepth, unless it is 0, is about the frames of a pool that the trace seems to
+	// have been taken behind.
+	HiddenDepth int
+
 	reads int64   // the references that can miss
 	hits  []int64 // hits[n] is the hits of a pool of n+1 frames; one entry a page
 
@@ -36,7 +40,7 @@ func Inspect(ctx context.Context, s Source, o Options, sizes ...int) (*Profile, 
 	var relationOf []uint32 // by page
 	numbers := map[mapping.RelFile]uint32{}
 	summary, legend, err := read(ctx, s, o, func(e event) {
-		depth := p.play(e.page, e.kind)
+		depth := p.play(e)
 		if len(sizes) == 0 {
 			return
 		}
@@ -95,7 +99,14 @@ func (t *Trace) ProfileFrom(start int) *Profile {
 	var p profiler
 	for i, page := range t.Refs {
 		p.warming = i < start
-		p.play(page, t.Kind(i))
+		e := event{page: page, kind: t.Kind(i)}
+		if t.mayBeBehindPool() {
+			e.tag = t.Tags[page]
+		}
+		if t.Clients != nil {
+			e.client = t.Clients[i]
+		}
+		p.play(e)
 	}
 	return p.finish(t.Summary)
 }
@@ -105,10 +116,12 @@ func (t *Trace) ProfileFrom(start int) *Profile {
 type profiler struct {
 	Profile
 	stack   lruStack
+	rereads rereads
 	warming bool
 }
 
-func (p *profiler) play(page uint32, kind Kind) (depth int) {
+func (p *profiler) play(e event) (depth int) {
+	page, kind := e.page, e.kind
 	if kind == Drop {
 		p.stack.drop(page)
 		return absent
@@ -116,7 +129,11 @@ func (p *profiler) play(page uint32, kind Kind) (depth int) {
 	if int(page) == len(p.hits) {
 		p.hits = append(p.hits, 0)
 	}
-	if depth = p.stack.touch(page); kind.CanMiss() && !p.warming {
+	if depth = p.stack.touch(page); !kind.CanMiss() {
+		return depth
+	}
+	p.rereads.add(e, depth)
+	if !p.warming {
 		if p.reads++; depth != absent {
 			p.hits[depth]++
 		}
@@ -131,6 +148,9 @@ func (p *profiler) finish(summary Summary) *Profile {
 		p.hits[d] += p.hits[d-1]
 	}
 	p.Summary = summary
+	if summary.mayBeBehindPool() {
+		p.HiddenDepth = p.rereads.hiddenDepth()
+	}
 	return new(p.Profile)
 }
 

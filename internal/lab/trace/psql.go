@@ -32,6 +32,26 @@ func isRowCount(line []byte) bool {
 	return hasPrefix(line, "(") && rowCount.Match(line)
 }
 
+// total matches the label that a spreadsheet or a person gives to a row of sums.
+var total = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesamt):?$`)
+
+// isTotal is true of a row whose first field of text is such a label.
+func isTotal(fields [][]byte) bool {
+	i := slices.IndexFunc(fields, func(field []byte) bool { return len(field) > 0 && digitsAt(field) == 0 })
+	// Most rows are spared the search.
+	return i >= 0 && strings.IndexByte("TtSsGg", fields[i][0]) >= 0 && total.Match(fields[i])
+}
+
+// isLastRow reports whether no row of this result follows the current one.
+func isLastRow(in *input) bool {
+	lines := in.ahead()
+	i := slices.IndexFunc(lines, func(line []byte) bool {
+		line = bytes.TrimSpace(line)
+		return !isBlank(line) && !isRule(line) && !aside.Match(line)
+	})
+	return i < 0 || isRowCount(lines[i])
+}
+
 // isComment is true of a line that cannot well be anything else.
 func isComment(line []byte) bool { return hasPrefix(line, "# ") }
 

@@ -12,7 +12,7 @@ import (
 const mostTitleLines = 200
 
 // recognize settles the format, and leaves a text at the line that settled it.
-func recognize(in *input, o Options) (name string, parse parser, err error) {
+func recognize(in *input, o Options, filter *filter) (name string, parse parser, err error) {
 	allowed, err := candidates(o)
 	if err != nil {
 		return "", nil, err
@@ -22,10 +22,12 @@ func recognize(in *input, o Options) (name string, parse parser, err error) {
 	}
 
 	var top, suspect, above passedLine
-	for range mostTitleLines {
-		if !in.scan() {
-			break
+	for titles := 0; titles < mostTitleLines && in.scan(); {
+		if isUnwantedRow(in.line, o, filter.where) {
+			filter.usedWhere = true
+			continue
 		}
+		titles++
 		if f, c := firstClaim(allowed, in.line, o); c.parse != nil {
 			switch {
 			case !c.header && suspect.number > 0:
@@ -56,6 +58,9 @@ func recognize(in *input, o Options) (name string, parse parser, err error) {
 	switch {
 	case in.err != nil:
 		return "", nil, in.err
+	case top.number == 0 && filter.usedWhere:
+		in.number = 0
+		return "", nil, errors.New("the table has no row" + filter.blame())
 	case top.number == 0:
 		in.number = 0
 		return "", nil, errors.New("the trace is empty; it needs at least one page reference")

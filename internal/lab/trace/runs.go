@@ -18,6 +18,7 @@ type run struct {
 	start, count uint64
 	line         int64
 	client       uint32
+	kind         Kind
 }
 
 func (r run) last() uint64 { return r.start + (r.count - 1) }
@@ -27,7 +28,7 @@ const mostQueued = 1 << 12
 
 // addRun queues a run. A parser that calls it must not also call add, which
 // would overtake the queue.
-func (t *tally) addRun(file mapping.RelFile, start, count uint64) error {
+func (t *tally) addRun(kind Kind, file mapping.RelFile, start, count uint64) error {
 	if count == 0 {
 		t.in.warn("skipped a request of size 0")
 		return nil
@@ -45,7 +46,7 @@ func (t *tally) addRun(file mapping.RelFile, start, count uint64) error {
 	case count > uint64(t.limits.MaxReferences-before):
 		return fmt.Errorf("a run of %d pages: %w", count, t.tooManyReferences())
 	}
-	t.queue = append(t.queue, run{file, start, count, t.in.number, t.client})
+	t.queue = append(t.queue, run{file, start, count, t.in.number, t.client, kind})
 	t.queuedReferences += int64(count)
 	if len(t.queue) == mostQueued || before+int64(count) == t.limits.First {
 		return t.expandRuns()
@@ -65,7 +66,7 @@ func (t *tally) expandRuns() error {
 	for _, r := range t.queue {
 		t.client = r.client
 		for i := range r.count {
-			if err := t.add(wideTag(r.file, r.start+i)); err != nil {
+			if err := t.addAs(r.kind, wideTag(r.file, r.start+i)); err != nil {
 				t.in.number = r.line
 				return err
 			}

@@ -39,10 +39,13 @@ const anyProcess = 1<<64 - 1
 
 func parseStrace(in *input, out *tally) error {
 	s := straceReader{in: in, files: newTracedFiles(in, out), begun: map[uint64][]byte{}, opened: map[descriptor]string{}}
+	out.hidesHits = true
 	err := in.each(s.readLine)
 	// The reads that are held back came before the error, and may end the prefix.
-	if err = cmp.Or(s.files.settle(), err); err == nil && !s.files.counted {
-		return errors.New("this strace trace has no pread64 or preadv that read a file of pages; " +
+	err = cmp.Or(s.files.settle(), err)
+	out.remark = mixedSizes(s.files.sized)
+	if err == nil && !s.files.counted {
+		return errors.New("this strace trace has no pread64 or preadv that read a file of pages" + out.filter.blame() + "; " +
 			"run strace with -f -y -e trace=pread64,preadv, on a program that does not map its files")
 	}
 	return err
@@ -71,6 +74,9 @@ func (s *straceReader) readLine(line []byte) error {
 		if text := s.join(l); text != nil {
 			return s.read(l, text)
 		}
+	case "pwrite64", "pwrite", "pwritev", "pwritev2", "fallocate":
+		s.files.out.showsWrites = true
+		return s.write(l, s.join(l))
 	case "open", "openat", "openat2":
 		if path, number, ok := parseOpen(s.join(l)); ok {
 			s.opened[descriptor{l.pid, string(number)}] = string(path)
@@ -125,7 +131,7 @@ func (s *straceReader) beginner(pid uint64) uint64 {
 }
 
 func (s *straceReader) read(l straceLine, text []byte) error {
-	p, err := parsePread(l.call, text)
+	p, err := parseTransfer(l.call, text)
 	switch {
 	case errors.Is(err, errNoOffset), errors.Is(err, errNoResult):
 		s.in.warn("skipped " + err.Error())
@@ -133,15 +139,32 @@ func (s *straceReader) read(l straceLine, text []byte) error {
 	case err != nil, p.size == 0:
 		return err
 	}
-	path := p.path
-	if len(path) == 0 {
-		number := string(p.descriptor)
-		name := cmp.Or(s.opened[descriptor{l.pid, number}], s.opened[descriptor{anyProcess, number}])
-		if name == "" {
-			s.in.warn("a descriptor has no path, so files that share its number count as one; run strace with -y")
-			name = "descriptor " + number
-		}
-		path = []byte(name)
+	path := s.pathOf(l.pid, p)
+	if path == nil {
+		s.in.warn("a descriptor has no path, so files that share its number count as one; run strace with -y")
+		path = append([]byte("descriptor "), p.descriptor...)
 	}
-	return s.files.add(fileRead{s.files.named(path), p.offset, p.size, p.buffers, l.pid, s.in.number})
+	return s.files.add(fileRead{s.files.named(path), p.offset, p.size, p.buffers, l.pid, s.in.number, Read})
+}
+
+// write passes over a call that it cannot read: the page, if it is new, is then a miss.
+func (s *straceReader) write(l straceLine, text []byte) error {
+	if p, err := parseTransfer(l.call, text); err == nil && p.size > 0 {
+		if path := s.pathOf(l.pid, p); path != nil {
+			return s.files.addWrite(fileRead{s.files.named(path), p.offset, p.size, p.buffers, l.pid, s.in.number, Create}, p.nonzero)
+		}
+	}
+	return nil
+}
+
+// pathOf returns the path of a call's file, or nil if the trace does not tell it.
+func (s *straceReader) pathOf(pid uint64, p transfer) []byte {
+	if len(p.path) > 0 {
+		return p.path
+	}
+	number := string(p.descriptor)
+	if name := cmp.Or(s.opened[descriptor{pid, number}], s.opened[descriptor{anyProcess, number}]); name != "" {
+		return []byte(name)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,7 +17,8 @@ import (
 //	[pid 9335] <... pread64 resumed>""..., 8192, 0) = 8192
 //
 // The data between the quotes can look like anything, so the descriptor is read
-// from the left, and the offset and the result from the right.
+// from the left, and the offset and the result from the right. With -N each argument
+// has its name before it, as in offset=0, and with --color there are escapes all over.
 const (
 	straceUnfinished = "<unfinished ...>"
 	straceDetached   = "<detached ...>"
@@ -61,8 +63,25 @@ func cutLeader(line []byte) (pid uint64, rest []byte) {
 	}
 }
 
+// withoutColour drops a terminal's escapes. strace spells out any that are in the data.
+func withoutColour(line []byte) []byte {
+	const escape = "\x1b["
+	plain, rest, coloured := bytes.Cut(line, []byte(escape))
+	for plain = slices.Clip(plain); coloured; {
+		var text []byte
+		text, rest, coloured = bytes.Cut(rest, []byte(escape))
+		plain = append(plain, bytes.TrimPrefix(bytes.TrimLeft(text, "0123456789;"), []byte("m"))...)
+	}
+	return plain
+}
+
+// withoutName drops the name that -N puts before an argument that is a number.
+func withoutName(argument []byte) []byte {
+	return bytes.TrimSpace(argument[bytes.IndexByte(argument, '=')+1:])
+}
+
 func parseStraceLine(line []byte) (l straceLine) {
-	l.pid, l.rest = cutLeader(bytes.TrimRight(line, " \t"))
+	l.pid, l.rest = cutLeader(bytes.TrimRight(withoutColour(line), " \t"))
 	text, resumed := bytes.CutPrefix(l.rest, []byte(straceResumes))
 	n := 0
 	for n < len(text) && ('a' <= text[n] && text[n] <= 'z' || '0' <= text[n] && text[n] <= '9' || text[n] == '_') {
@@ -109,12 +128,13 @@ func before(text []byte, c byte) []byte {
 	return text
 }
 
-// A pread is a call that read something from a known place.
-type pread struct {
+// A transfer is a call that read or wrote something at a known place.
+type transfer struct {
 	descriptor   []byte
 	path         []byte // as strace escapes it; nil without -y
 	offset, size uint64
-	buffers      uint64 // of a preadv; else 0
+	buffers      uint64 // of a preadv or a pwritev; else 0
+	nonzero      bool   // a write whose data, as far as strace shows it, is not all zeroes
 }
 
 // These calls are skipped with a warning.
@@ -123,9 +143,9 @@ var (
 	errNoResult = errors.New("a read that is cut off before its result, as when strace is killed or lacks -o")
 )
 
-// parsePread reads a whole call of pread64, preadv or preadv2. The size is 0 if
-// it failed or met the end of the file.
-func parsePread(call, text []byte) (p pread, err error) {
+// parseTransfer reads a whole call of pread64, preadv or preadv2, of the writes that
+// match them, or of fallocate. The size is 0 if it failed or met the end of the file.
+func parseTransfer(call, text []byte) (p transfer, err error) {
 	arguments, result, ok := cutResult(text)
 	if !ok {
 		return p, errNoResult
@@ -133,11 +153,14 @@ func parsePread(call, text []byte) (p pread, err error) {
 	if hasPrefix(result, "-") || hasPrefix(result, "?") {
 		return p, nil
 	}
+	switch string(call) {
+	case "preadv2", "pwritev2":
+		arguments, _ = cutLastArgument(arguments)
+	case "fallocate":
+		arguments, result = cutLastArgument(arguments)
+	}
 	if p.size, err = parseStraceNumber("the result", result); err != nil {
 		return p, err
-	}
-	if string(call) == "preadv2" {
-		arguments, _ = cutLastArgument(arguments)
 	}
 	arguments, offset := cutLastArgument(arguments)
 	arguments, count := cutLastArgument(arguments)
@@ -147,24 +170,30 @@ func parsePread(call, text []byte) (p pread, err error) {
 	if p.offset, err = parseStraceNumber("offset", offset); err != nil {
 		return p, err
 	}
-	if hasPrefix(call, "preadv") {
+	if hasPrefix(call, "preadv") || hasPrefix(call, "pwritev") {
 		if p.buffers, err = parseStraceNumber("the count of buffers", count); err != nil {
 			return p, err
 		}
 	}
-	p.descriptor = before(before(arguments, ','), '<')
-	if digitsAt(p.descriptor) == 0 || len(p.descriptor) == len(arguments) {
+	arguments = bytes.TrimPrefix(arguments, []byte("fd="))
+	p.descriptor = arguments[:digitsAt(arguments)]
+	rest := arguments[len(p.descriptor):]
+	if len(p.descriptor) == 0 || len(rest) == 0 && string(call) != "fallocate" {
 		return p, fmt.Errorf("the call of %s does not start with a descriptor and a buffer", call)
 	}
-	if rest := arguments[len(p.descriptor):]; rest[0] == '<' {
+	if hasPrefix(rest, "<") {
 		p.path = before(before(rest[1:], '>'), '<') // In a path strace escapes both brackets.
+	}
+	if hasPrefix(call, "pwrite") {
+		_, data, _ := bytes.Cut(rest[len(p.path):], []byte(`"`))
+		p.nonzero = strings.Trim(unescape(string(before(data, '"'))), "\x00") != ""
 	}
 	return p, nil
 }
 
 func cutLastArgument(arguments []byte) (others, last []byte) {
 	at := bytes.LastIndexByte(arguments, ',')
-	return arguments[:max(0, at)], bytes.TrimSpace(arguments[at+1:])
+	return arguments[:max(0, at)], withoutName(arguments[at+1:])
 }
 
 // parseStraceNumber also reads the hexadecimal of strace -e raw.

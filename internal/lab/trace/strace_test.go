@@ -35,6 +35,11 @@ func TestStraceWithAnyOptions(t *testing.T) {
 		"deleted, old": `pread64(3</d/base/5/16384 (deleted)>, ""..., 8192, 57344) = 8192`,
 		"preadv":       `preadv(3</d/base/5/16384>, [{iov_base=""..., iov_len=8192}, {iov_base="", iov_len=8192}], 2, 57344) = 8192`,
 		"preadv2":      `preadv2(3</d/base/5/16384>, [...], 1, 57344, RWF_NOWAIT) = 8192`,
+		"-N":           `pread64(fd=3</d/base/5/16384>, buf="a=b"..., count=8192, offset=57344) = 8192`,
+		"-N, no -y": "openat(dirfd=AT_FDCWD, pathname=\"base/5/16384\", flags=O_RDWR) = 3\n" +
+			"preadv2(fd=3 <unfinished ...>\n<... preadv2 resumed>, iov=[...], iovcnt=1, offset=57344, flags=0) = 8192",
+		"--color": strings.NewReplacer("«", "\x1b[35m", "»", "\x1b[0m").Replace(
+			`»[«pid  7»]« «pread64»(«3»<«/d/base/5/16384»>«», «""»..., «8192», «57344»)» »=»» «8192»»`),
 		"no -y":        "7 openat(AT_FDCWD, \"base/5/16384\", O_RDWR) = 3\n8 open(\"base/5/9\", O_RDWR) = 3\n7 pread64(3, \"\", 8192, 57344) = 8192",
 		"a thread":     "7 openat(AT_FDCWD, \"base/5/16384\", O_RDWR) = 3\n8 pread64(3, \"\", 8192, 57344) = 8192",
 		"a remark":     "pread64(3</d/base/5/16384>, strace: Process 8 attached\n <unfinished ...>\n[pid 7] <... pread64 resumed>\"\", 8192, 57344) = 8192",
@@ -74,6 +79,25 @@ func TestOnlyRelationFilesCountInADataFolder(t *testing.T) {
 	assert.Equal(t, []string{"16400/5/16384", "/mnt/fast/5/16384", "/standby/base/5/16384"}, relationNames(trace)[5:])
 	assert.Empty(t, trace.Warnings)
 	assert.Empty(t, trace.SizingCaveat)
+}
+
+func TestOnlyAnExtensionWithZeroesMakesAPage(t *testing.T) {
+	trace, err := Load(t.Context(), stdin(`pread64(3</d/base/5/7>, ""..., 8192, 8192) = 8192
+pwrite64(3</d/base/5/7>, ""..., 8192, 8192) = 8192
+pwrite64(3</d/base/5/7>, "\0\0\0\0"..., 8192, 16384) = 8192
+fallocate(3</d/base/5/7>, 0, 24576, 16384) = 0
+fallocate(3</d/base/5/7>, 0, 40960, 16384) = -1 ENOSPC (No space left on device)
+pwritev(fd=3</d/base/5/7>, iov=[{iov_base="\x00"..., iov_len=8192}], iovcnt=1, offset=40960) = 8192
+pwrite64(4</d/base/5/8>, "\0\0(\1"..., 8192, 0) = 8192
+pwrite64(5</d/pg_wal/000000010000000000000004>, "\0"..., 8192, 0) = 8192
+pread64(3</d/base/5/7>, ""..., 8192, 24576) = 8192
+pread64(4</d/base/5/8>, ""..., 8192, 0) = 8192
+`), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []Kind{Read, Create, Create, Create, Create, Read, Read}, trace.Kinds)
+	assert.EqualValues(t, 2, trace.Profile().Misses(16))
+	assert.False(t, trace.HidesNewPages)
+	assert.Empty(t, trace.Warnings)
 }
 
 func TestThePageSizeOfATracedProgram(t *testing.T) {

@@ -30,16 +30,25 @@ type rowParser func(fields [][]byte, in *input, out *tally) error
 func newTable(d dialect, first [][]byte, isHeader bool) *table {
 	t := &table{dialect: d, least: len(trimEmpty(first)), most: len(first)}
 	if isHeader {
-		for _, name := range first {
-			t.header = append(t.header, bytes.Clone(name))
-		}
+		t.header = cloneFields(first)
 	}
 	return t
+}
+
+func cloneFields(fields [][]byte) (clones [][]byte) {
+	for _, field := range fields {
+		clones = append(clones, bytes.Clone(field))
+	}
+	return clones
 }
 
 // claim returns the claim of a format that reads this table's rows with parse.
 func (t *table) claim(parse rowParser) claim {
 	return claim{header: t.header != nil, parse: func(in *input, out *tally) error {
+		if err := out.filter.where.locate(t.header); err != nil {
+			return err
+		}
+		out.filter.usedWhere = true
 		if t.header != nil && !in.scan() {
 			return in.err
 		}
@@ -69,6 +78,8 @@ func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
 		case len(fields) > 1 && slices.EqualFunc(fields, t.header, bytes.EqualFold):
 			t.results++
 			underHeader, afterCount = true, false
+			return nil
+		case !out.filter.where.metBy(fields):
 			return nil
 		case len(fields) >= t.least && len(trimEmpty(fields)) <= t.most:
 			before := out.events

@@ -117,7 +117,7 @@ var fromGDB = regexp.MustCompile(`^(` + strings.Join([]string{
 	`0x[0-9a-f]+ in |#\d+ +\w|\w+ \(.*\) at \S+:\d+$|\d+\t.*[a-z]{2}.*\W`, // a frame, or a line of source
 	`(Temporary b|B)reakpoint \d|Dprintf \d|Catchpoint \d|Thread \d`,
 	`Program (received|terminated|exited)|The program |Starting program|Continuing\.|Run till`,
-	`(Attaching|Detaching|Reading symbols|Using host|Download(ing)?|Missing separate|Python Exception) `,
+	`(Attach(ing|ed)|Detaching|Reading symbols|Using host|Download(ing)?|Missing separate|Python Exception) `,
 	`\(No debugging symbols|\(gdb\)|warning: |Quit|Signal +Stop|SIG\w+ +(Yes|No)`,
 	`Type commands|End with a line|A debugging session|\tInferior \d|process \d+ is executing`,
 }, "|") + `)`)

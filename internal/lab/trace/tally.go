@@ -28,6 +28,7 @@ type event struct {
 type tally struct {
 	in     *input
 	limits Options
+	filter filter
 	visit  func(event)
 
 	// A parser sets these as it learns them.
@@ -35,8 +36,12 @@ type tally struct {
 	pageSize pageSize
 	legend   legend
 	offsets  offsets
-	client   uint32 // of the events to come
-	clients  map[uint64]uint32
+	// isPostgres and hidesHits are as in Summary.
+	isPostgres, hidesHits bool
+	showsWrites           bool
+	remark                string // a caveat of the parser's own
+	client                uint32 // of the events to come
+	clients               map[uint64]uint32
 
 	references int64
 	events     int64 // the references, prefetches and drops
@@ -50,7 +55,9 @@ type tally struct {
 }
 
 func newTally(in *input, limits Options, visit func(event)) *tally {
+	filter, _ := newFilter(limits) // They have been checked.
 	return &tally{
+		filter:    filter,
 		in:        in,
 		limits:    limits,
 		visit:     visit,

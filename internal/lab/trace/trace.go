@@ -24,6 +24,13 @@ type Summary struct {
 	// SizingCaveat is a warning for whoever sizes a pool by a trace that is not one
 	// of reads. Such a trace ranks tables well enough.
 	SizingCaveat string
+	// Postgres is set for a trace of a PostgreSQL server's reads.
+	Postgres bool
+	// HidesHits is set for a trace of system calls, which has only what a pool missed.
+	HidesHits bool
+	// HidesNewPages is set if the pages that a server made cannot be told from those
+	// that it found, since strace was not asked for its writes.
+	HidesNewPages bool
 }
 
 // A Kind says what was done with a page.
@@ -154,7 +161,7 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 	in := newInput(ctx, name, content, o.MaxLine)
 	out := newTally(in, o, visit)
 	var parse parser
-	if out.format, parse, err = recognize(in, o); err == nil {
+	if out.format, parse, err = recognize(in, o, &out.filter); err == nil {
 		err = parse(in, out)
 	}
 	if err == nil {
@@ -166,7 +173,7 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 	case err != nil && !errors.Is(err, errPrefixRead):
 		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
 	case out.references == 0:
-		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference", in.position(), out.format)
+		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference%s", in.position(), out.format, out.filter.blame())
 	}
 	return Summary{
 		Name:            name,
@@ -178,5 +185,8 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 		PageSizeAssumed: out.pageSize.assumed,
 		Warnings:        append(out.caveats(), in.warnings()...),
 		SizingCaveat:    out.sizingCaveat(),
+		Postgres:        out.isPostgres || out.format == formatTags,
+		HidesHits:       out.hidesHits,
+		HidesNewPages:   out.isPostgres && !out.showsWrites,
 	}, out.legend, nil
 }

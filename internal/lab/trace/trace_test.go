@@ -67,6 +67,26 @@ func TestOracleGeneral(t *testing.T) {
 	requireReads(t, oracle(7)[:oracleNextUse]+"anything", Options{Format: "oracleGeneral"}, blocks(7))
 }
 
+func TestAnErrorThatWrapsEOFIsNoEnd(t *testing.T) {
+	lost := fmt.Errorf("connection lost: %w", io.EOF)
+	for _, text := range []string{"", "1\n2\n", oracle(1, 2), strings.Repeat(oracle(7), 100), gzipped(t, "1\n2\n"), zstded(t, "1\n2\n")} {
+		_, err := Load(t.Context(), Source{Path: "-", Stdin: io.MultiReader(strings.NewReader(text), iotest.ErrReader(lost))}, Options{})
+		assert.ErrorContains(t, err, "connection lost", "%q", text)
+	}
+}
+
+func TestUnwantedRowsNeedNotParseHoweverMany(t *testing.T) {
+	text := strings.Repeat("7,write,?\n", 2*mostTitleLines) + "8,read,5\nend\n9,read,6\n"
+	assert.Empty(t, requireReads(t, text, Options{Columns: "3", Where: "2=read"}, blocks(5, 6)).Warnings)
+}
+
+func TestARelationMayBeNamedTotal(t *testing.T) {
+	trace, err := Load(t.Context(), stdin("total,1\nusers,2\nGrand Total,3\n\n"), Options{Columns: "relation=1,block=2"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"total", "users"}, relationNames(trace))
+	assert.Len(t, trace.Warnings, 2)
+}
+
 func TestTwoHostsWithTheSameDiskHaveDistinctPages(t *testing.T) {
 	trace, err := Load(t.Context(), stdin("1,hm,0,Read,0,512,1\n2,web,0,Read,0,512,1\n3,hm,0,Write,512,512,1\n"), Options{})
 	require.NoError(t, err)

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"bytes"
-	"errors"
 	"io"
 
 	"github.com/ulikunitz/xz"
@@ -28,7 +27,7 @@ func newXZReader(r io.Reader) (z xzReader, err error) {
 
 func (z xzReader) Read(p []byte) (int, error) {
 	n, err := z.Reader.Read(p)
-	if errors.Is(err, io.EOF) && string(z.packed.tail[:]) != xzFooter {
+	if isEnd(err) && string(z.packed.tail[:]) != xzFooter {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

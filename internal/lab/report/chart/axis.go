@@ -109,9 +109,9 @@ func (a Axis) set(axis *plot.Axis, s span, ticks []float64, length vg.Length, ex
 	axis.Tick.Marker = kept
 }
 
-func (a Axis) setHorizontal(p *plot.Plot, s span, ticks []float64) {
+func (a Axis) setHorizontal(p *plot.Plot, s span, ticks []float64, width vg.Length) {
 	const besideAxis = 70
-	a.set(&p.X, s, ticks, innerWidth-besideAxis, func(label string) vg.Length { return plainType.Width(label + "  ") })
+	a.set(&p.X, s, ticks, width-besideAxis, func(label string) vg.Length { return plainType.Width(label + "  ") })
 }
 
 func (a Axis) setVertical(p *plot.Plot, s span, height vg.Length) {

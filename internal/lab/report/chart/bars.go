@@ -78,7 +78,7 @@ func (b Bars) picture(l looks) picture {
 		}
 	}
 	across := span{0, longest * float64(innerWidth/(innerWidth-widestLabel-2*margin))}
-	b.Axis.setHorizontal(p.plot, across, across.roundValues(false))
+	b.Axis.setHorizontal(p.plot, across, across.roundValues(false), innerWidth)
 	p.plot.HideY()
 	p.plot.Add(b)
 	for kind, name := range b.Kinds {

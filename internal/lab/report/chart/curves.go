@@ -19,7 +19,9 @@ type Curves struct {
 	X, Y   Axis
 	Series []Curve
 	Marks  []Mark
-	looks  looks // set for drawing
+	// Wide makes the picture as wide as two, for one that has the page to itself.
+	Wide  bool
+	looks looks // set for drawing
 }
 
 // A Curve is a series and how it is drawn.
@@ -80,7 +82,10 @@ func (c Curves) picture(l looks) picture {
 	const height = 250
 	c.looks = l
 	p := picture{Caption: c.Caption, plot: newPlot(), height: height}
-	c.setAxes(p.plot, height)
+	if c.Wide {
+		p.extraWidth, p.height = pictureWidth, height*1.25
+	}
+	c.setAxes(p.plot, innerWidth+p.extraWidth, p.height)
 	rules := plotter.NewGrid()
 	rules.Vertical.Color, rules.Horizontal = nil, draw.LineStyle{Color: faint, Width: 0.75}
 	p.plot.Add(rules, c)
@@ -104,8 +109,8 @@ func (c Curves) picture(l looks) picture {
 
 // setAxes starts a linear Y axis at zero, so that small differences look
 // small. It puts X's ticks at the values that were tried, if those are few.
-func (c Curves) setAxes(p *plot.Plot, height vg.Length) {
-	const fewValues = 10
+func (c Curves) setAxes(p *plot.Plot, width, height vg.Length) {
+	fewValues := int(10 * width / innerWidth)
 	var xs, ys []float64
 	for _, s := range c.Series {
 		for _, point := range s.Points {
@@ -124,7 +129,7 @@ func (c Curves) setAxes(p *plot.Plot, height vg.Length) {
 	if len(ticks) > fewValues || c.Series[0].Manner == Dots {
 		ticks = across.roundValues(c.X.Log)
 	}
-	c.X.setHorizontal(p, across, ticks)
+	c.X.setHorizontal(p, across, ticks, width)
 	c.Y.setVertical(p, spanOf(ys).padded(c.Y.Log), height)
 }
 

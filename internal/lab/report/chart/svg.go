@@ -91,9 +91,10 @@ type Drawing interface{ picture(looks) picture }
 // in the SVG, on white, so that it can stand alone on any background.
 type picture struct {
 	Caption
-	plot   *plot.Plot
-	height vg.Length // of the plot
-	legend []legendEntry
+	plot       *plot.Plot
+	height     vg.Length // of the plot
+	extraWidth vg.Length // beyond pictureWidth
+	legend     []legendEntry
 }
 
 type legendEntry struct {
@@ -104,15 +105,15 @@ type legendEntry struct {
 
 // layLegend returns the legend's height, and a function that draws it at the
 // foot of a picture. Entries stand in columns as wide as the widest.
-func layLegend(entries []legendEntry) (vg.Length, func(draw.Canvas)) {
+func layLegend(entries []legendEntry, room vg.Length) (vg.Length, func(draw.Canvas)) {
 	var w, x, top, height vg.Length
 	for _, e := range entries {
 		w = max(w, keyWidth+textWidth(plainType, text.Printable(e.name)+"…"))
 	}
 	corners, names := make([]vg.Point, len(entries)), make([][]string, len(entries))
 	for i, e := range entries {
-		names[i] = fit(plainType, e.name, innerWidth-keyWidth)
-		if x+w > innerWidth {
+		names[i] = fit(plainType, e.name, room-keyWidth)
+		if x+w > room {
 			x, top = 0, height
 		}
 		corners[i] = vg.Point{X: x, Y: top}
@@ -128,12 +129,16 @@ func layLegend(entries []legendEntry) (vg.Length, func(draw.Canvas)) {
 }
 
 func (p picture) svg() (template.HTML, error) {
-	title, subtitle := fit(titleType, p.Title, innerWidth), fit(mutedType, p.Subtitle, innerWidth)
-	legendHeight, drawLegend := layLegend(p.legend)
+	width, room, class := pictureWidth+p.extraWidth, innerWidth+p.extraWidth, ""
+	if p.extraWidth > 0 {
+		class = ` class="wide"`
+	}
+	title, subtitle := fit(titleType, p.Title, room), fit(mutedType, p.Subtitle, room)
+	legendHeight, drawLegend := layLegend(p.legend, room)
 	foot := 2*margin + legendHeight
 	height := foot + p.height + lineHeight*vg.Length(len(title)+len(subtitle)) + 2*margin
 
-	canvas := vgsvg.New(pictureWidth, height)
+	canvas := vgsvg.New(width, height)
 	c := draw.New(canvas)
 	c.SetColor(color.White)
 	c.Fill(c.Path())
@@ -152,8 +157,8 @@ func (p picture) svg() (template.HTML, error) {
 	body = strings.ReplaceAll(body, "\n\t"+`style="font-family:Liberation Sans;font-variant:normal;`, ` style="`)
 	name := strings.Join(slices.Concat(title, subtitle), " ")
 	return template.HTML(fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" `+
-		`viewBox="0 0 %g %g" font-family="Liberation Sans, Arial, Helvetica, sans-serif">`+"\n<title>%s</title>\n<g %s",
-		naturalScale*pictureWidth, naturalScale*height, pictureWidth, height, html.EscapeString(name), body)), nil
+		`viewBox="0 0 %g %g" font-family="Liberation Sans, Arial, Helvetica, sans-serif"%s>`+"\n<title>%s</title>\n<g %s",
+		naturalScale*width, naturalScale*height, width, height, class, html.EscapeString(name), body)), nil
 }
 
 // DrawAll returns each chart as SVG. A contestant has one look in all of them.
