@@ -101,16 +101,18 @@ func TestParquetColumns(t *testing.T) {
 }
 
 func sumColumns(t *testing.T, table *parquet.File) (sum int64) {
+	values := make([]parquet.Value, 1024)
 	for _, group := range table.RowGroups() {
 		for _, column := range wantedColumns {
 			reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[column])
-			for values, err := make([]parquet.Value, 1024), error(nil); err != io.EOF; {
-				var n int
-				if n, err = reader.ReadValues(values); err != io.EOF {
-					require.NoError(t, err)
-				}
+			for {
+				n, err := reader.ReadValues(values)
 				for _, v := range values[:n] {
 					sum += v.Int64()
+				}
+				if err != nil {
+					require.ErrorIs(t, err, io.EOF)
+					break
 				}
 			}
 			require.NoError(t, reader.Close())
