@@ -76,7 +76,7 @@ const (
 	onDirtyList // the dirty list has the frame
 	hasWaiters  // somebody waits for the state to change
 	poolClosed  // Close has counted the pins
-	sampled     // the page may be in the miss curve's sample
+	sampled     // the page is in the miss curve's sample
 	watched     // the miss curve is to hear of the next hit
 
 	// busy is work that the pool will finish whatever its callers do.

@@ -56,7 +56,17 @@ func (p *Pool[K]) startMissCurve(newPolicy policy.Constructor) {
 func (c *missCurve[K]) Counts() misscurve.Counts {
 	stats := c.pool.Stats()
 	misses := stats.Misses + c.putMisses.Load()
-	return misscurve.Counts{Fetches: stats.Hits + c.putHits.Load() + misses, Misses: misses}
+	counts := misscurve.Counts{Fetches: stats.Hits + c.putHits.Load() + misses, Misses: misses}
+	frames := c.pool.frames()
+	for i := range frames {
+		if s := frames[i].state(); s&(valid|prefetched) == valid {
+			counts.Pages++
+			if s.has(sampled) {
+				counts.Sampled++
+			}
+		}
+	}
+	return counts
 }
 
 func (c *missCurve[K]) Watch(slot mapping.Slot)   { c.pool.frame(slot).watch() }
@@ -135,13 +145,20 @@ func (r *request[K]) ref(hit bool) misscurve.Ref {
 
 // observe notes a reference to the page of f, whose key may be read (rule 1).
 func (c *missCurve[K]) observe(ref misscurve.Ref, f *frame, mayWait bool) {
+	if c.markIfSampled(f) {
+		ref.Key = f.key
+		c.estimator.Observe(ref, f.slot, mayWait)
+	}
+}
+
+// markIfSampled brings f's flags up to date with its key, and reports whether that is sampled.
+func (c *missCurve[K]) markIfSampled(f *frame) bool {
 	if !c.estimator.Samples(f.key) {
 		f.leaveSample()
-		return
+		return false
 	}
 	f.joinSample()
-	ref.Key = f.key
-	c.estimator.Observe(ref, f.slot, mayWait)
+	return true
 }
 
 // observeKey notes a reference that matters whether or not the pool has the page.
@@ -174,7 +191,7 @@ func (c *missCurve[K]) drop(k K) {
 }
 
 // afterResize follows an attempt to have so many frames. Even one that failed may have
-// moved pages, so each frame's next hit is to find out whether it is in the sample.
+// moved pages, which leave their flags behind.
 func (c *missCurve[K]) afterResize(frames int) {
 	if c == nil {
 		return
@@ -183,7 +200,11 @@ func (c *missCurve[K]) afterResize(frames int) {
 		c.estimator.Restart(frames)
 	}
 	for slot := range mapping.Slot(c.pool.size.frames()) {
-		c.pool.frame(slot).joinSample()
-		c.Watch(slot)
+		f := c.pool.frame(slot)
+		if _, ok := c.pool.inspect(f); ok {
+			c.markIfSampled(f)
+			f.watch()
+			c.pool.cleanUp(f, f.endClaim())
+		}
 	}
 }

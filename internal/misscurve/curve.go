@@ -16,6 +16,9 @@ const (
 	hitsPerEpoch = 5
 	// An epoch is one miss of the smallest miniature for every framesPerEpoch of its frames.
 	framesPerEpoch = 32
+	// Skipped references come in crowds, when the lock's holder is descheduled. About so
+	// many later ones make up for them, since one alone would be a poor sample.
+	skipsSpread = 1024
 )
 
 // A Pool is what a curve needs of the real one. No method may wait.
@@ -51,6 +54,8 @@ type Curve struct {
 	frames     int
 	estimate   estimate
 
+	skipped atomic.Int64 // references that could not wait for mu
+
 	mu           sync.Mutex
 	simulation   *simulation // replaced under both locks
 	samples      int64       // the fetches that were observed
@@ -67,8 +72,7 @@ func New(pool Pool, newPolicy policy.Constructor, frames int) *Curve {
 	return c
 }
 
-// Restart forgets everything, and takes another sample. The pool must then report the next
-// hit on every frame.
+// Restart forgets everything, and takes another sample. The pool must then watch its frames.
 func (c *Curve) Restart(frames int) {
 	c.reset(frames)
 	notify(c.restarted)
@@ -83,6 +87,7 @@ func (c *Curve) reset(frames int) {
 	defer c.mu.Unlock()
 	c.simulation, c.samples, c.observations, c.epochEnd = s, 0, 0, 0
 	c.arc.Store(math.MaxUint64 / uint64(frames) * uint64(len(s.miniatures[own].frames)))
+	c.skipped.Store(0)
 	c.paused.Store(false)
 }
 
@@ -90,7 +95,8 @@ func (c *Curve) reset(frames int) {
 func (c *Curve) Samples(k key.Words) bool { return position(k) <= c.arc.Load() }
 
 // Observe notes a reference to a sampled page, and decides whether its frame, which may be
-// NoSlot, is to be watched. Unless it may wait, it ignores the reference if it would have to.
+// NoSlot, is to be watched. If it would have to wait and may not, it skips the reference,
+// and later ones of that sort count for more.
 func (c *Curve) Observe(ref Ref, frame mapping.Slot, mayWait bool) {
 	if c.paused.Load() && frame != mapping.NoSlot {
 		c.pool.Unwatch(frame)
@@ -101,13 +107,20 @@ func (c *Curve) Observe(ref Ref, frame mapping.Slot, mayWait bool) {
 	if frame != mapping.NoSlot {
 		c.pool.Watch(frame)
 	}
-	if mayWait {
+	weight := int64(1)
+	switch {
+	case mayWait:
 		c.mu.Lock()
-	} else if !c.mu.TryLock() {
+	case c.mu.TryLock():
+		share := (c.skipped.Load() + skipsSpread - 1) / skipsSpread
+		c.skipped.Add(-share)
+		weight += share
+	default:
+		c.skipped.Add(1)
 		return
 	}
 	defer c.mu.Unlock()
-	pg := c.simulation.play(ref)
+	pg := c.simulation.play(ref, weight)
 	if ref.Kind == Fetch {
 		c.samples++
 	}

@@ -22,7 +22,7 @@
 //     which nothing is observed. It is an interval too, and is taken to be like the
 //     burst's second: the first is the one in which the miniatures catch up.
 //
-// To drop single observations instead would make each page seem colder than it is.
+// To thin the observations out instead of pausing would make each page seem colder than it is.
 //
 // curve.go chooses what to observe, pace.go makes the pauses, simulation.go and
 // miniature.go play the references, and estimate.go turns misses into ratios.

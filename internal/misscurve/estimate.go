@@ -1,9 +1,17 @@
 package misscurve
 
-import "slices"
+// Counts are what a real pool knows exactly.
+type Counts struct {
+	Fetches, Misses int64 // so far
+	Pages, Sampled  int   // that it holds now, and those of them that are in the sample
+}
 
-// Counts are a real pool's fetches, and the misses among them.
-type Counts struct{ Fetches, Misses int64 }
+// rate returns the sampling rate that the pool's pages show, which for scattered keys is
+// some percent off the one that was aimed at. That counts too, in case they are few.
+func (c Counts) rate(aim float64) float64 {
+	const weight = 64 // in sampled pages
+	return (float64(c.Sampled) + weight) / (float64(c.Pages) + weight/aim)
+}
 
 // ratios has a miss ratio for each size.
 type ratios [sizes]float64
@@ -28,7 +36,7 @@ func (e *estimate) add(now Counts, simulated [sizes]int64, rate float64, observe
 	if observed {
 		// The sample's own count of fetches would not do: one hot page can be most of it.
 		for i := range e.latest {
-			e.latest[i] = float64(simulated[i]-e.simulated[i]) / rate / fetches
+			e.latest[i] = float64(simulated[i]-e.simulated[i]) / now.rate(rate) / fetches
 		}
 	}
 	for i, ratio := range e.latest.corrected(min(float64(now.Misses-e.counts.Misses)/fetches, 1)) {
@@ -42,21 +50,17 @@ func (e *estimate) add(now Counts, simulated [sizes]int64, rate float64, observe
 // pool's size, such as a loop that only just fits, and says nothing of the other sizes.
 const maxCorrection = 0.05
 
-// corrected moves the ratio of the pool's own size to the actual one, and the others with
-// it: the less, the nearer they are to missing nothing or everything.
+// corrected moves the ratio of the pool's own size to the actual one. Higher ratios move as
+// far, and lower ones in proportion.
 func (r ratios) corrected(actual float64) ratios {
-	simulated, top := r[own], max(slices.Max(r[:]), 1)
+	simulated := r[own]
 	shift := min(max(actual-simulated, -maxCorrection), maxCorrection)
 	for i, ratio := range r {
-		switch {
-		case ratio < simulated:
-			ratio += shift * ratio / simulated
-		case ratio > simulated:
-			ratio += shift * (top - ratio) / (top - simulated)
-		default:
-			ratio += shift
+		share := 1.0
+		if ratio < simulated {
+			share = ratio / simulated
 		}
-		r[i] = min(max(ratio, 0), 1)
+		r[i] = min(max(ratio+share*shift, 0), 1)
 	}
 	r[own] = actual
 	return r

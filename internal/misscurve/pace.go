@@ -10,7 +10,7 @@ const (
 	observationsPerInterval = 1 << 15
 	// timePerObservation is the least that one has on average. It is about a hundred
 	// times what one takes.
-	timePerObservation = 40 * time.Microsecond
+	timePerObservation = 64 * time.Microsecond
 )
 
 // Run ends the intervals, and makes the pauses, until ctx ends. No caller of the pool could:

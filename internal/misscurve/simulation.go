@@ -18,7 +18,7 @@ func sizeAt(i, frames int) int { return max(frames<<i>>own, 1) }
 // Fewer frames would cost accuracy, and more would cost memory.
 const (
 	framesPerSampled = 16
-	minMiniature     = 256
+	minMiniature     = 512
 	maxMiniature     = 1024
 )
 
@@ -82,15 +82,15 @@ func newSimulation(newPolicy policy.Constructor, frames int) *simulation {
 	return s
 }
 
-// play returns the page, which is good until the next call.
-func (s *simulation) play(ref Ref) *page {
+// play counts each miss weight times. It returns the page, which is good until the next call.
+func (s *simulation) play(ref Ref, weight int64) *page {
 	pg := s.page(policy.Hash(ref.Key))
 	for i := range s.miniatures {
 		m := &s.miniatures[i]
 		switch slot := mapping.Slot(pg.slots[i]) - 1; {
 		case pg.slots[i] == 0:
 			if m.accepts(ref.Kind) {
-				s.miss(i, pg, ref)
+				s.miss(i, pg, ref, weight)
 			}
 		case ref.Kind == Drop:
 			m.drop(slot)
@@ -103,12 +103,12 @@ func (s *simulation) play(ref Ref) *page {
 	return pg
 }
 
-func (s *simulation) miss(i int, pg *page, ref Ref) {
+func (s *simulation) miss(i int, pg *page, ref Ref, weight int64) {
 	m := &s.miniatures[i]
-	// After a Resize the pool is warm and the miniatures are not. While one has room,
-	// it is taken to have had whatever the pool has.
-	if ref.Kind == Prewarm || ref.Kind == Fetch && (!ref.Hit || m.empty == 0) {
-		s.misses[i]++
+	// After a Resize the pool is warm and the miniatures are not. Until one has been
+	// filled, it is taken to have had whatever the pool has.
+	if ref.Kind == Prewarm || ref.Kind == Fetch && (!ref.Hit || m.admitted >= int64(len(m.frames))) {
+		s.misses[i] += weight
 	}
 	slot, evicted := m.admit(pg, ref)
 	pg.slots[i] = uint16(slot + 1)
