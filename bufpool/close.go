@@ -26,7 +26,8 @@ type closer struct {
 // and the pool never calls the store or the log again.
 //
 // If pages are still pinned Close returns [ErrLeakedPins], and writes them too
-// unless they are locked. A Close that fails keeps the pages that are pinned or
+// unless they are locked. A fetch that was under way as Close began may count as a
+// pin. A Close that fails keeps the pages that are pinned or
 // dirty, and may be called again, after a Drop if need be. After one that
 // succeeds, Close does nothing.
 func (p *Pool[K]) Close() error {
@@ -44,9 +45,10 @@ func (p *Pool[K]) Close() error {
 	var err error
 	if !p.closing.freed {
 		// Pins are counted before the flush: one released between the two could
-		// otherwise hide a change that the flush had missed.
+		// otherwise hide a change that the flush had missed. The flush waits for no
+		// lock, since a leaked one is never unlocked.
 		leaks := p.closeFrames()
-		if err = errors.Join(leaks, p.writeDirty(ctx, everyKey[K](), everyLSN, tryLockAtClose)); err == nil {
+		if err = errors.Join(leaks, p.writeDirty(ctx, everyKey[K](), everyLSN, tryLock)); err == nil {
 			p.arena.Close()
 			p.policy.Close()
 			p.closing.freed = true
@@ -108,12 +110,4 @@ func (p *Pool[K]) releaseUnneeded() {
 		}
 	}
 	p.arena.Release(from, len(frames))
-}
-
-// tryLockAtClose does not wait, since a leaked lock is never unlocked.
-func tryLockAtClose(_ context.Context, f *frame) error {
-	if !f.lock.TryRLockAhead() {
-		return errors.New("it is dirty and still locked")
-	}
-	return nil
 }

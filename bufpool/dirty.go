@@ -36,6 +36,8 @@ const extentPages = 1024
 // changes is what is kept of a frame that is on the dirty list.
 type changes struct {
 	lsnRange
+	// written is the number of flushes that had begun before the last write that succeeded.
+	written        atomic.Uint64
 	previous, next mapping.Slot
 }
 

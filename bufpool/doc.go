@@ -54,7 +54,8 @@
 //     another page and be mapped under both keys. Then the frame is published.
 //  5. On Exists the frame is freed and the fetch looks again. On Full a conflicting
 //     frame is evicted.
-//  6. Freelist entries are hints, checked again when taken.
+//  6. Freelist entries are hints, checked again when taken. An empty frame that could not
+//     be claimed then comes round again by the policy.
 //  7. A hit on a frame that is reading waits. After a failed read a waiter takes over,
 //     or the last to unpin unmaps the frame. Nobody waits through more than two
 //     failures. A read whose caller gives up while others wait is handed on to a
@@ -63,7 +64,8 @@
 //     page is never served or written, and the last to unpin frees its frame.
 //     It stays mapped exactly until its I/O ends: so an old write cannot land
 //     on a new page of the same key, and an old pin does not hold that page up.
-//  9. Flush waits for writes in flight before it syncs.
+//  9. Flush waits for writes in flight before it syncs. Any write that began after it
+//     serves it, if that succeeds.
 //  10. The pool's own work on a frame (a claim, a write, a read ahead of need) takes
 //     no pin. It causes a wait, never [ErrAllPinned].
 //
@@ -96,15 +98,18 @@
 // A goroutine waits only for what stands below all that it holds.
 //
 //  1. The mutexes of Close and of Resize.
-//  2. Page locks, in an order of the caller's choosing.
-//  3. The head of the frame queue; a flush's mutexes for the log and for Sync.
-//  4. A frame's read or write, and so the locks of the store and the log.
-//  5. Claims. Nobody who has one waits for another.
-//  6. The lock that a shrink holds while a page moves.
-//  7. The mapper's locks; a batch's lock, then the policy's; and the mutexes of the lists,
+//  2. Page locks, in an order of the caller's choosing. A Create takes its page's while the
+//     frame is reading, when only the pool can have it, and only for a moment.
+//  3. The head of the frame queue; the mutex for Sync.
+//  4. A frame's drain. Its holder waits for others' pins only for a limited time.
+//  5. A frame's read or write; then a flush's mutex for the log; then the locks of the store
+//     and the log.
+//  6. Claims. Nobody who has one waits for another.
+//  7. The lock that a shrink holds while a page moves.
+//  8. The mapper's locks; a batch's lock, then the policy's; and the mutexes of the lists,
 //     the queues and the condition variables, none of which is held with another.
 //
 // From the third on, a page lock is only ever tried, so a goroutine may fetch one page
 // while it has another locked. A page is written from a copy, so the pool holds no page
-// lock, and nothing from the fifth on, while it calls the store or the log.
+// lock, and nothing from the sixth on, while it calls the store or the log.
 package bufpool

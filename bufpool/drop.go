@@ -67,7 +67,10 @@ func (p *Pool[K]) DropRange(ctx context.Context, first, last K) error {
 		return p.DropFunc(ctx, func(k K) bool { return p.inRange(r, k) })
 	}
 	return p.dropAll(ctx, func(yield func(K) bool) {
-		for i := uint64(0); i <= n && yield(p.order.Add(first, i)); i++ {
+		for i := range n + 1 {
+			if !yield(p.order.Add(first, i)) {
+				return
+			}
 		}
 	})
 }

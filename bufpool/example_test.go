@@ -95,7 +95,10 @@ func ExampleRing_ViewEach() {
 	defer func() { check(pool.Close()) }()
 
 	everyPage := func(yield func(uint64) bool) {
-		for n := uint64(0); n < 1000 && yield(n); n++ {
+		for n := range uint64(1000) {
+			if !yield(n) {
+				return
+			}
 		}
 	}
 	ring, err := pool.NewRing(0)
@@ -165,20 +168,22 @@ func ExamplePool_Prewarm() {
 	// Output: 4 true
 }
 
-// Package expvar serves the counts as JSON, at /debug/vars of the default HTTP mux.
+// Package expvar serves this as JSON, at /debug/vars of the default HTTP mux.
+var metrics = expvar.NewMap("bufpool")
+
 func ExamplePool_Stats() {
 	file, remove := thousandPages()
 	defer remove()
 	pool, err := bufpool.New(bufpool.Config[uint64]{Store: file})
 	check(err)
 	defer func() { check(pool.Close()) }()
-	expvar.Publish("pool", expvar.Func(func() any { return pool.Stats() }))
+	metrics.Set("pool", expvar.Func(func() any { return pool.Stats() }))
 
 	for range 3 {
 		check(pool.View(context.Background(), 7, func([]byte) error { return nil }))
 	}
 	var served struct{ Hits, Misses, Cached int }
-	check(json.Unmarshal([]byte(expvar.Get("pool").String()), &served))
+	check(json.Unmarshal([]byte(metrics.Get("pool").String()), &served))
 	fmt.Printf("%+v\n", served)
 	// Output: {Hits:2 Misses:1 Cached:1}
 }

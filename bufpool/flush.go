@@ -60,7 +60,7 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 // pages' failures. It does not call the store's Sync, so the caller must sync the file to
 // make them durable.
 //
-// It waits for the lock of a dirty page, so the caller must hold none in the range.
+// It waits for the lock of a dirty page, so the caller must hold no page lock.
 func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
@@ -74,24 +74,34 @@ func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
 
 // writeDirty returns nil once the store has every change up to lsn that the range has now.
 func (p *Pool[K]) writeDirty(ctx context.Context, r keyRange[K], lsn uint64, lock locker) error {
-	fl := &flush[K]{pool: p, keys: r, upTo: lsn}
-	err := fl.run(ctx, p.dirtyFrames(r), lock)
+	err := p.newFlush(r, lsn).run(ctx, p.dirtyFrames(r), lock)
 	p.dirtyFrames(r) // This takes those that are clean now off the list.
 	return err
 }
 
 // writeFrames is writeDirty for whatever the frames hold.
 func (p *Pool[K]) writeFrames(ctx context.Context, frames []mapping.Slot) error {
-	fl := &flush[K]{pool: p, keys: everyKey[K](), upTo: everyLSN}
-	return fl.run(ctx, frames, waitForLock)
+	return p.newFlush(everyKey[K](), everyLSN).run(ctx, frames, waitForLock)
+}
+
+// tryWriteFrames passes over the pages that are locked, and tells OnWriteError of failures.
+func (p *Pool[K]) tryWriteFrames(ctx context.Context, frames []mapping.Slot) {
+	fl := p.newFlush(everyKey[K](), everyLSN)
+	_ = fl.run(ctx, frames, tryLock)
+	for _, failure := range fl.failures {
+		if p.onWriteError != nil && !errors.Is(failure.err, errLocked) && !interrupted(ctx, failure.err) {
+			p.onWriteError(failure.key, failure.err)
+		}
+	}
 }
 
 // A flush is the writing of many pages.
 type flush[K comparable] struct {
-	pool *Pool[K]
-	keys keyRange[K]
-	upTo uint64 // It is for the pages that have a change with this LSN or a lower.
-	log  logBatch
+	pool   *Pool[K]
+	number uint64 // among the pool's flushes
+	keys   keyRange[K]
+	upTo   uint64 // It is for the pages that have a change with this LSN or a lower.
+	log    logBatch
 
 	runs  [][]keyedFrame[K] // of the present pass
 	taken atomic.Int64      // how many of them
@@ -101,16 +111,28 @@ type flush[K comparable] struct {
 	failures  []failure[K]
 }
 
+func (p *Pool[K]) newFlush(keys keyRange[K], upTo uint64) *flush[K] {
+	return &flush[K]{pool: p, number: p.flushes.Add(1), keys: keys, upTo: upTo, log: logBatch{mu: newCtxMutex()}}
+}
+
 // A locker read-locks a frame, or says why it did not.
 type locker func(context.Context, *frame) error
 
 func waitForLock(ctx context.Context, f *frame) error { return f.lock.RLockAhead(ctx) }
 
+var errLocked = errors.New("it is dirty and still locked")
+
+func tryLock(_ context.Context, f *frame) error {
+	if !f.lock.TryRLockAhead() {
+		return errLocked
+	}
+	return nil
+}
+
 // run goes in passes. A pass writes what it can without waiting, and postpones the rest. Between
 // passes, with no write of its own under way, the flush waits for one page.
 func (fl *flush[K]) run(ctx context.Context, frames []mapping.Slot, lock locker) error {
 	p := fl.pool
-	fl.log.mu = newCtxMutex()
 	var pages []keyedFrame[K]
 	for _, slot := range frames {
 		pages = fl.appendIfDue(pages, p.frame(slot))
@@ -139,7 +161,7 @@ func (fl *flush[K]) run(ctx context.Context, frames []mapping.Slot, lock locker)
 // appendIfDue appends f's page if the flush must write it, or must see how a write
 // of it ends (rule 9).
 func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K] {
-	if !f.state().has(dirty | writing) {
+	if !f.state().has(dirty|writing) || fl.isWritten(f) {
 		return pages
 	}
 	s, ok := fl.pool.inspect(f)
@@ -152,6 +174,12 @@ func (fl *flush[K]) appendIfDue(pages []keyedFrame[K], f *frame) []keyedFrame[K]
 	}
 	fl.pool.cleanUp(f, f.endClaim())
 	return pages
+}
+
+// isWritten reports whether a write of f that began after the flush has succeeded, whoever
+// made it. Without this a flush would never get its turn at a page that others keep writing.
+func (fl *flush[K]) isWritten(f *frame) bool {
+	return fl.pool.changes[f.slot].written.Load() >= fl.number
 }
 
 func (p *Pool[K]) flushWorkers() int {
@@ -221,7 +249,7 @@ func (fl *flush[K]) waitAndWrite(ctx context.Context, f *frame, lock locker) {
 		// Rule 9. A write may fail, or have copied too early, so the frame is looked
 		// at again after it.
 		if f.state().isWriting() {
-			if p.waitWhile(ctx, f, state.isWriting) != nil {
+			if p.waitWhile(ctx, f, func(s state) bool { return s.isWriting() && !fl.isWritten(f) }) != nil {
 				return
 			}
 			continue

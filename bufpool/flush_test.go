@@ -27,6 +27,26 @@ func TestPageChangedDuringItsWriteStaysDirty(t *testing.T) {
 	})
 }
 
+func TestFlushIsServedByAnotherWriteThatBeganAfterIt(t *testing.T) {
+	for _, outcome := range []error{nil, errInjected} {
+		schedule(t, frames(2), func(t *testing.T, r *rig) {
+			r.write(1, 10)
+			r.write(2, 20)
+			first := r.stall(inWrite, 1)
+			flush := r.start(r.Flush)
+			second := r.stall(inWrite, 2)
+			other := r.start(func(ctx context.Context) error { return r.WriteRange(ctx, 2, 2) })
+			first.resume(nil)
+			flush.waits()
+			r.write(2, 21)
+			second.resume(outcome)
+			other.returns(outcome)
+			flush.returns(nil)
+			assert.Equal(t, map[error]uint64{nil: 20, errInjected: 21}[outcome], r.store.durableVersion(2))
+		})
+	}
+}
+
 func TestFailedWriteLeavesThePageDirty(t *testing.T) {
 	for _, fault := range []point{{inWrite, 1}, {inLog, 10}} {
 		t.Run(string(fault.at), func(t *testing.T) {

@@ -109,6 +109,9 @@ func (f *frame) viewableUnless(flags state) bool {
 // fastUnpin reports whether an unpin that left the state as s is finished.
 func (s state) fastUnpin() bool { return s&(valid|hasWaiters|pinsHigh) == valid }
 
+// isEmpty reports whether the frame has no page, and is neither losing nor getting one.
+func (s state) isEmpty() bool { return !s.has(mapped | claimed | dropped) }
+
 // idle reports whether nobody uses the frame, unless by a hazard pointer.
 func (s state) idle() bool { return !s.has(pinBits | busy | dropped) }
 

@@ -63,26 +63,25 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 // read must not change the page or keep it. It may fetch or view other pages, as
 // the holder of a read lock may. If it panics, nothing stays held.
 func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) error {
-	return p.view(ctx, nil, k, read, false)
+	return p.view(ctx, nil, k, read, nil)
 }
 
 // TryView is View for a page that can be served at once, and reports whether it called
 // read. It never reads the store, and never waits for a read or a lock; only for
 // the writer of a recording, if that is slow.
 func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
-	return p.view(context.Background(), nil, k, func(page []byte) error {
-		read(page)
-		return nil
-	}, true) == nil
+	return p.view(context.Background(), nil, k, nil, read) == nil
 }
 
 // errWouldWait tells TryView that the page was not served. No caller sees it.
 var errWouldWait = errors.New("bufpool: the page cannot be served at once")
 
-func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, try bool) error {
+// view is View if it is given read, and TryView if tryRead. To wrap one in the other would
+// cost a hit a call.
+func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, tryRead func([]byte)) error {
 	if p.slowPath.Load() != 0 {
-		if try {
-			return p.tryViewPinned(k, read)
+		if tryRead != nil {
+			return p.tryViewPinned(k, tryRead)
 		}
 		if !p.enter((&request[K]{ring: ring}).op(), k) {
 			return ErrClosed
@@ -107,7 +106,8 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 		if entry.CompareAndSwap(free, free+uint64(slot)+1) {
 			pause(afterHazard)
 			// Rule 11. The state is tested before the key, because of rule 1.
-			if f.fastView() && p.layout.Same(&f.key, key.Load(k)) {
+			if f.fastView() && p.layout.Same(&f.key, key.Load(k)) ||
+				p.curve != nil && p.curve.watchedView(f, k, ring, tryRead == nil) {
 				defer func() {
 					entry.Store(free + oneView)
 					if f.state().has(hasWaiters) {
@@ -117,10 +117,11 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 				if ring == nil {
 					policy.Touch(&p.usage, slot)
 				}
+				if tryRead != nil {
+					tryRead(p.arena.Page(slot))
+					return nil
+				}
 				return read(p.arena.Page(slot))
-			}
-			if p.curve != nil && p.curve.mayView(f, k) {
-				return p.curve.view(f, entry, ring, read, try)
 			}
 			entry.Store(free)
 			if f.state().has(hasWaiters) {
@@ -130,8 +131,8 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 			p.counts.hits.Add(int64((free | viewsHigh) >> viewShift))
 		}
 	}
-	if try {
-		return p.tryViewPinned(k, read)
+	if tryRead != nil {
+		return p.tryViewPinned(k, tryRead)
 	}
 	return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
 }
@@ -154,7 +155,7 @@ func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Sl
 
 // tryViewPinned is the slow path of TryView. Only a hit is recorded: after a miss, the
 // View or the Put that follows stands for the reference.
-func (p *Pool[K]) tryViewPinned(k K, read func([]byte) error) error {
+func (p *Pool[K]) tryViewPinned(k K, read func([]byte)) error {
 	slot, found := p.mapper.Lookup(k)
 	if !found || p.closing.begun.Load() {
 		return errWouldWait
@@ -168,7 +169,8 @@ func (p *Pool[K]) tryViewPinned(k K, read func([]byte) error) error {
 	p.countHit(f)
 	return p.viewLocked(&r, f, func(page []byte) error {
 		p.record(reflog.Get, k)
-		return read(page)
+		read(page)
+		return nil
 	})
 }
 

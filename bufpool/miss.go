@@ -116,7 +116,10 @@ func (p *Pool[K]) fastVictim(ctx context.Context, r *request[K], batch policy.Ba
 		return nil
 	}
 	f := p.frame(slot)
-	if _, ok := p.claim(f, valid); !ok {
+	if s, ok := p.claim(f, valid); !ok {
+		if s.isEmpty() { // It was in use when the freelist gave it out (rule 6).
+			p.addToFreelist(&p.freelist.empty, f)
+		}
 		return nil
 	}
 	p.mapper.Delete(key.From[K](f.key))

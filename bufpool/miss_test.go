@@ -56,6 +56,31 @@ func TestEvictionIsTheTextbookClock(t *testing.T) {
 	assert.Equal(t, clock.stats, r.Stats())
 }
 
+// The miss takes the dropped page's frame off the freelist, and cannot claim it.
+func TestEmptyFrameThatAViewStillHadIsUsedAgain(t *testing.T) {
+	const size = 64
+	for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+		eachPolicy(t, c, func(t *testing.T, r *rig) {
+			last := uint64(0)
+			miss := func() { last++; r.read(last) }
+			for range size {
+				miss()
+			}
+			for range size / 4 {
+				r.view(last)
+				require.NoError(t, r.View(t.Context(), last, func([]byte) error {
+					defer miss()
+					return r.Drop(t.Context(), last)
+				}))
+			}
+			for range 10 * size {
+				miss()
+			}
+			assert.EqualValues(t, size, r.Stats().Cached)
+		})
+	}
+}
+
 func TestEvictionNeverWaitsForAPageLock(t *testing.T) {
 	r := newRig(t, frames(1))
 	r.write(1, 10)

@@ -95,25 +95,14 @@ func (c *missCurve[K]) get(slot mapping.Slot) Page[K] {
 	return Page[K]{pool: c.pool, frame: f, hold: pinned}
 }
 
-// mayView reports whether a View that has published a hazard pointer to f is such a hit.
-func (c *missCurve[K]) mayView(f *frame, k K) bool {
-	return f.state().has(watched) && f.viewableUnless(unusual&^watched) && f.key == c.pool.words(k)
-}
-
-// view ends it; entry has the hazard pointer.
-func (c *missCurve[K]) view(f *frame, entry *atomic.Uint64, ring *Ring[K], read func([]byte) error, try bool) error {
-	p := c.pool
-	defer func() {
-		entry.Store(entry.Load()&^hazardBits + oneView)
-		if f.state().has(hasWaiters) {
-			p.wakeAfterView(f)
-		}
-	}()
-	if ring == nil {
-		policy.Touch(&p.usage, f.slot)
+// watchedView reports whether a View that has set a hazard pointer to f is such a hit, and
+// if so notes it.
+func (c *missCurve[K]) watchedView(f *frame, k K, ring *Ring[K], mayWait bool) bool {
+	if !f.state().has(watched) || !f.viewableUnless(unusual&^watched) || f.key != c.pool.words(k) {
+		return false
 	}
-	c.observe(misscurve.Ref{Hit: true, Ring: ring != nil}, f, !try)
-	return read(p.bytes(f))
+	c.observe(misscurve.Ref{Hit: true, Ring: ring != nil}, f, mayWait)
+	return true
 }
 
 // slowHit and miss follow a fetch that has pinned f.

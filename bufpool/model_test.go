@@ -244,12 +244,13 @@ func (m *model) replace(ctx context.Context, k uint64, byMatch bool) {
 	page.life.Add(1)
 	defer page.life.Add(1)
 	create := m.pool.Create
-	if byMatch {
+	switch {
+	case byMatch:
 		create = m.pool.CreateLocked
 		m.ok(m.pool.DropFunc(ctx, func(other uint64) bool { return other == k }))
-	} else if k%2 == 0 {
+	case k%2 == 0:
 		m.ok(m.pool.DropRange(ctx, k, k))
-	} else {
+	default:
 		m.ok(m.pool.Drop(ctx, k))
 	}
 	for !m.t.Failed() {

@@ -44,7 +44,7 @@ func TestPutCachesACleanPage(t *testing.T) {
 		assert.EqualError(t, r.Put(t.Context(), 1, make([]byte, 63)), "bufpool: Put of page 1 was given 63 bytes; PageSize is 64")
 		require.NoError(t, r.Close())
 		r.startPut(1, 0).returns(ErrClosed)
-		assert.False(t, r.TryView(1, nil))
+		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }))
 	})
 }
 
@@ -80,10 +80,10 @@ func TestPutWaitsForAReadAndForAView(t *testing.T) {
 
 func TestTryViewNeverReadsOrWaits(t *testing.T) {
 	schedule(t, frames(2), func(t *testing.T, r *rig) {
-		assert.False(t, r.TryView(1, nil), "missing")
+		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }), "missing")
 		read := r.stall(inRead, 1)
 		r.Prefetch(t.Context(), 1)
-		assert.False(t, r.TryView(1, nil), "being read")
+		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }), "being read")
 		read.resume(nil)
 		_, served := r.tryView(1)
 		assert.True(t, served)
@@ -91,7 +91,7 @@ func TestTryViewNeverReadsOrWaits(t *testing.T) {
 
 		pg := r.pin(1)
 		pg.Lock()
-		assert.False(t, r.TryView(1, nil), "locked")
+		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }), "locked")
 		pg.Unlock()
 		pg.Release()
 		assert.Panics(t, func() { r.TryView(1, func([]byte) { panic("in read") }) })

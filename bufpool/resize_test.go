@@ -95,6 +95,27 @@ func TestShrinkThatFailsLosesNothing(t *testing.T) {
 	}
 }
 
+func TestShrinkNeedsNothingOfTheFramesThatStay(t *testing.T) {
+	c, told := clocked(frames(4)), []uint64(nil)
+	c.OnWriteError = func(k uint64, _ error) { told = append(told, k) }
+	schedule(t, c, func(t *testing.T, r *rig) {
+		r.write(0, 10)
+		r.write(1, 10)
+		locked := r.pin(1)
+		for range 5 { // These are to take the others' frames.
+			r.read(2)
+			r.read(3)
+		}
+		r.fail(inWrite, 0, errInjected)
+		locked.Lock()
+		r.startResize(2).returns(nil)
+		locked.Unlock()
+		locked.Release()
+		assert.Equal(t, []uint64{0}, told)
+		assert.Equal(t, []uint64{10, 10}, []uint64{r.read(0), r.read(1)})
+	})
+}
+
 func TestShrinkWaitsForAViewerUntilClose(t *testing.T) {
 	for want, closing := range map[error]bool{nil: false, ErrClosed: true} {
 		schedule(t, resizable(2, 2), func(_ *testing.T, r *rig) {

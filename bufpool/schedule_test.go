@@ -142,7 +142,7 @@ func TestRule13ViewQueuesBehindAWriterThatHasYetToLook(t *testing.T) {
 		looking := pauseAt(t, afterLock)
 		writer := r.startWrite(1, 11)
 		view := r.startViewOf(11, nil).waits()
-		assert.False(t, r.TryView(1, nil))
+		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }))
 		looking.resume(nil)
 		writer.returns(nil)
 		view.returns(nil)

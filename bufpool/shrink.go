@@ -41,9 +41,10 @@ func (p *Pool[K]) shrink(ctx context.Context, frames int) error {
 			p.grow(old)
 		}
 	}()
-	if err := p.writeFrames(ctx, slotsOf(slices.Concat(sh.left, sh.targets))); err != nil {
+	if err := p.writeFrames(ctx, slotsOf(sh.left)); err != nil {
 		return err
 	}
+	p.tryWriteFrames(ctx, slotsOf(sh.targets)) // A page that cannot be written may keep its frame.
 	sh.left = slices.DeleteFunc(sh.left, sh.vacate)
 	for limit := firstDrain; len(sh.left) > 0; limit = min(2*limit, longestDrain) {
 		before := len(sh.left)
@@ -71,7 +72,9 @@ func (p *Pool[K]) planShrink(frames int) *shrink[K] {
 		}
 		sh.left = append(sh.left, p.frame(slot))
 		if place < frames {
-			for coldest--; int(order[coldest]) >= frames; coldest-- {
+			coldest--
+			for int(order[coldest]) >= frames {
+				coldest--
 			}
 			sh.targets[int(slot)-frames] = p.frame(order[coldest])
 		}

@@ -133,7 +133,7 @@ func (s *stream[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
 func (s *stream[K]) viewOther(k K, missed bool) error {
 	p, show := s.pool, func(page []byte) error { return s.read(k, page) }
 	if !missed {
-		return p.view(s.ctx, s.ring, k, show, false)
+		return p.view(s.ctx, s.ring, k, show, nil)
 	}
 	r := request[K]{key: k, ring: s.ring, readAhead: true}
 	if !p.enter(r.op(), k) {

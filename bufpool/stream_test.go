@@ -82,7 +82,8 @@ func TestViewEachStopsAtThePageThatCannotBeRead(t *testing.T) {
 
 func TestViewEachHoldsNothingWhenItEnds(t *testing.T) {
 	endless := func(yield func(uint64) bool) {
-		for k := uint64(0); yield(k); k++ {
+		for k := uint64(0); yield(k); {
+			k++
 		}
 	}
 	for _, size := range []int{1, 2, 256} {

@@ -30,8 +30,8 @@ import (
 //	dropped and claimed     endUnmap        dropped, and no longer mapped
 //	dropped and unpinned    free            empty
 //
-// An empty frame is neither mapped, claimed nor dropped. An unread one is mapped, and neither
-// valid nor being read. Clean, dirty and writing frames are valid.
+// An unread frame is mapped, and neither valid nor being read. Clean, dirty and writing
+// frames are valid.
 //
 // The other events leave the phase as it is. A hit of Get is one atomic add, which
 // cannot look first, so any frame may carry a stray pin for a moment. Every transition

@@ -35,10 +35,10 @@ func ReadDump[K comparable](r io.Reader) (keys []K, err error) {
 	next := func() ([]byte, error) {
 		number++
 		line, err := lines.ReadSlice('\n')
-		switch err { //nolint:errorlint // Only io.EOF itself is an end.
-		case io.EOF:
+		switch {
+		case err == io.EOF: //nolint:errorlint // Only io.EOF itself is an end.
 			err = errCut
-		case bufio.ErrBufferFull:
+		case errors.Is(err, bufio.ErrBufferFull):
 			err = errors.New("it is too long for a dump's")
 		}
 		return line, err
