@@ -19,6 +19,7 @@ import (
 // each for as long as its own ctx allows.
 //
 // A hit allocates nothing, takes no lock of the pool's and does not look at ctx.
+// With Config.MissCurve, a hit on a sampled page may lock and allocate.
 // A miss may first have to write another page. If that fails it tries a few
 // others, and if no frame can be had it returns the first write's error.
 func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
@@ -55,7 +56,8 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 // View calls read once with the page, and returns its error or the fetch's. It is
 // Get, RLock, read, RUnlock and Release in one call, and the fastest way to read:
 // a hit on a page that nobody is changing allocates nothing, and writes to no
-// memory that other readers use.
+// memory that other readers use. With Config.MissCurve, a hit on a sampled page
+// may do both, and take a lock.
 //
 // While the page is locked for changing, View waits as RLock does, whatever
 // becomes of ctx.
@@ -166,6 +168,9 @@ func (p *Pool[K]) tryViewPinned(k K, read func([]byte)) error {
 		return errWouldWait
 	}
 	p.noteUse(&r, f)
+	if p.curve != nil {
+		p.curve.slowHit(&r, f)
+	}
 	p.countHit(f)
 	return p.viewLocked(&r, f, func(page []byte) error {
 		p.record(reflog.Get, k)
@@ -232,6 +237,9 @@ func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
 			return p.load(ctx, r, f)
 		}
 	}
+	if p.curve != nil {
+		p.curve.slowHit(r, f)
+	}
 	if r.create {
 		return p.overwrite(r, f)
 	}
@@ -248,9 +256,6 @@ func (p *Pool[K]) noteUse(r *request[K], f *frame) {
 		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
 	} else if r.ring == nil {
 		policy.Touch(&p.usage, f.slot)
-	}
-	if p.curve != nil {
-		p.curve.slowHit(r, f)
 	}
 }
 

@@ -92,9 +92,6 @@ func (p *Pool[K]) miss(ctx context.Context, r *request[K]) (_ *frame, err error)
 		r.ring.addMissed(f)
 	}
 	p.publish(f, r.key, toRead)
-	if p.curve != nil {
-		p.curve.miss(r, f)
-	}
 	return f, p.load(ctx, r, f)
 }
 
@@ -181,6 +178,9 @@ func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error)
 	handedOn := false
 	// Deferred, so that a store that panics strands no waiter.
 	defer func() {
+		if p.curve != nil {
+			p.curve.miss(r, f, outcome)
+		}
 		if !handedOn {
 			s := f.endRead(outcome)
 			if s&(valid|hasWaiters) != valid {

@@ -17,7 +17,8 @@ type MissPoint struct {
 	Frames int
 	// MissRatio is the misses over the hits and misses, from 0 to 1.
 	MissRatio float64
-	// Samples is the fetches that were simulated. An estimate from under some thousands is rough.
+	// Samples is the fetches that were simulated. It stops growing while even the smallest
+	// size does not miss. Otherwise an estimate from under some thousands is rough.
 	Samples int64
 }
 
@@ -26,8 +27,9 @@ type MissPoint struct {
 //
 // It covers all the time since New or the last Resize that succeeded, even one to the same
 // size, and after Close stays as it was. The middle point is no estimate: it is what Stats
-// counted in that time, with each Put as the hit or the miss that it stands for. Like
-// Stats, it reads every frame's header.
+// counted in that time, with each Put as the hit or the miss that it stands for. The larger
+// sizes start empty, so their points are higher than a warm pool's by up to their frames over
+// the fetches in that time. Like Stats, it reads every frame's header.
 func (p *Pool[K]) MissCurve() []MissPoint {
 	if p.curve == nil {
 		return nil
@@ -105,7 +107,7 @@ func (c *missCurve[K]) watchedView(f *frame, k K, ring *Ring[K], mayWait bool) b
 	return true
 }
 
-// slowHit and miss follow a fetch that has pinned f.
+// slowHit and miss follow a fetch that has pinned f, once any read has ended.
 
 func (c *missCurve[K]) slowHit(r *request[K], f *frame) {
 	if r.contents != nil {
@@ -117,11 +119,13 @@ func (c *missCurve[K]) slowHit(r *request[K], f *frame) {
 	}
 }
 
-func (c *missCurve[K]) miss(r *request[K], f *frame) {
+func (c *missCurve[K]) miss(r *request[K], f *frame, outcome state) {
 	if r.contents != nil {
 		c.putMisses.Add(1)
 	}
-	c.observe(r.ref(false), f, true)
+	ref := r.ref(false)
+	ref.Failed = !outcome.has(valid) || f.state().has(dropped)
+	c.observe(ref, f, true)
 }
 
 func (r *request[K]) ref(hit bool) misscurve.Ref {
@@ -170,6 +174,13 @@ func (c *missCurve[K]) prefetch(ring *Ring[K], keys []K) {
 func (c *missCurve[K]) prewarm(f *frame) {
 	if c != nil {
 		c.observe(misscurve.Ref{Kind: misscurve.Prewarm}, f, true)
+	}
+}
+
+// readAheadFailed follows a read for Prefetch, Prewarm or ViewEach. f is still reading.
+func (c *missCurve[K]) readAheadFailed(f *frame) {
+	if c != nil {
+		c.observe(misscurve.Ref{Kind: misscurve.Prefetch, Failed: true}, f, true)
 	}
 }
 

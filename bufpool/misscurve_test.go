@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -101,6 +102,102 @@ func TestMissCurveMatchesRealPools(t *testing.T) {
 	t.Run("with the background writer", func(t *testing.T) {
 		viewing(n, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 16*size) }).check(t, Config[uint64]{Frames: size}, 0.025)
 	})
+}
+
+// The first phase of each load ends in a pause.
+func TestMissCurveFollowsALoadThatChanges(t *testing.T) {
+	if testing.Short() || invariants.Race {
+		t.Skip("it makes millions of fetches")
+	}
+	const size, n = 512, 70_000
+	uniform := func(pages uint64) curveLoad {
+		return viewing(n, func(i uint64, r *rand.Rand) uint64 {
+			if i%1024 == 0 {
+				time.Sleep(2 * time.Millisecond)
+			}
+			return r.Uint64N(pages)
+		})
+	}
+	create := func(t *testing.T, p *Pool[uint64], _ *rand.Rand) {
+		for k := range uint64(n) {
+			pg, err := p.Create(t.Context(), n+k)
+			require.NoError(t, err)
+			pg.Release()
+			if k%1024 == 0 {
+				synctest.Wait()
+			}
+		}
+	}
+	for name, phases := range map[string][2]curveLoad{
+		"a bulk load, then misses": {create, viewing(n, func(_ uint64, r *rand.Rand) uint64 { return r.Uint64N(n) })},
+		"a bulk load, then hits":   {create, uniform(size * 3 / 4)},
+		"more misses":              {uniform(3 * size), uniform(n)},
+		"fewer misses":             {uniform(n), uniform(size * 3 / 4)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			curveLoad(func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
+				phases[0](t, p, random)
+				phases[1](t, p, random)
+			}).check(t, frames(size), 0.025)
+		})
+	}
+}
+
+// A flakyStore cannot read while it is down.
+type flakyStore struct {
+	nullStore[uint64]
+	nullRuns
+	down atomic.Bool
+}
+
+func (s *flakyStore) ReadPage(ctx context.Context, k uint64, _ []byte) error {
+	return s.ReadPages(ctx, k, nil)
+}
+
+func (s *flakyStore) ReadPages(context.Context, uint64, [][]byte) error {
+	if s.down.Load() {
+		return errInjected
+	}
+	return nil
+}
+
+// A read that fails brings in no page, and costs nothing to a size that has the page.
+func TestMissCurveThroughAnOutage(t *testing.T) {
+	const size, steps = 128, 2000
+	type pool = *Pool[uint64]
+	var dump bytes.Buffer
+	curveLoad(func(t *testing.T, p pool, random *rand.Rand) {
+		viewing(size, func(i uint64, _ *rand.Rand) uint64 { return 3*size + i })(t, p, random)
+		require.NoError(t, p.Dump(&dump))
+	}).on(t, frames(size))
+	for name, call := range map[string]func(ctx context.Context, p pool, k uint64){
+		"Get": func(ctx context.Context, p pool, k uint64) { _ = touch(ctx, p, k) },
+		"Prefetch": func(ctx context.Context, p pool, k uint64) {
+			p.Prefetch(ctx, k)
+			synctest.Wait()
+		},
+		"ViewEach": func(ctx context.Context, p pool, k uint64) {
+			_ = p.ViewEach(ctx, slices.Values([]uint64{k, k + 1}), func(uint64, []byte) error { return nil })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			curveLoad(func(t *testing.T, p pool, random *rand.Rand) {
+				store := new(flakyStore)
+				p.store, p.runs = store, store
+				store.down.Store(true)
+				_ = p.Prewarm(t.Context(), bytes.NewReader(dump.Bytes()))
+				// The second phase leaves the pages of the first only to the larger sizes.
+				for i, phase := range []struct{ first, pages uint64 }{{0, size}, {4 * size, 2 * size}, {0, 4 * size}, {0, 4 * size}} {
+					store.down.Store(i == 2)
+					for range steps {
+						k := phase.first + random.Uint64N(phase.pages)
+						call(t.Context(), p, k)
+						_ = p.View(t.Context(), k, ignorePage)
+					}
+				}
+			}).check(t, frames(size), 0.02)
+		})
+	}
 }
 
 // These pools are sampled whole, so any error is in what the curve makes of the call.

@@ -15,6 +15,9 @@ import (
 func (p *Pool[K]) readRuns(ctx context.Context, frames []*frame) (read int) {
 	end := func(run []*frame, outcome state) {
 		for _, f := range run {
+			if outcome == 0 {
+				p.curve.readAheadFailed(f)
+			}
 			p.cleanUp(f, f.endRead(outcome))
 		}
 		frames = frames[len(run):]

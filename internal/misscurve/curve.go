@@ -46,6 +46,7 @@ type Curve struct {
 	arc       atomic.Uint64 // the last position that is sampled
 	paused    atomic.Bool   // changed under estimateMu
 	due       chan struct{} // tells Run that an interval is full
+	checkDue  chan struct{} // the same in a pause
 	restarted chan struct{} // ends a pause
 	_         [lwlock.CacheLine]byte
 
@@ -55,6 +56,7 @@ type Curve struct {
 	estimate   estimate
 
 	skipped atomic.Int64 // references that could not wait for mu
+	unseen  atomic.Int64 // misses of sampled pages in pauses
 
 	mu           sync.Mutex
 	simulation   *simulation // replaced under both locks
@@ -67,7 +69,8 @@ type Curve struct {
 
 // New returns the curve of a pool of so many frames. Somebody must call Run.
 func New(pool Pool, newPolicy policy.Constructor, frames int) *Curve {
-	c := &Curve{pool: pool, newPolicy: newPolicy, due: make(chan struct{}, 1), restarted: make(chan struct{}, 1)}
+	c := &Curve{pool: pool, newPolicy: newPolicy}
+	c.due, c.checkDue, c.restarted = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	c.reset(frames)
 	return c
 }
@@ -102,6 +105,9 @@ func (c *Curve) Observe(ref Ref, frame mapping.Slot, mayWait bool) {
 		c.pool.Unwatch(frame)
 	}
 	if c.paused.Load() { // Read again, or an Unwatch could undo the pause's closing WatchAll.
+		if ref.Kind == Fetch && !ref.Hit && c.unseen.Add(1)%missesPerCheck == 0 {
+			notify(c.checkDue)
+		}
 		return
 	}
 	if frame != mapping.NoSlot {
@@ -163,19 +169,19 @@ func (c *Curve) Points() (points [sizes]Point) {
 	c.estimateMu.Lock()
 	defer c.estimateMu.Unlock()
 	e := c.estimate
-	samples := c.endInterval(&e)
+	samples, _ := c.endInterval(&e)
+	e.closeGap(model{})
 	for i, ratio := range e.ratios() {
 		points[i] = Point{sizeAt(i, c.frames), ratio, samples}
 	}
 	return points
 }
 
-// endInterval adds the present interval to e, and returns the samples so far. The caller
-// holds estimateMu.
-func (c *Curve) endInterval(e *estimate) (samples int64) {
+// endInterval adds the present interval to e, and returns the samples so far and
+// whether the load has changed in a pause. The caller holds estimateMu.
+func (c *Curve) endInterval(e *estimate) (samples int64, changed bool) {
 	c.mu.Lock()
 	misses, samples := c.simulation.misses, c.samples
 	c.mu.Unlock()
-	e.add(c.pool.Counts(), misses, c.simulation.rate, !c.paused.Load())
-	return samples
+	return samples, e.add(c.pool.Counts(), misses, c.simulation.rate, !c.paused.Load())
 }

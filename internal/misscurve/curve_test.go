@@ -22,6 +22,7 @@ type hotPool struct {
 	*Curve
 	stateMu   sync.Mutex
 	fetches   int64
+	misses    int64
 	unwatched [minMiniature]bool
 }
 
@@ -38,7 +39,7 @@ func (p *hotPool) locked(f func()) {
 }
 
 func (p *hotPool) Counts() (c Counts) {
-	p.locked(func() { c.Fetches = p.fetches })
+	p.locked(func() { c.Fetches, c.Misses = p.fetches, p.misses })
 	return c
 }
 
@@ -93,6 +94,40 @@ func TestAFastLoadIsObservedInBursts(t *testing.T) {
 			synctest.Wait()
 		}
 	})
+}
+
+func TestALoadThatKeepsChangingIsObservedNoMoreOnAverage(t *testing.T) {
+	running(t, func(t *testing.T, p *hotPool) {
+		const rounds, tick = 12, time.Second / 2
+		for range rounds {
+			p.loop(burst + minMiniature)
+			p.locked(func() { p.fetches, p.misses = p.fetches+burst, p.misses+burst })
+			time.Sleep(tick)
+			synctest.Wait()
+		}
+		samples := p.Points()[0].Samples
+		assert.Greater(t, samples, int64(3*burst))
+		assert.LessOrEqual(t, samples, int64((rounds*tick+maxDebt)/timePerObservation+burst))
+	})
+}
+
+func TestTheGap(t *testing.T) {
+	modelOf := func(r ratios) model { return model{r, r[own], true} }
+	cold, hot := modelOf(ratios{1, .9, .8, .4, 0}), modelOf(ratios{.6, .2, 0, 0, 0})
+	for name, c := range map[string]struct {
+		before, after model
+		want          ratios
+	}{
+		"is like the load after it": {cold, hot, hot.simulated},
+		"is a mix of two loads":     {cold, hot, ratios{.8, .55, .4, .2, 0}},
+		"misses more than either":   {hot, hot, ratios{.8, .6, .5, .5, .5}},
+		"has no model":              {model{}, model{}, ratios{.3, .3, .3, .3, .3}},
+	} {
+		e := estimate{gap: tally{1e6, 1e6 * c.want[own]}, beforeGap: c.before}
+		e.closeGap(c.after)
+		got := e.ratios()
+		assert.InDeltaSlice(t, c.want[:], got[:], 1e-9, name)
+	}
 }
 
 func TestASlowLoadIsObservedWhole(t *testing.T) {
@@ -175,7 +210,7 @@ func TestCorrection(t *testing.T) {
 
 // randomRef has every kind, on so many pages.
 func randomRef(random *rand.Rand, pages uint64) Ref {
-	return Ref{Key: key.Load(random.Uint64N(pages)), Kind: Kind(random.IntN(int(Drop) + 1)), Ring: random.IntN(4) == 0}
+	return Ref{Key: key.Load(random.Uint64N(pages)), Kind: Kind(random.IntN(int(Drop) + 1)), Ring: random.IntN(4) == 0, Failed: random.IntN(8) == 0}
 }
 
 func TestTheMiniaturesAgreeWithThePages(t *testing.T) {

@@ -19,8 +19,11 @@
 //   - An interval is a stretch of time for which the simulated misses are set against the
 //     pool's real counts. The curve is the sum of the intervals.
 //   - A burst is two intervals of observations. If they came too fast a pause follows, in
-//     which nothing is observed. It is an interval too, and is taken to be like the
-//     burst's second: the first is the one in which the miniatures catch up.
+//     which nothing is observed. Its intervals are taken to be like the burst's second,
+//     the model: the first is the one in which the miniatures catch up.
+//   - The gap is those of them in which the real pool's ratio was not the model's. The load
+//     has changed, so the pause ends early, and the next burst tells what the gap was like.
+//     The next pause is longer by as much.
 //
 // To thin the observations out instead of pausing would make each page seem colder than it is.
 //

@@ -20,8 +20,9 @@ type miniature struct {
 }
 
 type miniFrame struct {
-	page   *page
-	origin policy.Origin
+	page      *page
+	origin    policy.Origin
+	prewarmed bool // and not used since
 }
 
 func newMiniature(newPolicy policy.Constructor, frames int) miniature {
@@ -55,7 +56,7 @@ func (m *miniature) admit(pg *page, ref Ref) (_ mapping.Slot, evicted *page) {
 	}
 	m.admitted++
 	evicted = m.frames[slot].page
-	m.set(slot, miniFrame{pg, origin})
+	m.set(slot, miniFrame{pg, origin, ref.Kind == Prewarm})
 	return slot, evicted
 }
 
@@ -73,9 +74,10 @@ func (m *miniature) recycle(pg *page) mapping.Slot {
 
 // use is a hit.
 func (m *miniature) use(slot mapping.Slot, ref Ref) {
+	m.frames[slot].prewarmed = false
 	if f := m.frames[slot]; f.origin == policy.Prefetched {
 		m.policy.Admit(slot, f.page.hash, ref.origin())
-		m.set(slot, miniFrame{f.page, ref.origin()})
+		m.set(slot, miniFrame{page: f.page, origin: ref.origin()})
 	} else if !ref.Ring {
 		m.policy.Hit(slot)
 	}

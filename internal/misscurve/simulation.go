@@ -40,6 +40,9 @@ type Ref struct {
 	Kind Kind
 	Ring bool // it came through one
 	Hit  bool // the real pool had the page
+	// Failed says that the real pool's read did not bring the page in. Nor would that of
+	// another size, but one that has the page needs no read.
+	Failed bool
 }
 
 func (r *Ref) origin() policy.Origin {
@@ -87,14 +90,16 @@ func (s *simulation) play(ref Ref, weight int64) *page {
 	pg := s.page(policy.Hash(ref.Key))
 	for i := range s.miniatures {
 		m := &s.miniatures[i]
+		if ref.Failed && pg.slots[i] != 0 {
+			s.takeBack(i, pg)
+		}
 		switch slot := mapping.Slot(pg.slots[i]) - 1; {
 		case pg.slots[i] == 0:
 			if m.accepts(ref.Kind) {
 				s.miss(i, pg, ref, weight)
 			}
 		case ref.Kind == Drop:
-			m.drop(slot)
-			pg.slots[i] = 0
+			s.drop(i, pg)
 		case ref.Kind == Fetch || ref.Kind == Create:
 			m.use(slot, ref)
 		}
@@ -116,6 +121,26 @@ func (s *simulation) miss(i int, pg *page, ref Ref, weight int64) {
 		evicted.slots[i] = 0
 		s.forgetIfAbsent(evicted)
 	}
+	if ref.Failed {
+		s.drop(i, pg)
+	}
+}
+
+// takeBack undoes a Prefetch or a Prewarm of a page that is yet to be used. Unlike a fetch,
+// they are played before their read.
+func (s *simulation) takeBack(i int, pg *page) {
+	switch f := s.miniatures[i].frames[pg.slots[i]-1]; {
+	case f.prewarmed:
+		s.misses[i]--
+		s.drop(i, pg)
+	case f.origin == policy.Prefetched:
+		s.drop(i, pg)
+	}
+}
+
+func (s *simulation) drop(i int, pg *page) {
+	s.miniatures[i].drop(mapping.Slot(pg.slots[i]) - 1)
+	pg.slots[i] = 0
 }
 
 func (s *simulation) page(hash uint64) *page {
