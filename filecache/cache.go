@@ -111,7 +111,7 @@ func (c *Cache) Open(source io.ReaderAt, size int64) (*File, error) {
 //
 // A name stands for one version of one object. Files of the same name and size share
 // their pages, which outlive Close, and their calls in flight. An empty name shares
-// nothing.
+// nothing. A source that wraps a file of this cache needs another name than that file's.
 func (c *Cache) OpenSource(name string, source Source, size int64) (*File, error) {
 	if source == nil {
 		return nil, errNilSource
@@ -127,9 +127,13 @@ func (c *Cache) open(name string, source Source, size int64, inner *File) (*File
 	}
 	id := objectID{name, size}
 	f := &File{pool: c.pages.pool, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
-	f.nested = inner != nil && inner.cache == c
-	if f.nested && inner.object.id == id {
-		id.name = "" // Or else the inner file would join the call that is reading it.
+	if inner != nil && inner.cache == c {
+		f.inner = inner
+	}
+	for below := f.inner; below != nil; below = below.inner {
+		if below.object.id == id {
+			id.name = "" // Or else that file would join the call that is reading it.
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

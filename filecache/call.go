@@ -50,7 +50,7 @@ type call struct {
 	hinted    bool // a hint has asked for some of its pages
 
 	queue   *list.List    // the scheduler's, while it is queued
-	place   *list.Element // there, and later among the cache's readyHints
+	place   *list.Element // there, then among those running, and then among the cache's readyHints
 	charged bool          // it counts against the scheduler's budget
 
 	held   bool    // back from the pool (rule 6)
@@ -118,6 +118,12 @@ func (cl *call) complete(err error) {
 	case cl.stream == nil:
 		cl.place = c.readyHints.PushBack(cl)
 	}
+}
+
+// abandon writes off a running call, which may never return. The caller holds the lock.
+func (cl *call) abandon() {
+	cl.file.cache.scheduler.abandon(cl)
+	cl.file.cache.writeOff(cl)
 }
 
 // stop ends a call that is not wanted, as soon as that can be. The caller holds the lock.

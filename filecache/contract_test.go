@@ -160,7 +160,7 @@ func TestASourceMayBeAFileOfTheSameCache(t *testing.T) {
 			f := openSource(t, c, "the same", &source{size: 10_000, delay: roundTrip})
 			middle, err := c.OpenSource("the same", f.File, f.size)
 			require.NoError(t, err)
-			outer, err := c.Open(middle, f.size)
+			outer, err := c.OpenSource("the same", middle, f.size)
 			require.NoError(t, err)
 			outer.Prefetch(5000, 5000)
 			subject{outer, f.source, t}.scan(0, f.size, 70)

@@ -29,7 +29,8 @@
 //     replaces it. So whoever holds the lock and finds a page in neither place may
 //     call the source for it.
 //  5. A read fails only by a call of its own. If one that it joined fails, which may
-//     be for other pages or because another file was closed, it asks its own source.
+//     be for other pages or because another file was closed, it shares one more with
+//     the other readers, and if that fails too it asks its own source.
 //  6. Windows and hints are held back from the pool until they have been read, or their
 //     memory is needed. So the reads of a stream are seen although hits are not, and the
 //     pool's policy neither evicts a page before its first use, nor takes the small reads

@@ -25,7 +25,7 @@ func (f *File) fetch(ctx context.Context, r request, missing []span) (int, error
 	for _, w := range waits {
 		f.cache.noteRead(w.call, len(f.grid.part(r, w.span).p))
 	}
-	return f.unlockAndAwait(ctx, r, waits)
+	return f.unlockAndAwait(ctx, r, waits, false)
 }
 
 // lockIfOpen takes the cache's lock, unless no call may be made.
@@ -44,23 +44,24 @@ func (f *File) lockIfOpen(ctx context.Context) error {
 // joinOrCall appends a wait for each call that has some of the missing pages, in order.
 // It makes the calls that it cannot join.
 func (f *File) joinOrCall(ctx context.Context, waits []wait, r request, missing []span) []wait {
-	var page, called int64
+	scheduler := &f.cache.scheduler
+	var page int64
 	for _, s := range missing {
 		for page = max(page, s.from); page < s.to; {
 			cl, part := f.object.callAt(span{page, s.to})
+			own := scheduler.firstCall(ctx, f, part)
 			switch {
-			case cl != nil && cl.abandoned && cl.phase == running &&
-				(ctx.Done() == nil || !f.cache.scheduler.mustWait(f, called+part.len())):
-				f.object.unlist(cl) // It may never return, and there is memory for another.
+			case cl != nil && scheduler.seemsHung(cl) && (ctx.Done() == nil || !scheduler.mustWait(f, own.len())):
+				f.object.unlist(cl) // There is memory for another.
 			case cl != nil:
 				cl.join(ctx)
 				waits, page = append(waits, wait{call: cl, joined: part.len()}), cl.to
 			case f.copyPage(r, page): // Rule 4: its call was retired meanwhile.
 				page++
 			default:
-				w := f.demand(ctx, part)
+				w := f.demand(ctx, own)
 				f.object.list(w.call)
-				waits, page, called = append(waits, w), part.to, called+part.len()
+				waits, page = append(waits, w), own.to
 			}
 		}
 	}
@@ -89,10 +90,8 @@ func (cl *call) leave(gaveUp bool) {
 	c := cl.file.cache
 	cl.waiters--
 	// Hints and windows are wanted without a reader, unless they seem to hang.
-	abandon := cl.phase == running && (gaveUp || cl.waiters == 0 && cl.purpose == onDemand)
-	if abandon {
-		c.scheduler.abandon(cl)
-		c.writeOff(cl)
+	if cl.phase == running && (gaveUp || cl.waiters == 0 && cl.purpose == onDemand) {
+		cl.abandon()
 	}
 	if cl.waiters == 0 && (cl.abandoned || cl.purpose == onDemand) {
 		cl.stop()
@@ -101,8 +100,9 @@ func (cl *call) leave(gaveUp bool) {
 	cl.unuse()
 }
 
-// unlockAndAwait starts the reader's calls, and copies from each when it is done.
-func (f *File) unlockAndAwait(ctx context.Context, r request, waits []wait) (int, error) {
+// unlockAndAwait starts the reader's calls, and copies from each when it is done. again says
+// that a call which the reader joined for these pages has failed already.
+func (f *File) unlockAndAwait(ctx context.Context, r request, waits []wait, again bool) (int, error) {
 	c := f.cache
 	// A reader that cannot give up runs one call itself, to save a hand-over.
 	var mine *call
@@ -116,12 +116,8 @@ func (f *File) unlockAndAwait(ctx context.Context, r request, waits []wait) (int
 	}
 	for i, w := range waits {
 		part := f.grid.part(r, w.span)
-		if err := f.await(ctx, part, w); err != nil {
-			c.mu.Lock()
-			for _, w := range waits[i:] {
-				w.leave(ctx.Err() != nil)
-			}
-			c.unlock()
+		if err := f.await(ctx, part, w, again); err != nil {
+			f.leaveAll(ctx, waits[i:])
 			return int(part.offset - r.offset), err
 		}
 		w.unuse()
@@ -129,8 +125,34 @@ func (f *File) unlockAndAwait(ctx context.Context, r request, waits []wait) (int
 	return len(r.p), nil
 }
 
+// leaveAll ends a read that has failed.
+func (f *File) leaveAll(ctx context.Context, waits []wait) {
+	c, gaveUp := f.cache, ctx.Err() != nil
+	c.mu.Lock()
+	if gaveUp && waits[0].phase == queued && !c.scheduler.hasFreeCall() {
+		// The call that it waited behind seems to hang.
+		if cl := c.scheduler.oldestInBackground(); cl != nil {
+			cl.abandon()
+			cl.stop()
+		}
+	}
+	for _, w := range waits {
+		w.leave(gaveUp)
+	}
+	c.unlock()
+	// A reader without a context was held to no budget, so it must leave no call behind.
+	for _, w := range waits {
+		if w.own && ctx.Done() == nil {
+			select {
+			case <-w.done:
+			case <-f.done:
+			}
+		}
+	}
+}
+
 // await waits for a call, and serves r, which lies within it.
-func (f *File) await(ctx context.Context, r request, w wait) error {
+func (f *File) await(ctx context.Context, r request, w wait, again bool) error {
 	select {
 	case <-w.done:
 	case <-f.done:
@@ -148,10 +170,16 @@ func (f *File) await(ctx context.Context, r request, w wait) error {
 	case w.own:
 		return w.err
 	}
-	// Rule 5. This call is not listed, since another reader's may be by now.
+	// Rule 5.
 	if err := f.lockIfOpen(ctx); err != nil {
 		return err
 	}
-	_, err := f.unlockAndAwait(ctx, r, []wait{f.demand(ctx, f.grid.spanOf(r))})
+	var waits []wait
+	if pages := f.grid.spanOf(r); again { // This call is not listed, since another reader's may be by now.
+		waits = []wait{f.demand(ctx, pages)}
+	} else {
+		waits = f.joinOrCall(ctx, nil, r, []span{pages})
+	}
+	_, err := f.unlockAndAwait(ctx, r, waits, true)
 	return err
 }

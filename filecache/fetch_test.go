@@ -85,6 +85,25 @@ func TestAReadDoesNotFailForAnothersPages(t *testing.T) {
 	})
 }
 
+func TestReadersShareTheCallAfterOneThatFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var failed atomic.Bool
+		f := open(t, newCache(t, mib, kib), &source{size: mib, delay: roundTrip, tamper: func(p []byte, _ int64) (int, error) {
+			if !failed.Swap(true) {
+				return 0, errSource
+			}
+			return len(p), nil
+		}})
+		f.Prefetch(0, 1)
+		var readers sync.WaitGroup
+		for range 50 {
+			readers.Go(func() { f.check(0, 1) })
+		}
+		readers.Wait()
+		assert.Len(t, f.take(), 2)
+	})
+}
+
 // failAt fails the calls that cover one byte.
 func failAt(bad int64) func([]byte, int64) (int, error) {
 	return func(p []byte, offset int64) (int, error) {

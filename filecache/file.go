@@ -25,7 +25,7 @@ type File struct {
 	cache  *Cache
 	object *object
 	source Source
-	nested bool          // the source is a file of the same cache
+	inner  *File         // the source again, if it is a file of the same cache
 	serial uint64        // counts the cache's files in the order of their opening
 	done   chan struct{} // closed with the file
 	_      [lwlock.CacheLine]byte

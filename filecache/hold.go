@@ -74,11 +74,18 @@ func (c *Cache) writeOff(cl *call) {
 // makeRoom releases a buffer for a call that lacks memory: the oldest hint's, or else the
 // oldest window's. Windows share their room by themselves.
 func (c *Cache) makeRoom(cl *call) {
-	if oldest := c.readyHints.Front(); oldest != nil {
-		c.release(oldest.Value.(*call))
-	} else if cl.stream == nil {
+	if !c.releaseHint() && cl.stream == nil {
 		c.releaseWindow(func(window *call) bool { return window.phase == completed })
 	}
+}
+
+// releaseHint releases the oldest hint that is completed, and reports whether there was one.
+func (c *Cache) releaseHint() bool {
+	oldest := c.readyHints.Front()
+	if oldest != nil {
+		c.release(oldest.Value.(*call))
+	}
+	return oldest != nil
 }
 
 // releaseWindow releases the oldest window that matches before its stream has passed, and

@@ -48,6 +48,10 @@ func (f *File) uncached(s span) iter.Seq2[*call, span] {
 	return func(yield func(*call, span) bool) {
 		for s.len() > 0 {
 			cl, part := f.object.callAt(s)
+			if cl != nil && cl.phase == running && cl.abandoned {
+				f.object.unlist(cl)
+				continue
+			}
 			s.from = part.to
 			if cl == nil {
 				part = f.trim(part)

@@ -12,6 +12,9 @@ const (
 	minWindow, maxWindow = 256 << 10, 8 << 20
 	// maxHeld keeps idle windows from making the list long to search.
 	maxHeld = 256
+	// A stream may ask for three windows in one round trip, and so for twice that between
+	// two reads of another that keeps pace with it.
+	idleWindows = 6
 )
 
 // windows are those that a cache holds back from its pool (rule 6). They are guarded
@@ -64,11 +67,12 @@ func (f *File) readAhead(s *stream, reached int64) {
 }
 
 // grant returns how many of the wanted pages s may read ahead. Streams that run side
-// by side get equal shares. One that has not been seen for a few of the windows of s
+// by side get equal shares. One that has not been seen for idleWindows of those of s
 // has most likely stopped, and its own go to the pool if their room is needed.
 func (c *Cache) grant(s *stream, wanted int64) int64 {
 	ws, since := &c.windows, s.asked[0]
-	s.asked = [...]uint64{s.asked[1], s.asked[2], ws.now}
+	copy(s.asked[:], s.asked[1:])
+	s.asked[idleWindows-1] = ws.now
 	idle := func(cl *call) bool { return cl.phase == completed && cl.stream != s && cl.stream.seen < since }
 	shares := int64(2) // A stream has up to two windows at a time.
 	for _, cl := range ws.held {

@@ -130,7 +130,7 @@ func newCacheOf(t testing.TB, config Config) *Cache {
 		require.Empty(t, c.windows.held)
 		require.Equal(t, c.windows.room, c.windows.free)
 		s := &c.scheduler
-		require.Zero(t, [...]int{s.running, s.foreground.Len(), s.background.Len(), len(s.stalled), c.readyHints.Len(), int(s.charged), int(s.hinted)})
+		require.Zero(t, [...]int{s.running.Len(), s.foreground.Len(), s.background.Len(), len(s.stalled), c.readyHints.Len(), int(s.charged), int(s.hinted)})
 		for f := range c.files {
 			require.Empty(t, f.calls)
 			require.Empty(t, f.object.calls)

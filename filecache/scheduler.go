@@ -3,6 +3,7 @@ package filecache
 import (
 	"cmp"
 	"container/list"
+	"context"
 	"math"
 )
 
@@ -15,7 +16,9 @@ type scheduler struct {
 	// The queued calls, the oldest first: those that have a reader, and the others.
 	foreground, background list.List
 
-	running, maxCalls int
+	// running is the calls that count against maxCalls, the oldest first.
+	running  list.List
+	maxCalls int
 
 	// In pages. Background calls leave a part of the budget for the first to be abandoned.
 	charged, budget, backgroundBudget int64
@@ -58,10 +61,13 @@ func (s *scheduler) requeue(cl *call) {
 // mine is among them it leaves that one for the caller to run, and reports so.
 func (c *Cache) dispatch(mine *call) (runMine bool) {
 	s := &c.scheduler
-	for place := s.foreground.Front(); place != nil && s.running < s.maxCalls; {
+	if s.charged > s.backgroundBudget { // A hint that a reader joined has started regardless.
+		c.releaseHint()
+	}
+	for place := s.foreground.Front(); place != nil && s.hasFreeCall(); {
 		cl := place.Value.(*call)
 		place = place.Next()
-		if !cl.awaited && s.mustWait(cl.file, cl.len()) {
+		if s.lacksMemory(cl) {
 			c.makeRoom(cl)
 			continue
 		}
@@ -72,7 +78,7 @@ func (c *Cache) dispatch(mine *call) (runMine bool) {
 			go cl.run()
 		}
 	}
-	for s.background.Len() > 0 && s.running < s.maxCalls {
+	for s.background.Len() > 0 && s.hasFreeCall() {
 		cl := s.background.Front().Value.(*call)
 		if s.charged+cl.len() > s.backgroundBudget {
 			c.makeRoom(cl)
@@ -82,6 +88,38 @@ func (c *Cache) dispatch(mine *call) (runMine bool) {
 		go cl.run()
 	}
 	return runMine
+}
+
+func (s *scheduler) hasFreeCall() bool { return s.running.Len() < s.maxCalls }
+
+// lacksMemory reports whether a queued call must wait for memory even with a reader.
+func (s *scheduler) lacksMemory(cl *call) bool { return !cl.awaited && s.mustWait(cl.file, cl.len()) }
+
+// seemsHung reports whether a call may never return, or never start.
+func (s *scheduler) seemsHung(cl *call) bool {
+	return cl.phase == running && cl.abandoned || cl.phase == queued && s.lacksMemory(cl)
+}
+
+// piecesInBudget sets the length of the calls into which a read is cut if it lacks memory.
+// They start as they fit, so one hung call does not stop a long read.
+const piecesInBudget = 8
+
+// firstCall returns as much of part as a read of f is to ask for in one call.
+func (s *scheduler) firstCall(ctx context.Context, f *File, part span) span {
+	if ctx.Done() != nil && s.mustWait(f, part.len()) {
+		part.to = part.from + min(part.len(), max(s.budget/piecesInBudget, 1))
+	}
+	return part
+}
+
+// oldestInBackground returns the first running hint or window that has no reader, or nil.
+func (s *scheduler) oldestInBackground() *call {
+	for place := s.running.Front(); place != nil; place = place.Next() {
+		if cl := place.Value.(*call); cl.waiters == 0 && !cl.abandoned {
+			return cl
+		}
+	}
+	return nil
 }
 
 // mustWait reports whether a reader of f that may give up has to wait for memory, before
@@ -112,8 +150,8 @@ func (s *scheduler) start(cl *call) {
 	cl.queue.Remove(cl.place)
 	cl.phase = running
 	// A file of this cache takes its turn when it calls its own source.
-	if !cl.file.nested {
-		s.running++
+	if cl.file.inner == nil {
+		cl.place = s.running.PushBack(cl)
 	}
 	if cl.purpose != onDemand || !cl.awaited && s.seemsStalled(cl.file) {
 		s.charge(cl)
@@ -133,8 +171,8 @@ func (s *scheduler) abandon(cl *call) {
 func (s *scheduler) remove(cl *call) {
 	if cl.phase == queued {
 		cl.queue.Remove(cl.place)
-	} else if !cl.file.nested {
-		s.running--
+	} else if cl.file.inner == nil {
+		s.running.Remove(cl.place)
 	}
 	if cl.purpose == forHint {
 		s.hinted -= cl.len()

@@ -142,6 +142,98 @@ func TestAStallKeepsToTheBudget(t *testing.T) {
 	}
 }
 
+// hangsOnce is a source that is sound but for its first call, which takes a day.
+func hangsOnce() *source {
+	var hung atomic.Bool
+	return &source{size: 1 << 30, tamper: func(p []byte, _ int64) (int, error) {
+		if !hung.Swap(true) {
+			time.Sleep(24 * time.Hour)
+		}
+		return len(p), nil
+	}}
+}
+
+// readsAtOnce reads with a context, and must neither wait nor fail.
+func (s subject) readsAtOnce(offset int64, n int) {
+	p := make([]byte, n)
+	assert.Zero(s.t, timed(func() {
+		_, err := s.ReadAtContext(s.t.Context(), p, offset)
+		assert.NoError(s.t, err)
+	}))
+	assert.Equal(s.t, s.content(offset, n), p)
+}
+
+func TestOneHungCallStopsNoLongReadAndNoHint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, 64*kib, kib), hangsOnce())
+		f.timesOut(make([]byte, 8*kib), 0, time.Second)
+		f.Prefetch(0, 8*kib)
+		synctest.Wait()
+		assert.Equal(t, []extent{{0, 8 * kib}, {0, 8 * kib}}, f.take())
+		f.readsAtOnce(0, 200*kib)
+		_, most := f.loads()
+		assert.LessOrEqual(t, most.bytes, int64(64*kib))
+	})
+}
+
+func TestASoundFileJoinsNoCallThatAStallHoldsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, 64*kib, kib)
+		stalled := openSource(t, c, "name", hangsOnce())
+		stalled.timesOut(make([]byte, 64*kib), 0, time.Second)
+		go stalled.timesOut(make([]byte, 1), mib, time.Second)
+		synctest.Wait()
+		openSource(t, c, "name", &source{size: stalled.size}).readsAtOnce(mib, 1)
+		time.Sleep(time.Minute)
+	})
+}
+
+func TestAReadWithoutAContextLeavesNoCallBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, 64*kib, kib), &source{size: mib})
+		f.check(kib, 1) // The read then takes two calls.
+		f.tamper = func(p []byte, offset int64) (int, error) {
+			time.Sleep(time.Duration(1+offset) * time.Second)
+			return failAt(0)(p, offset)
+		}
+		_, err := f.File.ReadAt(make([]byte, 18*kib), 0)
+		assert.ErrorIs(t, err, errSource)
+		now, _ := f.loads()
+		assert.Zero(t, now)
+	})
+}
+
+func TestHintsThatReadersJoinKeepToTheBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCacheOf(t, Config{Bytes: 64 * kib, PageSize: kib, MaxCalls: 2})
+		f := open(t, c, &source{size: 1 << 30, delay: roundTrip})
+		var readers sync.WaitGroup
+		for reader := range int64(4) {
+			readers.Go(func() {
+				for offset := reader * mib; offset < 200*mib; offset += 4 * mib {
+					f.Prefetch(offset, 8*kib)
+					f.check(offset, 4*kib)
+					c.mu.Lock()
+					assert.LessOrEqual(t, c.readyHints.Len(), 64/8)
+					c.mu.Unlock()
+				}
+			})
+		}
+		readers.Wait()
+	})
+}
+
+func TestAReaderThatGivesUpBehindHintsCancelsOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCacheOf(t, Config{PageSize: kib, MaxCalls: 2})
+		stalled, sound := openSource(t, c, "", &source{size: mib, delay: time.Hour}), open(t, c, &source{size: mib})
+		stalled.Prefetch(0, 1)
+		stalled.Prefetch(10*kib, 1)
+		sound.timesOut(make([]byte, 1), 0, time.Second)
+		sound.readsAtOnce(0, 1)
+	})
+}
+
 func TestAStalledFileHoldsUpNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCache(t, 64*kib, kib)

@@ -39,7 +39,7 @@ type stream struct {
 	// seen is the time of its last miss, and asked those of its last requests for a
 	// window, the oldest first. Time is counted in the cache's misses.
 	seen  uint64
-	asked [3]uint64
+	asked [idleWindows]uint64
 	// last is the number of its last miss among the file's.
 	last uint64
 }
@@ -63,7 +63,10 @@ func (f *File) follow(r request, waits []wait) {
 	c.windows.now++
 	ss.misses++
 	now := c.windows.now
-	s := &stream{span: pages, start: r.offset, end: r.end(), ahead: pages.to, asked: [...]uint64{now, now, now}}
+	s := &stream{span: pages, start: r.offset, end: r.end(), ahead: pages.to}
+	for i := range s.asked {
+		s.asked[i] = now
+	}
 
 	// The streams from i up to j become one with the read.
 	j := sort.Search(len(ss.all), func(i int) bool { return ss.all[i].end > r.end() })

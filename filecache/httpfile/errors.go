@@ -3,6 +3,7 @@ package httpfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -35,6 +36,9 @@ func (e statusError) Is(target error) bool {
 func failure(u *url.URL, cause error) error {
 	if e, ok := cause.(*url.Error); ok { //nolint:errorlint // It is the client's own wrapping that is replaced.
 		cause = e.Err
+		if errors.Is(cause, io.EOF) {
+			cause = fmt.Errorf("the connection was closed: %w", cause)
+		}
 	}
 	public := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
 	return fmt.Errorf("httpfile: %w", &url.Error{Op: "Get", URL: public.String(), Err: redacted{eof.Unexpected(cause)}})
@@ -44,9 +48,10 @@ func failure(u *url.URL, cause error) error {
 // A redirect's or a transport's error may quote one.
 type redacted struct{ error }
 
-var credentials = regexp.MustCompile(`(//)[^/\s"]*@|\?[^\s"]+`)
+// The query of a malformed URL, which is then in quotes, may have spaces.
+var credentials = regexp.MustCompile(`(//)[^/\s"]*@|\?(?:[^"\\]|\\.)*(")|\?\S+`)
 
-func (e redacted) Error() string { return credentials.ReplaceAllString(e.error.Error(), "$1") }
+func (e redacted) Error() string { return credentials.ReplaceAllString(e.error.Error(), "$1$2") }
 
 func (e redacted) Unwrap() error { return e.error }
 

@@ -26,8 +26,8 @@ import (
 // cached. An object without such a validator has no name.
 //
 // Once the object has changed, reads of the pages that are not cached fail. A change shows
-// in the ETag, or without a strong one in Last-Modified too, and in the size. If the server
-// sends neither header, one that keeps the size cannot be seen.
+// in the ETag, or without a strong one in Last-Modified too, in the size, and in the path
+// that redirects lead to. One that keeps all of these cannot be seen.
 //
 // Errors have no user, password or query of a URL in them. Statuses 404 and 410 match
 // [io/fs.ErrNotExist], and 401 and 403 [io/fs.ErrPermission].
@@ -73,7 +73,7 @@ func (o *object) probe(ctx context.Context) (strong bool, err error) {
 	// An empty object has no first byte. Servers say so, or ignore the range.
 	switch status, contentRange := response.StatusCode, response.Header.Get("Content-Range"); {
 	case status == http.StatusRequestedRangeNotSatisfiable && (contentRange == "" || strings.HasSuffix(contentRange, "*/0")),
-		status == http.StatusOK && response.ContentLength == 0:
+		status == http.StatusOK && isEmpty(response):
 		return false, nil
 	}
 	if o.size, err = checkRange(response, 0, 0); err != nil {
@@ -82,6 +82,11 @@ func (o *object) probe(ctx context.Context) (strong bool, err error) {
 	o.version = versionOf(response)
 	o.version.require(o.request.Header)
 	return o.version.isStrong(response), readBody(response, make([]byte, 1))
+}
+
+// isEmpty may take a byte from a body of unknown length.
+func isEmpty(response *http.Response) bool {
+	return response.ContentLength == 0 || response.ContentLength < 0 && readBody(response, nil) == nil
 }
 
 // ReadAtContext is called by the cache, and so only for some bytes within the object.
@@ -106,6 +111,8 @@ func (o *object) read(ctx context.Context, p []byte, first int64) error {
 	switch size, err := checkRange(response, first, last); {
 	case err != nil:
 		return err
+	case versionOf(response).path != o.version.path:
+		return fmt.Errorf("%w: a redirect now leads to another path", errChanged)
 	case versionOf(response) != o.version: // Not every server heeds a precondition.
 		return fmt.Errorf("%w: its validator is not the same", errChanged)
 	case size != o.size:

@@ -214,6 +214,7 @@ func TestTheSmallestObjects(t *testing.T) {
 		want []byte
 	}{
 		"empty":                   {stored{}, []byte{}},
+		"empty, in chunks":        {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.(http.Flusher).Flush() }), []byte{}},
 		"empty, by 416":           {answer(416, 20, "Content-Range", "bytes */0"), []byte{}},
 		"empty, by a bare 416":    {answer(416, 20), []byte{}},
 		"one byte":                {stored{size: 1}, stored{size: 1}.content()},
@@ -244,9 +245,9 @@ func TestFaultsOfAServer(t *testing.T) {
 		"forbidden":           {answer(403, 0), "403 Forbidden", fs.ErrPermission},
 		"unavailable":         {answer(503, 0), "503 Service Unavailable", nil},
 		"a refused range":     {answer(416, 0, contentRange, "bytes */1050"), "416", nil},
-		"a bad redirect":      {answer(302, 0, "Location", "/%zz?signature=secret"), "Location", nil},
+		"a bad redirect":      {answer(302, 0, "Location", `/%zz?a=b c"d&signature=secret`), "Location", nil},
 		"endless redirects":   {answer(302, 0, "Location", "/next?signature=secret"), "redirects", nil},
-		"a hang-up":           {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF", io.ErrUnexpectedEOF},
+		"a hang-up":           {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "connection was closed", io.ErrUnexpectedEOF},
 	} {
 		t.Run(name, func(t *testing.T) {
 			good := stored{size: size, etag: `"1"`}
@@ -281,17 +282,19 @@ func TestRedirects(t *testing.T) {
 			http.Redirect(w, r, fmt.Sprint(path, "?expires=", rand.Int()), http.StatusFound)
 		}
 	}
-	dated := stored{size: size, modified: past}
-	r := newRig(t, via("/v1", dated))
-	f := r.open()
-	_, err := f.ReadAt(make([]byte, 1), 0)
-	require.NoError(t, err)
+	// The two objects have one size and one validator.
+	for _, s := range []stored{{size: size, modified: past}, {size: size, etag: `"1"`}} {
+		r := newRig(t, via("/v1", s))
+		f := r.open()
+		_, err := f.ReadAt(make([]byte, 1), 0)
+		require.NoError(t, err)
 
-	dated.seed++
-	r.serve(via("/v2", dated))
-	_, err = f.ReadAt(make([]byte, 1), 500)
-	assertFailure(t, err, "the object has changed")
-	assert.Equal(t, dated.content(), r.readAll())
+		s.seed++
+		r.serve(via("/v2", s))
+		_, err = f.ReadAt(make([]byte, 1), 500)
+		assertFailure(t, err, "the object has changed since it was opened: a redirect")
+		assert.Equal(t, s.content(), r.readAll())
+	}
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)

@@ -10,18 +10,20 @@ import (
 // and a strong one if it changes whenever they do.
 type version struct {
 	etag string
-	// These two are empty beside a strong ETag, since mirrors may differ in them. A date
-	// says nothing across objects, so path is the one that redirects led to.
-	modified, path string
+	// modified is empty beside a strong ETag, since mirrors may differ in it.
+	modified string
+	// A validator says nothing across objects, so path is the one that redirects led to.
+	// Their query is left out, since it is often a new signature each time.
+	path string
 }
 
 func versionOf(response *http.Response) version {
 	v := version{etag: response.Header.Get("ETag")}
 	if !v.hasStrongETag() {
 		v.modified = response.Header.Get("Last-Modified")
-		if response.Request != nil {
-			v.path = response.Request.URL.Path
-		}
+	}
+	if response.Request != nil {
+		v.path = response.Request.URL.Path
 	}
 	return v
 }
