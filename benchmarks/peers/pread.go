@@ -217,7 +217,8 @@ func (r *preadRace) scan(title string) error {
 			}),
 			scanner("Ring.ViewEach", func(first uint64) error {
 				return ring.ViewEach(r.ctx, func(yield func(uint64) bool) {
-					for n := first; n < first+chunkPages && yield(n); n++ {
+					for n := first; n < first+chunkPages && yield(n); {
+						n++
 					}
 				}, func(n uint64, page []byte) error { return checkStamp(page, n, nil) })
 			}),

@@ -85,7 +85,8 @@ func besideReaders(b *bench) error {
 		return checkStamp(copied[:], 0, nil)
 	}
 	work := func() {
-		for start := time.Now(); time.Since(start) < 20*time.Microsecond; {
+		for start, now := time.Now(), time.Now(); now.Sub(start) < 20*time.Microsecond; {
+			now = time.Now()
 		}
 	}
 	changePage := func() error { return change(b.ctx, pool, 0, work) }

@@ -61,7 +61,7 @@ func TestALibraryUserLinksLittle(t *testing.T) {
 			allowed = append(allowed, "github.com/dolthub/swiss", "github.com/dolthub/maphash")
 		}
 		for _, linked := range goLines(t, "list", "-tags", "bufmap_"+s.Name, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}",
-			".", "./bufpool", "./smgr", "./slru", "./pagefile", "./filecache") {
+			".", "./bufpool", "./smgr", "./slru", "./pagefile", "./filecache", "./filecache/httpfile") {
 			assert.True(t, slices.Contains(allowed, linked), "under %s the libraries link %s", s.Name, linked)
 		}
 	}
