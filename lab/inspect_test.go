@@ -100,9 +100,12 @@ func TestTracesThatCouldMisleadAreRightOrWarnedOf(t *testing.T) {
 		}
 	}
 	for line, want := range map[string]string{
-		"innodb.strace --files *.db":           "that matches --files",
+		"innodb.strace --files *.db":           `innodb.strace: the trace has no page reference that matches --files; the files left out are "/db/mysql/plugin.MAI", `,
 		"innodb.strace --files [":              "syntax error in pattern",
-		iolog + " --where 2=trim":              "no row that matches --where",
+		iolog + " --where 2=trim":              `matches --where; column 2 has "version", "add", "open", "read", "wait", and more`,
+		iolog + " --where 9=read":              "no column 9; its widest row has 4",
+		totals + " --where 9=R":                "no column 9; its widest row has 3",
+		totals + " --files x":                  `the files left out are "orders", "users"`,
 		iolog + " --where read":                "it takes COLUMN=VALUE",
 		totals + " --where kind=R":             `no column named "kind"`,
 		totals + " --postgres 99":              "from 10 to 18",

@@ -56,11 +56,16 @@ func isUnwantedRow(line []byte, o Options, where conditions) bool {
 	if err != nil || where == nil || len(spec.names())+len(where.names()) > 0 {
 		return false
 	}
+	var widest [][]byte
 	for _, fields := range splits(line) {
 		if where.metBy(fields) {
 			return false
 		}
+		if len(fields) > len(widest) {
+			widest = fields
+		}
 	}
+	where.leaveOut(widest)
 	return true
 }
 
@@ -115,6 +120,7 @@ func (r csvRows) add(fields [][]byte, in *input, out *tally) (err error) {
 		in.warn("read as a reference, though it may be a row of totals")
 	}
 	if at := r.at[tagRelation]; at >= 0 && out.filter.globs != nil && !out.filter.keepsFile(string(fields[at])) {
+		out.filter.leftOut.add(fields[at])
 		return nil
 	}
 	var tag mapping.Tag

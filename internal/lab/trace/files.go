@@ -97,7 +97,9 @@ func (t *tracedFiles) named(escaped []byte) *tracedFile {
 	f = &tracedFile{path: path}
 	t.byPath[string(escaped)] = f
 	if !t.out.filter.keepsFile(path) {
-		f.pageless = true
+		if f.pageless = true; !pagelessPath.MatchString(path) {
+			t.out.filter.leftOut.add([]byte(path))
+		}
 		return f
 	}
 	if m := relationPath.FindStringSubmatch(path); m != nil {

@@ -35,6 +35,31 @@ type filter struct {
 	where conditions
 	// A parser that applies one of the two says so.
 	usedGlobs, usedWhere bool
+	// leftOut has files that no glob matched.
+	leftOut examples
+}
+
+// examples are the first few distinct names, to show in an error.
+type examples []string
+
+const mostExamples = 5
+
+func (s *examples) add(name []byte) {
+	if len(*s) <= mostExamples && !slices.ContainsFunc(*s, func(seen string) bool { return seen == string(name) }) {
+		*s = append(*s, string(name))
+	}
+}
+
+func (s examples) String() string {
+	const longest = 200 // characters
+	var quoted []string
+	for _, name := range s {
+		quoted = append(quoted, fmt.Sprintf("%.*q", longest, name))
+	}
+	if len(s) > mostExamples {
+		quoted[mostExamples] = "and more"
+	}
+	return strings.Join(quoted, ", ")
 }
 
 func newFilter(o Options) (f filter, err error) {
@@ -71,19 +96,27 @@ func (f *filter) keepsFile(name string) bool {
 	return f.globs == nil
 }
 
-// blame ends the error for a trace with no references.
-func (f *filter) blame() string {
-	var flags []string
-	if f.usedGlobs && f.globs != nil {
-		flags = append(flags, "--"+flagFiles)
+// blame returns the error for a trace with no references, if the filter left any out.
+// No one line is at fault.
+func (f *filter) blame(in *input) error {
+	var flags, seen []string
+	if f.leftOut != nil {
+		flags, seen = append(flags, "--"+flagFiles), append(seen, "the files left out are "+f.leftOut.String())
 	}
-	if f.usedWhere && f.where != nil {
-		flags = append(flags, "--"+flagWhere)
+	for _, c := range f.where {
+		switch {
+		case c.seen != nil:
+			flags, seen = append(flags, "--"+flagWhere), append(seen, fmt.Sprintf("column %s has %s", c.column, c.seen))
+		case c.width > 0:
+			in.number = 0
+			return fmt.Errorf("--%s: the table has no column %s; its widest row has %d", flagWhere, c.column, c.width)
+		}
 	}
 	if flags == nil {
-		return ""
+		return nil
 	}
-	return " that matches " + strings.Join(flags, " and ")
+	in.number = 0
+	return fmt.Errorf("the trace has no page reference that matches %s; %s", strings.Join(slices.Compact(flags), " and "), strings.Join(seen, "; "))
 }
 
 // A condition is met by a row that has any of the values in a column.
@@ -91,6 +124,9 @@ type condition struct {
 	column string
 	at     int // the field, or -1 until a name has been found
 	values []string
+	// Of the rows that were left out, width is the most fields, and seen has values.
+	width int
+	seen  examples
 }
 
 type conditions []condition
@@ -118,6 +154,16 @@ func (cs conditions) names() (names []string) {
 		}
 	}
 	return names
+}
+
+// leaveOut notes a row that does not meet them.
+func (cs conditions) leaveOut(fields [][]byte) {
+	for i := range cs {
+		c := &cs[i]
+		if c.width = max(c.width, len(fields)); c.at < len(fields) {
+			c.seen.add(fields[c.at])
+		}
+	}
 }
 
 // metBy reports whether a row meets them all. They must have been located.

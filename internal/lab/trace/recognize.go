@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -58,12 +59,9 @@ func recognize(in *input, o Options, filter *filter) (name string, parse parser,
 	switch {
 	case in.err != nil:
 		return "", nil, in.err
-	case top.number == 0 && filter.usedWhere:
-		in.number = 0
-		return "", nil, errors.New("the table has no row" + filter.blame())
 	case top.number == 0:
 		in.number = 0
-		return "", nil, errors.New("the trace is empty; it needs at least one page reference")
+		return "", nil, cmp.Or(filter.blame(in), errors.New("the trace is empty; it needs at least one page reference"))
 	}
 	in.number = top.number
 	return "", nil, unrecognized(top.text, allowed)

@@ -45,8 +45,8 @@ func parseStrace(in *input, out *tally) error {
 	err = cmp.Or(s.files.settle(), err)
 	out.remark = mixedSizes(s.files.sized)
 	if err == nil && !s.files.counted {
-		return errors.New("this strace trace has no pread64 or preadv that read a file of pages" + out.filter.blame() + "; " +
-			"run strace with -f -y -e trace=pread64,preadv, on a program that does not map its files")
+		return cmp.Or(out.filter.blame(in), errors.New("this strace trace has no pread64 or preadv that read a file of pages; "+
+			"run strace with -f -y -e trace=pread64,preadv, on a program that does not map its files"))
 	}
 	return err
 }

@@ -80,6 +80,7 @@ func (t *table) eachRow(in *input, out *tally, parse rowParser) error {
 			underHeader, afterCount = true, false
 			return nil
 		case !out.filter.where.metBy(fields):
+			out.filter.where.leaveOut(fields)
 			return nil
 		case len(fields) >= t.least && len(trimEmpty(fields)) <= t.most:
 			before := out.events

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -173,7 +174,8 @@ func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary,
 	case err != nil && !errors.Is(err, errPrefixRead):
 		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
 	case out.references == 0:
-		return Summary{}, legend{}, fmt.Errorf("%s: this %s trace ends without a page reference%s", in.position(), out.format, out.filter.blame())
+		err = cmp.Or(out.filter.blame(in), fmt.Errorf("this %s trace ends without a page reference", out.format))
+		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
 	}
 	return Summary{
 		Name:            name,
