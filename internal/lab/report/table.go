@@ -40,7 +40,7 @@ func (r *Report) writeTable(w io.Writer) error {
 	}
 	s.add(notes...)
 	if len(r.Findings) > 0 {
-		s.add(r.verdictGrid().Lines()...)
+		s.add(r.verdictLines()...)
 	}
 	for _, warning := range r.warnings() {
 		s.add(text.Wrap(warning, grid.ScreenWidth)...)
@@ -75,12 +75,24 @@ func (s *screen) addFinding(f Finding) {
 	s.add(factLines(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})...)
 }
 
-func (r *Report) verdictGrid() grid.Grid {
-	g := grid.Grid{Heading: "Verdicts" + bracketed(r.tally())}
-	g.Add(grid.Column{Left: true, Key: true}, len(r.Findings), func(i int) string { return r.Findings[i].ID })
-	g.Add(grid.Column{Left: true}, len(r.Findings), func(i int) string { return string(r.Findings[i].Verdict) })
-	g.Add(grid.Column{Left: true}, len(r.Findings), func(i int) string { return r.Findings[i].DecidingFigure() })
-	return g
+// narrowScreen is a terminal's usual width.
+const narrowScreen = 80
+
+// verdictLines wraps each figure beside its verdict, where a grid would cut the figures
+// off into a panel of their own.
+func (r *Report) verdictLines() []string {
+	const widestID = 30 // It leaves room for a figure.
+	id := func(f Finding) string { return text.Wrap(f.ID, widestID)[0] }
+	var ids, verdicts int
+	for _, f := range r.Findings {
+		ids, verdicts = max(ids, text.Width(id(f))), max(verdicts, len(f.Verdict))
+	}
+	lines := text.Wrap("Verdicts"+bracketed(r.tally()), narrowScreen)
+	for _, f := range r.Findings {
+		label := "  " + grid.Pad(id(f), ids+2, true) + grid.Pad(string(f.Verdict), verdicts+2, true)
+		lines = append(lines, hangingWithin(narrowScreen, label, f.DecidingFigure())...)
+	}
+	return lines
 }
 
 func factLines(facts ...fact) []string {
@@ -95,11 +107,13 @@ func factLines(facts ...fact) []string {
 }
 
 // hanging wraps text to the right of a label.
-func hanging(label, body string) []string {
-	lines := text.Wrap(body, grid.ScreenWidth-len(label))
+func hanging(label, body string) []string { return hangingWithin(grid.ScreenWidth, label, body) }
+
+func hangingWithin(width int, label, body string) []string {
+	lines := text.Wrap(body, width-text.Width(label))
 	for i := range lines {
 		lines[i] = label + lines[i]
-		label = strings.Repeat(" ", len(label))
+		label = strings.Repeat(" ", text.Width(label))
 	}
 	return lines
 }

@@ -48,6 +48,19 @@ func TestTableFitsLongText(t *testing.T) {
 	}
 }
 
+func TestVerdictsFitANarrowTerminalInOnePanel(t *testing.T) {
+	var r Report
+	for _, v := range []Verdict{Reproduced, NotReproduced, Inconclusive, NeedsMoreCores} {
+		r.Findings = append(r.Findings, Finding{ID: "simplehash-vs-dynahash", Verdict: v, Reason: strings.Repeat("a long figure ", 8)})
+	}
+	_, verdicts, _ := strings.Cut(written(t, &r, "table"), "\nVerdicts")
+	require.Equal(t, len(r.Findings), strings.Count(verdicts, "simplehash-vs-dynahash"))
+	require.Regexp(t, `\n  simplehash-vs-dynahash  needs more cores  a long figure`, verdicts)
+	for line := range strings.SplitSeq("Verdicts"+verdicts, "\n") {
+		require.LessOrEqual(t, text.Width(line), 80, line)
+	}
+}
+
 func TestTableWithNoTimingIsTheSameOnEveryMachine(t *testing.T) {
 	elsewhere := inspectReport()
 	elsewhere.Machine = measure.Machine{CPU: "Other", Cores: 64}
