@@ -27,9 +27,10 @@ func (q *inquiry) conclude() []string {
 	if t.Warmup == 0 && t.References == t.Pages && unavoidable == t.References {
 		return []string{"No page is used twice, so every reference misses, whatever the pool's size."}
 	}
-	pools := q.poolsOf(q.lead.Name)
-	// The trace says nothing of a pool that is smaller than the one it was taken behind.
-	pools = pools[max(0, slices.IndexFunc(pools, func(p report.Pool) bool { return p.Frames >= q.profile.HiddenDepth })):]
+	pools := q.safePools(q.lead.Name)
+	if len(pools) == 0 {
+		return []string{fmt.Sprintf("These sizes are too near the pool that the trace seems taken behind, or below it. Give --frames %d or more.", q.safeSize())}
+	}
 	steps := worthChoosing(pools)
 	text := append(describeSteps(t, steps), describeRest(t, steps[len(steps)-1], pools[len(pools)-1], unavoidable))
 	if len(q.policies) > 1 {
@@ -43,6 +44,11 @@ func (q *inquiry) poolsOf(policy string) []report.Pool {
 	pools := slices.DeleteFunc(slices.Clone(q.report.Policies), func(p report.Pool) bool { return p.Policy != policy })
 	slices.SortFunc(pools, func(a, b report.Pool) int { return cmp.Compare(a.Frames, b.Frames) })
 	return slices.Compact(pools)
+}
+
+// safePools returns those of a policy's results that the trace can speak for.
+func (q *inquiry) safePools(policy string) []report.Pool {
+	return slices.DeleteFunc(q.poolsOf(policy), func(p report.Pool) bool { return p.Frames < q.safeSize() })
 }
 
 // worthChoosing returns the smallest pool, and then the steps from it to the first
@@ -113,11 +119,11 @@ func (q *inquiry) comparePolicies() string {
 		policy string
 		ratio  float64
 	}
-	lead := q.poolsOf(q.lead.Name)
+	lead := q.safePools(q.lead.Name)
 	var standings []standing
 	for _, policy := range q.policies {
 		sum := 0.0
-		for i, p := range q.poolsOf(policy.Name) {
+		for i, p := range q.safePools(policy.Name) {
 			sum += math.Log(float64(max(1, p.Misses)) / float64(max(1, lead[i].Misses)))
 		}
 		standings = append(standings, standing{policy.Name, math.Exp(sum / float64(len(lead)))})
@@ -150,6 +156,9 @@ func (q *inquiry) comparePolicies() string {
 	text += ". Misses over those of " + q.lead.Name
 	if len(lead) > 1 {
 		text += ", as a geometric mean over the sizes"
+	}
+	if len(lead) < len(q.poolsOf(q.lead.Name)) {
+		text += ", from " + report.Whole(lead[0].Frames) + " frames on"
 	}
 	return text + ": " + strings.Join(others, ", ") + "." + bound
 }

@@ -20,24 +20,39 @@ func (q *inquiry) note(format string, args ...any) {
 	q.report.Notes = append(q.report.Notes, fmt.Sprintf(format, args...))
 }
 
+// recipeDepth is the most that the manual's recipes hide.
+const recipeDepth = 256
+
+// safeSize is the least that the trace can speak for. The pool that it was taken behind
+// may be twice the hidden depth, and one of about that size gets too few misses, unless it
+// holds every page. A recipe's pool is too small for that to sway a choice.
+func (q *inquiry) safeSize() int {
+	depth := q.profile.HiddenDepth
+	if depth <= recipeDepth {
+		return depth
+	}
+	return int(min(4*int64(depth), q.profile.Pages))
+}
+
 // doubtTrace is about what the trace cannot have seen.
 func (q *inquiry) doubtTrace() {
 	const (
-		// recipeDepth is the most that the manual's recipes hide.
-		recipeDepth = 256
 		// A pool so many times the hidden depth holds whatever the traced one did.
-		safeFactor = 16
-		recipe     = "trace it as docs/traces.md shows"
+		exactFactor = 16
+		recipe      = "trace it as docs/traces.md shows"
 	)
 	p, t := q.profile, q.report.Trace
 	t.HidesHits = t.HidesHits || p.HiddenDepth > 0
 	switch depth, smallest := p.HiddenDepth, slices.Min(q.sizes); {
-	case depth > recipeDepth && smallest/safeFactor < depth, smallest < depth && len(q.Sizes) > 0:
-		q.warn("few pages are read twice within %s others, so this seems taken behind a pool of roughly %s; "+
+	case depth > recipeDepth && smallest/exactFactor < depth, smallest < depth && len(q.Sizes) > 0:
+		q.warn("few pages are read twice within %s others, so this seems taken behind a pool of at least about %s; "+
 			"it cannot speak for a smaller pool, and has too few misses for one a few times larger; give the engine a small pool, and "+recipe,
 			report.Whole(depth), t.Size(depth))
 	case smallest < depth:
-		q.note("The trace seems taken behind a pool of roughly %s, and cannot speak for a smaller one.", t.Size(depth))
+		q.note("The trace seems taken behind a pool of at least about %s, and cannot speak for a smaller one.", t.Size(depth))
+	}
+	if p.HiddenDepth > recipeDepth && slices.Min(q.sizes) < q.safeSize() {
+		q.note("The conclusion passes over sizes below %s, which may have too few misses.", t.Size(q.safeSize()))
 	}
 	if t.HidesHits {
 		q.note("The trace lacks the hits of the pool that it was taken behind, so go by misses and not by miss ratios.")

@@ -69,6 +69,15 @@ func TestAWarningNeedsASignInTheTrace(t *testing.T) {
 	}
 }
 
+func TestTheConclusionStartsWellAboveAHiddenPool(t *testing.T) {
+	behind := lookupsBehind(512)
+	r := run(t, plan(t, "all", "", ""), behind)
+	assert.Contains(t, r.Warnings[0], "at least about 512 frames")
+	assert.Contains(t, r.Conclusions[0], "a pool of 2,048 frames")
+	assert.Contains(t, r.Conclusions[len(r.Conclusions)-1], "from 2,048 frames on")
+	assert.Contains(t, run(t, plan(t, "lru", "64,1024", ""), behind).Conclusions[0], "Give --frames 2048 or more")
+}
+
 func TestPostgresLeadsOnItsOwnTraceUntilScansNeedNoRing(t *testing.T) {
 	r := run(t, plan(t, "all", "", ""), scans(1, 5))
 	assert.Contains(t, r.Policies, report.Pool{Policy: "postgres", Frames: 200, Misses: 750})

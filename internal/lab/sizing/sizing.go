@@ -186,8 +186,12 @@ func (q *inquiry) tabulateLRU() (err error) {
 	return nil
 }
 
-// middleSize is the size at which the relations' misses are given.
-func (q *inquiry) middleSize() int { return slices.Sorted(slices.Values(q.sizes))[len(q.sizes)/2] }
+// middleSize is the size at which the relations' misses are given. It is a larger one
+// if the trace cannot speak for that.
+func (q *inquiry) middleSize() int {
+	upper := slices.Sorted(slices.Values(q.sizes))[len(q.sizes)/2:]
+	return upper[max(0, slices.IndexFunc(upper, func(frames int) bool { return frames >= q.safeSize() }))]
+}
 
 // doublings returns sizes up to and with the last, so many to each doubling.
 func doublings(from, last, steps int) (sizes []int) {
