@@ -103,11 +103,13 @@ func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []s
 		}
 		return out.produce(cmd, func(r *report.Report, progress func(float64)) error {
 			r.Seed, plan.Timing.Progress = plan.Timing.Seed, progress
-			if !onTrace(args) {
-				return contest.OnWorkloads(cmd.Context(), *plan, r)
-			}
-			plan.Curve = out.Page != ""
-			return contest.OnTrace(cmd.Context(), *plan, source(cmd, args), in.Options, r)
+			return matrix.Guard(func() error {
+				if !onTrace(args) {
+					return contest.OnWorkloads(cmd.Context(), *plan, r)
+				}
+				plan.Curve = out.Page != ""
+				return contest.OnTrace(cmd.Context(), *plan, source(cmd, args), in.Options, r)
+			})
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // A Strategy is a table of your own, for [Main] to race.
 type Strategy struct {
-	// Name is what --strategy takes: one word, and none that "bufmap list" has.
+	// Name is what --strategy takes: one word, and no strategy's name in "bufmap list".
 	Name string
 	// Params has the strategy's own settings, with their defaults. The flag
 	// --param NAME=A,B tries other values.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -203,6 +204,8 @@ func (f *faulty) Lookup(key tag) (mapping.Slot, bool) {
 		return mapping.NoSlot, false
 	case f.fault == "panic", f.fault == "late panic" && n > late:
 		_ = []int{}[n]
+	case f.fault == "exit", f.fault == "late exit" && n > late:
+		runtime.Goexit()
 	}
 	return slot, ok
 }
@@ -275,8 +278,8 @@ func TestAFaultyTableIsNamedWithItsFault(t *testing.T) {
 		{"len", `wrong result: Len returned 0, where \d+ is right`, both},
 		{"keeps", `wrong result: .*`, []string{smallSweep + "--workload churn", smallReplay}},
 		{"all", `wrong result: Len is \d+ after deleting each key that All yields \(rule 4\)`, both[1:]},
-		{"no conflicts", `wrong result: Insert\(.*\) returned Full, though by AppendConflicts it has room \(rule 3\)`, both[1:]},
-		{"wild conflict", `wrong result: AppendConflicts\(.*\) named slot 1048576, which no entry has \(rule 3\)`, both[1:]},
+		{"no conflicts", `wrong result: Insert\(.*\) returned Full, though by AppendConflicts it has room \(rule 3\)`, both},
+		{"wild conflict", `wrong result: AppendConflicts\(.*\) named slot 1048576, which no entry has \(rule 3\)`, both},
 		{"late slot", `wrong result for key .*`, both[:1]},
 		{"panic", site, both},
 		{"late panic", site, []string{smallSweep, smallSweep + "--goroutines 2"}},
@@ -290,6 +293,21 @@ func TestAFaultyTableIsNamedWithItsFault(t *testing.T) {
 			assert.Regexp(t, `^bufmap: mine \(hash default, ways 4\): `+c.want+`\n$`, o.stderr, "%s: %s", c.fault, command)
 			assert.Empty(t, o.stdout)
 		}
+	}
+}
+
+func TestATableThatEndsItsGoroutineIsAnError(t *testing.T) {
+	for command, fault := range map[string]string{smallSweep: "exit", smallReplay: "exit", smallSweep + "--goroutines 2": "late exit"} {
+		o := callWith(t, command+" --strategy mine", withFault(fault))
+		assert.Equal(t, exitFailure, o.status, command)
+		assert.Regexp(t, `called runtime\.Goexit, in .*\(\*faulty\)\.Lookup at `, o.stderr, command)
+	}
+}
+
+func TestRefusalsInFillingATableAreShown(t *testing.T) {
+	for _, workload := range []string{"miss", "hot", "churn"} {
+		line := smallSweep + "--strategy banked --headroom 1,2 --workload " + workload
+		assert.Regexp(t, `(?s) refused .* inserts .*buys fewer (refusals|misses)`, callWith(t, line).stdout, workload)
 	}
 }
 

@@ -44,17 +44,13 @@ func recommend(race []family) string {
 	name := winner.name(best)
 	if winner.hasKnee() {
 		name = best.Strategy + ", at its knee,"
+	} else if winner.allTie() {
+		name = best.Strategy
 	}
 	words := fmt.Sprintf("%s %s, at %.1f ns an operation", name, verdict, best.Time.Median)
 
 	ties, passed := rivals(race, best)
-	switch {
-	case len(ties) > 3:
-		words += fmt.Sprintf(", in a tie with %d others", len(ties))
-	case len(ties) > 0:
-		words += ", in a tie with " + report.Listed(ties)
-	}
-	switch words += "."; {
+	switch words += inATie(ties) + "."; {
 	case beatsDefault && best.traits&matrix.Outside != 0: // It has no build tag.
 	case beatsDefault:
 		words += " Select it with -tags bufmap_" + best.Strategy + "."
@@ -69,6 +65,16 @@ func recommend(race []family) string {
 		words += " It was raced with " + report.Listed(phrases(fixed)) + "."
 	}
 	return words + passed
+}
+
+func inATie(others []string) string {
+	switch {
+	case len(others) > 3:
+		return fmt.Sprintf(", in a tie with %d others", len(others))
+	case len(others) > 0:
+		return ", in a tie with " + report.Listed(others)
+	}
+	return ""
 }
 
 // choose passes over the tables that are kept for comparison. It prefers the fewest
@@ -114,8 +120,8 @@ func rivals(race []family, best result) (ties []string, passed string) {
 
 func (f family) drawback(r, best result) string {
 	switch conflicts := r.conflictShare() > best.conflictShare(); {
-	case conflicts && r.Lookups == 0:
-		return fmt.Sprintf("refuses %s%% of the inserts", text.Short(100*r.refusedShare))
+	case conflicts && r.Misses <= best.Misses:
+		return fmt.Sprintf("refuses %s%% of the inserts", text.Short(100*r.refusedShare()))
 	case conflicts:
 		return fmt.Sprintf("misses %s more times, and a miss is a read from disk", report.Whole(r.Misses-best.Misses))
 	case f.isForeign() && timeCost.worse(best, r):

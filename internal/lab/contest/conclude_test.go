@@ -82,9 +82,9 @@ func TestTheChoiceOfAStrategy(t *testing.T) {
 
 func TestASettingThatLosesNothingIsAdvised(t *testing.T) {
 	for want, rows := range map[string][]result{
-		"For banked, set BankSize to 64":                      {bankRow(8, 10, 9), bankRow(64, 10.1, 5)},
+		"For banked, set BankSize to 64":                      {bankRow(16, 10, 9), bankRow(64, 10.1, 5)},
 		"For robinhood, set FillFactor to 0.5":                {fillRow(0.5, 8, 56), fillRow(0.9, 9, 56), row("optimistic", 5)},
-		"For robinhood, keep fill 0.9":                        {fillRow(0.5, 8, 56), fillRow(0.9, 8.1, 56)},
+		"For robinhood, keep fill 0.9":                        {fillRow(0.5, 8, 99), fillRow(0.9, 8.1, 56)},
 		"For mine, set ways to 0":                             {ownRow(0, 8), ownRow(4, 9)},
 		"For banked, set Capacity to 1.005 times the entries": {roomyRow(16, 1, 8, 9), roomyRow(16, 1.005, 8, 0)},
 	} {
@@ -107,10 +107,38 @@ func TestATradeOffIsToldStepByStep(t *testing.T) {
 		concluded(false, roomyRow(16, 1, 20, 9600), roomyRow(16, 2, 20, 20), roomyRow(64, 1, 30, 4800), roomyRow(64, 2, 30, 0)))
 }
 
-func TestRefusedInsertsCountWhereThereAreNoLookups(t *testing.T) {
-	small, large := bankRow(8, 10, 0), bankRow(64, 12, 0)
-	small.Lookups, small.refusedShare, large.Lookups, large.refusedShare = 0, 0.2, 0, 0.05
-	assert.Contains(t, concluded(false, small, large), "buys fewer refusals (20.0 to 5.0% of inserts), and costs more time")
+func TestRefusedInsertsCountWhereNoLookupShowsThem(t *testing.T) {
+	for _, lookups := range []int64{0, 1000} {
+		small, large, chained := bankRow(8, 10, 0), bankRow(64, 12, 0), row("chained", 20)
+		small.Lookups, small.Inserts, small.Refused = lookups, 100, 20
+		large.Lookups, large.Inserts, large.Refused = lookups, 100, 5
+		assert.Contains(t, concluded(false, small, large), "buys fewer refusals (20.0 to 5.0% of inserts), and costs more time")
+		assert.Regexp(t, `^chained is the best.* banked is faster, but refuses 20% of the inserts`, concluded(false, small, chained))
+	}
+}
+
+func TestAdviceSaysWhatTheRaceCouldNotShow(t *testing.T) {
+	const (
+		wins   = ": that wins or ties on time, memory and misses together."
+		allTie = "all the values tried tie on time, memory and misses."
+		absent = " The default, fill 0.9, was not raced."
+	)
+	for want, rows := range map[string][]result{
+		"For robinhood, the best of those tried is fill 0.2" + wins + absent: {fillRow(0.1, 8, 366), fillRow(0.2, 8, 183)},
+		"Its knee is at fill 0.2 (the most tried)." + absent:                 {fillRow(0.1, 8, 366), fillRow(0.2, 9, 183)},
+		"For robinhood, " + allTie + absent:                                  {fillRow(0.7, 8.1, 46), fillRow(0.8, 8, 46)},
+		"robinhood is the best of those tried, at 8.1 ns":                    {fillRow(0.7, 8.1, 46), fillRow(0.8, 8, 46)},
+		"For robinhood, keep fill 0.9: " + allTie:                            {fillRow(0.7, 8, 46), fillRow(0.9, 8.1, 46)},
+		"set FillFactor to 0.5, in a tie with robinhood (fill 0.6)" + wins:   {fillRow(0.5, 8.1, 46), fillRow(0.6, 8, 46), fillRow(0.9, 9, 46)},
+		"Its knee is at fill 0.9 (the most tried).":                          {fillRow(0.1, 7, 366), fillRow(0.8, 8, 46), fillRow(0.9, 8.1, 46)},
+	} {
+		assert.Contains(t, concluded(false, rows...), want)
+	}
+	for goroutines := range 3 { // A trace has none.
+		one, many := row("partitioned", 8), row("partitioned", 9)
+		one.Partitions, one.Goroutines, many.Partitions, many.Goroutines = 1, goroutines, 128, goroutines
+		assert.Equal(t, goroutines < 2, strings.Contains(concluded(false, one, many), "Only one goroutine ran"))
+	}
 }
 
 func TestAPinnedLoadAdvisesNothing(t *testing.T) {
@@ -125,19 +153,19 @@ func TestNoAdvisedSettingLosesOnAnyCost(t *testing.T) {
 	for range 2000 {
 		var rows []result
 		for size := range 2 + random.IntN(3) {
-			r := bankRow(1+size, float64(10+random.IntN(3)), random.Int64N(3))
+			r := bankRow(defaultBankSize+size, float64(10+random.IntN(3)), random.Int64N(3))
 			r.BytesPerEntry += float64(random.IntN(2))
 			rows = append(rows, r)
 		}
-		_, size, ok := strings.Cut(concluded(false, slices.Clone(rows)...), "set BankSize to ")
+		_, size, ok := strings.Cut(concluded(false, slices.Clone(rows)...), "set BankSize to 1")
 		best := func(r result) bool {
 			return !slices.ContainsFunc(rows, func(o result) bool {
 				return o.Time.Median < r.Time.Median || o.BytesPerEntry < r.BytesPerEntry || o.Misses < r.Misses
 			})
 		}
-		require.Equal(t, slices.ContainsFunc(rows, best), ok)
+		require.Equal(t, slices.ContainsFunc(rows, best) && !best(rows[0]), ok)
 		if ok {
-			require.True(t, best(rows[size[0]-'1']))
+			require.True(t, best(rows[size[0]-'6']))
 			advised++
 		}
 	}

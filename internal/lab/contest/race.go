@@ -66,7 +66,7 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 		row.Race, row.BytesPerEntry, row.Stats = c.done, player.BytesPerEntry, player.Stats
 		if row.Workload != "" { // A trace's counts come from its replay.
 			row.Lookups, row.Misses = player.Lookups, player.Misses
-			row.refusedShare = float64(player.Full) / float64(max(1, player.Inserts))
+			row.Inserts, row.Refused = player.Inserts, player.Full
 			if e.mayRefuse() {
 				row.Conflicts = new(player.Refused)
 			}
@@ -100,7 +100,7 @@ func (c *course) publish(rows []result) {
 	for _, row := range rows {
 		f := race[slices.IndexFunc(race, func(f family) bool { return f.pick.Strategy == row.Strategy })]
 		if row.Knee = f.hasKnee() && slices.Equal(row.settings(), f.pick.settings()); row.Knee {
-			c.note("A knee has the least product of time, memory and conflict misses, those counted from 1%%. " +
+			c.note("A knee has the least product of time, memory and conflict misses or refused inserts, those counted from 1%%. " +
 				"Past it, a step costs more than it buys, in proportion.")
 		}
 		// Any outside table may refuse keys, but most never do.

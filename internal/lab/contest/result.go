@@ -19,31 +19,23 @@ type result struct {
 	traits matrix.Traits
 	// defaults are those of an outside strategy's Params.
 	defaults map[string]float64
-	// refusedShare is the share of a generated load's inserts that got Full.
-	refusedShare float64
 }
 
-// missShare is the share of the lookups that missed. A load with no lookups shows
-// the same loss as refused inserts.
-func (r result) missShare() float64 {
-	if r.Lookups == 0 {
-		return r.refusedShare
-	}
-	return float64(r.Misses) / float64(r.Lookups)
-}
+func (r result) missShare() float64    { return float64(r.Misses) / float64(max(1, r.Lookups)) }
+func (r result) refusedShare() float64 { return float64(r.Refused) / float64(max(1, r.Inserts)) }
 
-// conflictShare is the part of missShare that a table with room for any key would
-// not have.
+// conflictShare is what a table with room for any key would not lose: the share of
+// conflict misses or, since a load need not look up a refused key, of refused inserts.
 func (r result) conflictShare() float64 {
-	if r.Lookups == 0 || r.Conflicts == nil {
-		return r.refusedShare
+	if r.Conflicts == nil {
+		return r.refusedShare()
 	}
-	return float64(max(0, *r.Conflicts)) / float64(r.Lookups)
+	return max(r.refusedShare(), float64(*r.Conflicts)/float64(max(1, r.Lookups)))
 }
 
 // A setting is one of the choices that make a table of a strategy.
 type setting struct {
-	name, value string
+	name, value, byDefault string
 	// number is the value of a setting whose values have an order.
 	number  float64
 	ordered bool
@@ -57,7 +49,7 @@ func (s setting) String() string { return s.name + " " + s.value }
 // order, for all of its rows.
 func (r result) settings() (list []setting) {
 	word := func(name, field, value, byDefault string) {
-		s := setting{name: name, value: value}
+		s := setting{name: name, value: value, byDefault: byDefault}
 		if value != byDefault {
 			s.advice = field + " to " + value
 		}

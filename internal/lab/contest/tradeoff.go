@@ -32,15 +32,12 @@ var (
 	missCost = cost{"fewer misses", "more misses", "% of lookups",
 		func(r result) float64 { return 100 * r.missShare() },
 		func(a, b result) bool { return a.missShare() > b.missShare() }}
-	refusalCost = cost{"fewer refusals", "more refusals", "% of inserts", missCost.of, missCost.worse}
-)
+	refusalCost = cost{"fewer refusals", "more refusals", "% of inserts",
+		func(r result) float64 { return 100 * r.refusedShare() },
+		func(a, b result) bool { return a.refusedShare() > b.refusedShare() }}
 
-func (r result) costs() []cost {
-	if r.Lookups == 0 {
-		return []cost{refusalCost, memoryCost, timeCost}
-	}
-	return []cost{missCost, memoryCost, timeCost}
-}
+	allCosts = []cost{missCost, refusalCost, memoryCost, timeCost}
+)
 
 // change gives the two figures, with as many decimals as tell them apart, and from zero.
 func (c cost) change(from, to result) string {
@@ -61,6 +58,8 @@ type family struct {
 	// Otherwise it is the knee.
 	pick     result
 	dominant bool
+	// equals has the pick and the rows that tie with it on every cost.
+	equals []result
 }
 
 // families groups a race's rows, which come fastest first. Under a pinned load the
@@ -75,20 +74,29 @@ func families(rows []result, pinned bool) (list []family) {
 	}
 	for i := range list {
 		f := &list[i]
-		best := slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return pinned || slices.ContainsFunc(f.rows, r.losesTo) })
-		if f.dominant = len(best) > 0; f.dominant {
-			// A tie is no reason to leave a default.
-			f.pick = slices.MinFunc(best, func(a, b result) int { return len(advice(a.settings())) - len(advice(b.settings())) })
-		} else {
-			f.pick = knee(f.rows)
+		f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return pinned || slices.ContainsFunc(f.rows, r.losesTo) })
+		if f.dominant = len(f.equals) > 0; !f.dominant {
+			k := knee(f.rows)
+			f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return r.losesTo(k) || k.losesTo(r) })
 		}
+		slices.SortFunc(f.equals, breakTie)
+		f.pick = f.equals[0]
 	}
 	return list
 }
 
+// breakTie orders rows by their settings, since their times differ only by noise. A tie
+// is no reason to leave a default.
+func breakTie(a, b result) int {
+	x, y := a.settings(), b.settings()
+	return cmp.Or(len(advice(x))-len(advice(y)), slices.CompareFunc(x, y, func(s, t setting) int {
+		return cmp.Or(cmp.Compare(s.number, t.number), cmp.Compare(s.value, t.value))
+	}))
+}
+
 // losesTo reports whether the other row is better on some cost.
 func (r result) losesTo(other result) bool {
-	return slices.ContainsFunc(r.costs(), func(c cost) bool { return c.worse(r, other) })
+	return slices.ContainsFunc(allCosts, func(c cost) bool { return c.worse(r, other) })
 }
 
 // knee passes over a row that another improves on at no cost, however the noise has
@@ -112,6 +120,7 @@ func (r result) costProduct() float64 {
 }
 
 func (f family) hasKnee() bool { return !f.dominant && len(f.rows) > 1 }
+func (f family) allTie() bool  { return f.dominant && len(f.equals) == len(f.rows) }
 
 // split returns those of a row's settings that were swept, and the rest.
 func (f family) split(r result) (swept, fixed []setting) {
@@ -148,11 +157,7 @@ func (f family) explain(pinned bool) []string {
 		return nil
 	}
 	if f.dominant {
-		what := "keep " + report.Listed(phrases(swept))
-		if changes := advice(swept); changes != nil {
-			what = "set " + report.Listed(changes)
-		}
-		return []string{fmt.Sprintf("For %s, %s: that wins or ties on time, memory and misses together.", f.pick.Strategy, what)}
+		return []string{"For " + f.pick.Strategy + ", " + f.advise(swept) + f.caveats(swept)}
 	}
 
 	var place, steps []string
@@ -179,9 +184,54 @@ func (f family) explain(pinned bool) []string {
 	}
 	lead := f.pick.Strategy + " has no setting that wins or ties on time, memory and misses together. Its knee is at "
 	if pinned {
-		lead = f.pick.Strategy + " has its knee at "
+		return slices.Insert(steps, 0, f.pick.Strategy+" has its knee at "+report.Listed(place)+".")
 	}
-	return slices.Insert(steps, 0, lead+report.Listed(place)+".")
+	return slices.Insert(steps, 0, lead+report.Listed(place)+"."+f.caveats(swept))
+}
+
+// advise words a dominant pick. Only one that has beaten the defaults is a reason to
+// leave them.
+func (f family) advise(swept []setting) string {
+	const allTie, wins = "all the values tried tie on time, memory and misses.", ": that wins or ties on time, memory and misses together."
+	values, changes := report.Listed(phrases(swept)), advice(swept)
+	what := "set " + report.Listed(changes)
+	switch {
+	case f.allTie() && changes == nil:
+		return "keep " + values + ": " + allTie
+	case f.allTie():
+		return allTie
+	case changes == nil:
+		return "keep " + values + wins
+	case f.unraced() != nil:
+		what = "the best of those tried is " + values
+	}
+	var ties []string
+	for _, r := range f.equals[1:] {
+		ties = append(ties, f.name(r))
+	}
+	return what + inATie(ties) + wins
+}
+
+// unraced returns the defaults that a sweep of their settings left out.
+func (f family) unraced() (defaults []string) {
+	swept, _ := f.split(f.pick)
+	for i, s := range f.pick.settings() {
+		if slices.Contains(swept, s) && !slices.ContainsFunc(f.rows, func(r result) bool { return r.settings()[i].advice == "" }) {
+			defaults = append(defaults, s.name+" "+s.byDefault)
+		}
+	}
+	return defaults
+}
+
+// caveats says what the race could not show of the settings.
+func (f family) caveats(swept []setting) (words string) {
+	if defaults := f.unraced(); defaults != nil {
+		words += " The default, " + report.Listed(defaults) + ", was not raced."
+	}
+	if f.pick.Goroutines <= 1 && f.pick.Partitions > 0 && slices.ContainsFunc(swept, func(s setting) bool { return s.name == "partitions" }) {
+		words += " Only one goroutine ran, so no lock was contended; to choose the partitions, sweep a workload with more --goroutines."
+	}
+	return words
 }
 
 // line returns the rows that differ from the pick in the ith setting alone, in its
@@ -196,7 +246,10 @@ func (f family) line(i int) []result {
 // step says what going from one row to another buys and costs.
 func step(from, to result) string {
 	var buys, costs []string
-	for _, c := range from.costs() {
+	for _, c := range allCosts {
+		if c.unit == refusalCost.unit && cmp.Compare(c.of(from), c.of(to)) == cmp.Compare(from.missShare(), to.missShare()) {
+			continue // The misses have said it.
+		}
 		// In noise the rounds can say one thing and the medians, which are shown, the other.
 		if c.worse(from, to) && c.of(from) > c.of(to) {
 			buys = append(buys, c.less+" "+c.change(from, to))

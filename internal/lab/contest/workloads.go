@@ -94,7 +94,7 @@ func (c *course) explainLoads() {
 			c.note("Times are wall time over the operations of all goroutines. " +
 				"A strategy that is not safe for concurrent use runs under mapping.Locked.")
 		}
-		if row.Conflicts != nil && *row.Conflicts > 0 {
+		if row.Refused > 0 {
 			text := "A table of fixed size refuses a key whose places are full. Lookups of those keys are its conflict misses."
 			if row.Headroom == 0 {
 				text += " It has room for exactly its entries; --headroom 1,2 tries twice that too."

@@ -54,9 +54,9 @@ func (a *audited[K]) Lookup(key K) (mapping.Slot, bool) {
 func (a *audited[K]) Insert(key K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
 	got, outcome := a.Mapper.Insert(key, slot)
 	hasRoom := a.asked != nil && *a.asked == key && len(a.inTheWay) == 0
-	a.asked = nil
+	defer func() { a.asked = nil }()
 	if _, mapped := a.model[key]; outcome == mapping.Full && !mapped {
-		if hasRoom {
+		if hasRoom || len(a.AppendConflicts(nil, key)) == 0 {
 			wrong("Insert(%v) returned Full, though by AppendConflicts it has room (rule 3)", key)
 		}
 		agree("Insert", key, got, outcome, mapping.NoSlot, mapping.Full)
@@ -108,9 +108,27 @@ func Recover(err *error) {
 	}
 }
 
-// panicSite returns the innermost caller of Recover that is not the runtime.
+// Guard runs f on a goroutine of its own, so that a table's call of [runtime.Goexit]
+// is an error, as its panic is.
+func Guard(f func() error) (err error) {
+	returned, done := false, make(chan struct{})
+	go func() {
+		defer func() {
+			if !returned && err == nil {
+				err = fmt.Errorf("a table called runtime.Goexit, in %s", panicSite())
+			}
+			close(done)
+		}()
+		defer Recover(&err)
+		err, returned = f(), true
+	}()
+	<-done
+	return err
+}
+
+// panicSite returns the innermost caller of a deferred function that is not the runtime.
 func panicSite() string {
-	const ownFrames = 3 // Callers, panicSite and Recover
+	const ownFrames = 3 // Callers, panicSite and that function
 	callers := make([]uintptr, 32)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(ownFrames, callers)])
 	for {

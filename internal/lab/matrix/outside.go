@@ -98,17 +98,15 @@ func isName(s string) bool {
 // Grows reports whether a table made with no capacity takes the given number of
 // keys, or at least more than any default size. It is how we tell that someone
 // else's table is not [Fixed].
-func Grows[K Key](s Strategy[K], p Params[K], entries int) bool {
-	defer Recover(new(error)) // The table of the right size will show a fault, if it has one too.
+func Grows[K Key](s Strategy[K], p Params[K], entries int) (grows bool) {
 	p.Capacity = 0
-	m, err := s.New(p)
-	if err != nil {
-		return false
-	}
-	for _, op := range Keys[K](min(entries, 1<<14), 1) {
-		if _, outcome := m.Insert(op.Key, op.Slot); outcome == mapping.Full {
-			return false
-		}
-	}
-	return true
+	_ = Guard(func() error { // The table of the right size will show a fault, if it has one too.
+		m, err := s.New(p)
+		grows = err == nil && !slices.ContainsFunc(Keys[K](min(entries, 1<<14), 1), func(op Op[K]) bool {
+			_, outcome := m.Insert(op.Key, op.Slot)
+			return outcome == mapping.Full
+		})
+		return err
+	})
+	return grows
 }

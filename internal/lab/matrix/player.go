@@ -46,7 +46,7 @@ type Census struct {
 	// Lookups counts the lookups, and Misses those that missed. Refused counts
 	// those that missed only because the table had refused the key.
 	Lookups, Misses, Refused int64
-	// Inserts counts the inserts after the preload, and Full those that were refused.
+	// Inserts counts the inserts, with those of the preload, and Full those that were refused.
 	Inserts, Full int64
 	BytesPerEntry float64
 	// Stats is nil for a table that gives none.
@@ -98,10 +98,10 @@ func NewPlayer[K comparable](ctx context.Context, c Cell[K]) (_ *Player[K], err 
 
 // count plays the first pass, one part after another, for the census.
 func (p *Player[K]) count(slowOnce, slowEachRound time.Duration) error {
+	p.table, p.Inserts = fullCounter[K]{p.table, &p.Full}, int64(len(p.cell.Script.Preload))
 	if _, err := p.playWatched(p.cell.Script.Preload, slowOnce); err != nil {
 		return err
 	}
-	p.table = fullCounter[K]{p.table, &p.Full}
 	for _, ops := range p.cell.Script.Parts {
 		refused, err := p.playWatched(ops, slowEachRound)
 		if err != nil {
@@ -208,7 +208,7 @@ func (p *Player[K]) together(play func(part, n int) error, n int) (int, error) {
 	done, ended := 0, make(chan error, parts+1)
 	go func() {
 		done, _ = measure.Parallel(parts, func(part, n int) error {
-			if err := play(part, n); err != nil {
+			if err := Guard(func() error { return play(part, n) }); err != nil {
 				ended <- err
 			}
 			return nil

@@ -58,15 +58,24 @@ func (c race) grid() grid.Grid {
 	g.Add(grid.Column{Title: "rel. time"}, len(c), func(i int) string { return c.relative(i).times() })
 	if slices.ContainsFunc(c, func(r Row) bool { return r.Lookups > 0 || r.Misses > 0 }) {
 		add("misses", func(r Row) string { return figure(r.Misses).count() })
+		add("conflict misses", func(r Row) string {
+			return suffixed(r.conflicts().count(), bracketed(r.conflictShare().percent()))
+		})
 	}
-	add("conflict misses", func(r Row) string {
-		return suffixed(r.conflicts().count(), bracketed(r.conflictShare().percent()))
-	})
+	if slices.ContainsFunc(c, Row.hidesRefusals) {
+		add("refused inserts", func(r Row) string { return r.refusedShare().percent() })
+	}
 	g.Add(grid.Column{Title: "bytes /entry", Topic: true}, len(c), func(i int) string { return unlessZero(c[i].BytesPerEntry).fixed(1) })
 	add("load", func(r Row) string { return r.shape().load.fixed(2) })
 	add("avg chain", func(r Row) string { return r.shape().avgChain.fixed(2) })
 	add("max chain", func(r Row) string { return r.shape().maxChain.count() })
 	return g
+}
+
+// hidesRefusals reports whether the row's conflict misses understate its refused inserts.
+// Otherwise a column for those would only make the grid too wide.
+func (r Row) hidesRefusals() bool {
+	return r.Refused > 0 && (!r.conflictShare().known() || 2*r.conflictShare() < r.refusedShare())
 }
 
 func bracketed(s string) string {

@@ -145,6 +145,8 @@ func (r Row) conflicts() figure {
 
 func (r Row) conflictShare() figure { return r.conflicts() / figure(r.Lookups) }
 
+func (r Row) refusedShare() figure { return figure(r.Refused) / unlessZero(float64(r.Inserts)) }
+
 // A shape is a row's [mapping.Stats] as they are reported.
 type shape struct {
 	size, members, load                              figure

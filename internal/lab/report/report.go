@@ -91,6 +91,9 @@ type Row struct {
 	// Conflicts, for a table in banks, is how many more missed than would have
 	// with no banks. On a trace it can be negative.
 	Conflicts *int64
+	// Inserts is the number of inserts in filling a generated load's table and in one
+	// pass, and Refused of them got Full.
+	Inserts, Refused int64
 
 	BytesPerEntry float64
 	// Stats is nil for a table that gives none.

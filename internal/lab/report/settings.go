@@ -48,7 +48,7 @@ func (r Row) params() (fields record) {
 }
 
 // settingCharts shows what each step of a setting buys and costs: its time, and its
-// conflict misses and memory if they change, each with the knee marked.
+// conflict misses, refused inserts and memory if they change, each with the knee marked.
 func settingCharts(key string) func([]Row) []chart.Drawing {
 	return func(rows []Row) []chart.Drawing {
 		t, ok := newTrend(rows, key)
@@ -80,6 +80,7 @@ func settingCharts(key string) func([]Row) []chart.Drawing {
 		}
 		return slices.Concat(times.Drawable(),
 			against("Conflict misses", "conflict misses (% of lookups)", func(r Row) figure { return 100 * r.conflictShare() }),
+			against("Refused inserts", "refused inserts (%)", func(r Row) figure { return 100 * r.refusedShare() }),
 			against("Memory", memoryLabel, func(r Row) figure { return unlessZero(r.BytesPerEntry) }),
 			loads)
 	}
