@@ -99,11 +99,9 @@ func (s state) fastHit() bool { return s&(valid|unusual|pinsHigh|hitsHigh) == va
 func (f *frame) fastView() bool { return f.viewableUnless(unusual) }
 
 func (f *frame) viewableUnless(flags state) bool {
-	if f.lock.HasWriter() {
-		return false
-	}
+	locked := f.lock.HasWriter()
 	pause(afterLockSeen)
-	return f.state()&(valid|readerBias|flags) == valid|readerBias
+	return f.state()&(valid|readerBias|flags) == valid|readerBias && !locked
 }
 
 // fastUnpin reports whether an unpin that left the state as s is finished.

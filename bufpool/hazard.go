@@ -15,10 +15,11 @@ import (
 // so that a search for it reads one word a stripe.
 type hazardTable struct {
 	stripes []hazardStripe
+	shift   uint // from myHash to a stripe; a multiplication would slow a View by a twentieth
 }
 
 // A hazardStripe is two cache lines, since some processors fetch them in pairs.
-type hazardStripe [entriesInStripe]atomic.Uint64
+type hazardStripe [entriesInStripe]hazardEntry
 
 const (
 	entriesInStripe = 16
@@ -27,8 +28,10 @@ const (
 	maxStripes     = 512
 )
 
-// An entry holds a hazard pointer, which is a frame's number plus one, or zero. Above
+// A hazardEntry holds a hazard pointer, which is a frame's number plus one, or zero. Above
 // it are the Views that were made there: clearing the pointer counts the hit too.
+type hazardEntry struct{ atomic.Uint64 }
+
 const (
 	viewShift         = 30
 	oneView    uint64 = 1 << viewShift
@@ -39,23 +42,41 @@ const (
 // golden is 2^64 over the golden ratio. Its multiples lie far apart.
 const golden = 0x9e3779b97f4a7c15
 
-// myStripe returns one of n stripes for the calling goroutine. Go does not say which
-// goroutine or core is calling, but no two have a stack in the same 2 KiB, so the
-// address of a local variable will do. Any answer would be correct.
-func myStripe(n int) uint64 {
+// myHash returns 32 bits for the calling goroutine, of which the highest pick its stripes.
+// Go does not say which goroutine or core is calling, but no two have a stack in the same
+// 2 KiB, so the address of a local variable will do. Any answer would be correct.
+func myHash() uint64 {
 	const leastStack = 11
 	var local byte
-	return uint64(uintptr(unsafe.Pointer(&local))>>leastStack) * golden >> 32 * uint64(n) >> 32
+	return uint64(uintptr(unsafe.Pointer(&local))>>leastStack) * golden >> 32
 }
+
+func myStripe(n int) uint64 { return myHash() * uint64(n) >> 32 }
 
 func newHazardTable() hazardTable {
 	wanted := min(stripesPerCore*runtime.GOMAXPROCS(0), maxStripes)
-	return hazardTable{make([]hazardStripe, 1<<bits.Len(uint(wanted-1)))}
+	log := uint(bits.Len(uint(wanted - 1)))
+	return hazardTable{make([]hazardStripe, 1<<log), 32 - log}
 }
 
 // entry returns where the calling goroutine would point to the frame.
-func (t *hazardTable) entry(slot mapping.Slot) *atomic.Uint64 {
-	return &t.stripes[myStripe(len(t.stripes))][slot%entriesInStripe]
+func (t *hazardTable) entry(slot mapping.Slot) *hazardEntry {
+	return &t.stripes[myHash()>>(t.shift&63)][slot%entriesInStripe]
+}
+
+// set points the entry to the frame, unless it is taken.
+func (h *hazardEntry) set(slot mapping.Slot) bool {
+	pause(beforeHazard)
+	free := h.Load() &^ hazardBits
+	ok := h.CompareAndSwap(free, free+uint64(slot)+1)
+	pause(afterHazard)
+	return ok
+}
+
+// clear takes the entry's pointer to f away, and adds oneView or nothing to its count. If
+// it returns false, afterClear must follow.
+func (h *hazardEntry) clear(f *frame, views uint64) bool {
+	return h.Add(views-uint64(f.slot)-1) < viewsHigh && !f.state().has(hasWaiters)
 }
 
 // protects reports whether f, whose state was s, has a hazard pointer that counts.
@@ -95,10 +116,13 @@ func (t *hazardTable) counts() map[mapping.Slot]int {
 	return counts
 }
 
-// wakeAfterView follows the clearing of a hazard pointer to f, which has waiters. While
+// afterClear moves a count that is high to the pool's total, and wakes f's waiters. While
 // f is pinned only a writer can care: the last unpin will wake the others.
-func (p *Pool[K]) wakeAfterView(f *frame) {
-	if f.state().pins() == 0 || f.lock.HasWriter() {
+func (p *Pool[K]) afterClear(h *hazardEntry, f *frame) {
+	if h.Load() >= viewsHigh {
+		p.counts.hits.Add(int64(h.And(^viewsHigh) & viewsHigh >> viewShift))
+	}
+	if s := f.state(); s.has(hasWaiters) && (s.pins() == 0 || f.lock.HasWriter()) {
 		p.wake(f)
 	}
 }

@@ -2,7 +2,6 @@ package bufpool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -12,7 +11,8 @@ import (
 )
 
 // This file begins every fetch, and serves the pages that the pool has: by the fast
-// paths of Get and View, or else by slowHit. miss.go brings in the others.
+// paths of Get and View, or else by slowHit. miss.go brings in the others. The fast paths
+// repeat a few lines, since a function of them would not inline.
 
 // Get returns the page, pinned, and reads it from the store if the pool does
 // not have it. However many callers miss together, one reads and the rest wait,
@@ -26,7 +26,6 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 	if p.slowPath.Load() != 0 && !p.enter(reflog.Get, k) {
 		return Page[K]{}, ErrClosed
 	}
-	// View has these lines too. A function of them would not inline.
 	var slot mapping.Slot
 	switch {
 	case p.direct != nil:
@@ -65,31 +64,13 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 // read must not change the page or keep it. It may fetch or view other pages, as
 // the holder of a read lock may. If it panics, nothing stays held.
 func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) error {
-	return p.view(ctx, nil, k, read, nil)
+	return p.view(ctx, nil, k, read)
 }
 
-// TryView is View for a page that can be served at once, and reports whether it called
-// read. It never reads the store, and never waits for a read or a lock; only for
-// the writer of a recording, if that is slow.
-func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
-	return p.view(context.Background(), nil, k, nil, read) == nil
-}
-
-// errWouldWait tells TryView that the page was not served. No caller sees it.
-var errWouldWait = errors.New("bufpool: the page cannot be served at once")
-
-// view is View if it is given read, and TryView if tryRead. To wrap one in the other would
-// cost a hit a call.
-func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, tryRead func([]byte)) error {
-	if p.slowPath.Load() != 0 {
-		if tryRead != nil {
-			return p.tryViewPinned(k, tryRead)
-		}
-		if !p.enter((&request[K]{ring: ring}).op(), k) {
-			return ErrClosed
-		}
+func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error) error {
+	if p.slowPath.Load() != 0 && !p.enter((&request[K]{ring: ring}).op(), k) {
+		return ErrClosed
 	}
-	// Get has these lines too. A function of them would not inline.
 	var slot mapping.Slot
 	switch {
 	case p.direct != nil:
@@ -100,43 +81,70 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 		slot, _ = p.mapper.Lookup(k)
 	}
 	if uint(slot) < uint(len(p.arena.Headers)) {
-		// A stream's viewHit has these lines too.
-		f, entry := &p.arena.Headers[slot], p.hazards.entry(slot)
-		pause(beforeHazard)
-		// This is what the entry holds if it is free, and its count is not high.
-		free := entry.Load() &^ (hazardBits | viewsHigh)
-		if entry.CompareAndSwap(free, free+uint64(slot)+1) {
-			pause(afterHazard)
+		f := &p.arena.Headers[slot]
+		if h := p.hazards.entry(slot); h.set(slot) {
 			// Rule 11. The state is tested before the key, because of rule 1.
-			if f.fastView() && p.layout.Same(&f.key, key.Load(k)) ||
-				p.curve != nil && p.curve.watchedView(f, k, ring, tryRead == nil) {
-				defer func() {
-					entry.Store(free + oneView)
-					if f.state().has(hasWaiters) {
-						p.wakeAfterView(f)
-					}
-				}()
-				if ring == nil {
-					policy.Touch(&p.usage, slot)
+			if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) {
+				if !p.keepHazard(h, f, k, ring, true) {
+					return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
 				}
-				if tryRead != nil {
-					tryRead(p.arena.Page(slot))
-					return nil
+			}
+			defer func() {
+				if !h.clear(f, oneView) {
+					p.afterClear(h, f)
 				}
-				return read(p.arena.Page(slot))
+			}()
+			if ring == nil {
+				policy.Touch(&p.usage, slot)
 			}
-			entry.Store(free)
-			if f.state().has(hasWaiters) {
-				p.wakeAfterView(f)
-			}
-		} else if entry.CompareAndSwap(free|viewsHigh, 0) {
-			p.counts.hits.Add(int64((free | viewsHigh) >> viewShift))
+			return read(p.arena.Page(slot))
 		}
 	}
-	if tryRead != nil {
-		return p.tryViewPinned(k, tryRead)
-	}
 	return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
+}
+
+// TryView is View for a page that can be served at once, and reports whether it called
+// read. It never reads the store, and never waits for a read or a lock; only for
+// the writer of a recording, if that is slow.
+func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
+	var slot mapping.Slot
+	if p.direct != nil {
+		slot, _ = p.direct.Lookup(k)
+	} else {
+		slot, _ = p.mapper.Lookup(k)
+	}
+	if uint(slot) >= uint(len(p.arena.Headers)) {
+		return false
+	}
+	f, h := &p.arena.Headers[slot], p.hazards.entry(slot)
+	if p.slowPath.Load() != 0 || !h.set(slot) {
+		return p.tryViewPinned(k, f, read)
+	}
+	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
+		if !p.keepHazard(h, f, k, nil, false) {
+			return p.tryViewPinned(k, f, read)
+		}
+	}
+	defer func() {
+		if !h.clear(f, oneView) {
+			p.afterClear(h, f)
+		}
+	}()
+	policy.Touch(&p.usage, slot)
+	read(p.arena.Page(slot))
+	return true
+}
+
+// keepHazard follows a fast path's check that failed. It clears the hazard pointer, unless
+// only the miss curve was in the way.
+func (p *Pool[K]) keepHazard(h *hazardEntry, f *frame, k K, ring *Ring[K], mayWait bool) bool {
+	if p.curve != nil && p.curve.watchedView(f, k, ring, mayWait) {
+		return true
+	}
+	if !h.clear(f, 0) {
+		p.afterClear(h, f)
+	}
+	return false
 }
 
 // hitsPerBias is the number of hits in which a frame that was lately locked for changing
@@ -157,15 +165,14 @@ func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Sl
 
 // tryViewPinned is the slow path of TryView. Only a hit is recorded: after a miss, the
 // View or the Put that follows stands for the reference.
-func (p *Pool[K]) tryViewPinned(k K, read func([]byte)) error {
-	slot, found := p.mapper.Lookup(k)
-	if !found || p.closing.begun.Load() {
-		return errWouldWait
+func (p *Pool[K]) tryViewPinned(k K, f *frame, read func([]byte)) bool {
+	if p.closing.begun.Load() {
+		return false
 	}
-	f, r := p.frame(slot), request[K]{key: k, try: true}
+	r := request[K]{key: k, try: true}
 	if f.pin()&(valid|draining|poolClosed|pinsHigh) != valid || f.key != p.words(k) || !f.lock.TryRLock() {
 		p.unpin(f)
-		return errWouldWait
+		return false
 	}
 	p.noteUse(&r, f)
 	if p.curve != nil {
@@ -176,7 +183,7 @@ func (p *Pool[K]) tryViewPinned(k K, read func([]byte)) error {
 		p.record(reflog.Get, k)
 		read(page)
 		return nil
-	})
+	}) == nil
 }
 
 // viewLocked shows the page of f, which is pinned and read-locked, and lets go of both.

@@ -104,25 +104,23 @@ func (s *stream[K]) viewWindow() (err error) {
 	return nil
 }
 
-// viewHit is the fast path of View, without its lookup. It has to repeat those lines, since
-// a function of them would cost View a call.
+// viewHit is the fast path of View, without its lookup.
 func (s *stream[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
 	p := s.pool
-	f, entry := p.frame(slot), p.hazards.entry(slot)
-	free := entry.Load() &^ (hazardBits | viewsHigh)
-	if p.slowPath.Load() != 0 || !entry.CompareAndSwap(free, free+uint64(slot)+1) {
+	f, h := p.frame(slot), p.hazards.entry(slot)
+	if p.slowPath.Load() != 0 || !h.set(slot) {
 		return false, nil
+	}
+	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
+		if !p.keepHazard(h, f, k, s.ring, true) {
+			return false, nil
+		}
 	}
 	defer func() {
-		entry.Store(free)
-		if f.state().has(hasWaiters) {
-			p.wakeAfterView(f)
+		if !h.clear(f, oneView) {
+			p.afterClear(h, f)
 		}
 	}()
-	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
-		return false, nil
-	}
-	free += oneView
 	if s.ring == nil {
 		policy.Touch(&p.usage, slot)
 	}
@@ -133,7 +131,7 @@ func (s *stream[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
 func (s *stream[K]) viewOther(k K, missed bool) error {
 	p, show := s.pool, func(page []byte) error { return s.read(k, page) }
 	if !missed {
-		return p.view(s.ctx, s.ring, k, show, nil)
+		return p.view(s.ctx, s.ring, k, show)
 	}
 	r := request[K]{key: k, ring: s.ring, readAhead: true}
 	if !p.enter(r.op(), k) {

@@ -118,7 +118,7 @@ func TestViewCountsDoNotOverflow(t *testing.T) {
 	r := newRig(t, frames(1))
 	r.read(1)
 	r.view(1)
-	r.hazards.stripes = r.hazards.stripes[:1]
+	r.hazards = hazardTable{r.hazards.stripes[:1], 32}
 	r.hazards.stripes[0][0].Store(viewsHigh - 2*oneView)
 	want := r.Stats().Hits + 5
 	for range 5 {
