@@ -31,9 +31,10 @@ const (
 // A preadRace is the file, opened both ways.
 type preadRace struct {
 	*bench
-	pages int
-	bare  bareFile
-	pool  *bufpool.Pool[uint64]
+	pages  int
+	bare   bareFile
+	pool   *bufpool.Pool[uint64]
+	frames []byte // as much memory as the pool's, and on huge pages too
 }
 
 // onFile runs a race on a file that the kernel has cached, and another with direct I/O.
@@ -48,6 +49,10 @@ func (b *bench) onFile(cached, direct func(*preadRace) error) error {
 	if err := writeStamped(path, uint64(pages)); err != nil {
 		return err
 	}
+	memory := arena.Block(pages / preadPerFrame * fetchPageSize)
+	for i := range memory {
+		memory[i] = 1
+	}
 	for i, race := range []func(*preadRace) error{cached, direct} {
 		bare, err := openBare(path, i == 1)
 		if err != nil {
@@ -59,7 +64,7 @@ func (b *bench) onFile(cached, direct func(*preadRace) error) error {
 			return errors.Join(err, bare.Close())
 		}
 		pool := must(bufpool.New(bufpool.Config[uint64]{Frames: frames, Store: store, Runs: store}))
-		if err := errors.Join(race(&preadRace{b, pages, bare, pool}), pool.Close(), store.Close(), bare.Close()); err != nil {
+		if err := errors.Join(race(&preadRace{b, pages, bare, pool, memory}), pool.Close(), store.Close(), bare.Close()); err != nil {
 			return err
 		}
 	}
@@ -82,16 +87,22 @@ func (r *preadRace) directReads() error {
 	return r.race(fmt.Sprintf("direct I/O, GOMAXPROCS %d, by goroutines", crowd), 0, 2, 1, 2, crowd)
 }
 
-// readers returns the two ways to read a page, for so many goroutines. Each of pread's
-// has a buffer of its own, which stays in its processor's cache.
+const coldPread = "pread into frames"
+
+// readers returns the ways to read a page, for so many goroutines. Each of pread's has a
+// buffer of its own, which stays in its processor's cache. The last reads into as much
+// memory as the pool has, and so is the least that any cache's miss can take.
 func (r *preadRace) readers(goroutines int) (names []string, reads []func(goroutine int, n uint64) error) {
 	buffers := arena.Block(goroutines * fetchPageSize)
-	return []string{"pread", "pool"}, []func(int, uint64) error{
-		func(g int, n uint64) error {
-			page := buffers[g*fetchPageSize:][:fetchPageSize]
-			return checkStamp(page, n, r.bare.pread(page, int64(n)*fetchPageSize))
-		},
+	share := r.pages / preadPerFrame / goroutines
+	into := func(memory []byte, i int, n uint64) error {
+		page := memory[i*fetchPageSize:][:fetchPageSize]
+		return checkStamp(page, n, r.bare.pread(page, int64(n)*fetchPageSize))
+	}
+	return []string{"pread", "pool", coldPread}, []func(int, uint64) error{
+		func(g int, n uint64) error { return into(buffers, g, n) },
 		func(_ int, n uint64) error { return fetchStamped(r.ctx, r.pool, n) },
+		func(g int, n uint64) error { return into(r.frames, g*share+int(n)%share, n) },
 	}
 }
 
@@ -146,6 +157,7 @@ func (r *preadRace) race(title string, skew float64, poolfuls int, crowds ...int
 	})
 	if err == nil {
 		g.over("pool", "pread")
+		g.over(coldPread, "pread")
 	}
 	return err
 }
