@@ -116,6 +116,12 @@ func (t *hazardTable) counts() map[mapping.Slot]int {
 	return counts
 }
 
+func (p *Pool[K]) clearHazard(h *hazardEntry, f *frame, views uint64) {
+	if !h.clear(f, views) {
+		p.afterClear(h, f)
+	}
+}
+
 // afterClear moves a count that is high to the pool's total, and wakes f's waiters. While
 // f is pinned only a writer can care: the last unpin will wake the others.
 func (p *Pool[K]) afterClear(h *hazardEntry, f *frame) {

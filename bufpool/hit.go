@@ -68,7 +68,7 @@ func (p *Pool[K]) View(ctx context.Context, k K, read func(page []byte) error) e
 }
 
 func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte) error) error {
-	if p.slowPath.Load() != 0 && !p.enter((&request[K]{ring: ring}).op(), k) {
+	if p.slowPath.Load() != 0 && !p.enter(ring.getOp(), k) {
 		return ErrClosed
 	}
 	var slot mapping.Slot
@@ -80,27 +80,39 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 	default:
 		slot, _ = p.mapper.Lookup(k)
 	}
-	if uint(slot) < uint(len(p.arena.Headers)) {
-		f := &p.arena.Headers[slot]
-		if h := p.hazards.entry(slot); h.set(slot) {
-			// Rule 11. The state is tested before the key, because of rule 1.
-			if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) {
-				if !p.keepHazard(h, f, k, ring, true) {
-					return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
-				}
-			}
-			defer func() {
-				if !h.clear(f, oneView) {
-					p.afterClear(h, f)
-				}
-			}()
-			if ring == nil {
-				policy.Touch(&p.usage, slot)
-			}
-			return read(p.arena.Page(slot))
-		}
+	if uint(slot) >= uint(len(p.arena.Headers)) {
+		return p.viewSlowly(ctx, ring, k, read, slot, nil)
 	}
-	return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
+	f, h := &p.arena.Headers[slot], p.hazards.entry(slot)
+	switch {
+	case !h.set(slot):
+		return p.viewSlowly(ctx, ring, k, read, slot, nil)
+	// Rule 11. The state is tested before the key, because of rule 1.
+	case !f.fastView(), !p.layout.Same(&f.key, key.Load(k)):
+		return p.viewSlowly(ctx, ring, k, read, slot, h)
+	}
+	defer func() {
+		if !h.clear(f, oneView) {
+			p.afterClear(h, f)
+		}
+	}()
+	if ring == nil {
+		policy.Touch(&p.usage, slot)
+	}
+	return read(p.arena.Page(slot))
+}
+
+// viewSlowly is the rest of view, kept apart so that a hit has a small stack frame. slot is
+// the lookup's result, and h is nil unless it points there.
+func (p *Pool[K]) viewSlowly(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, slot mapping.Slot, h *hazardEntry) error {
+	if h == nil || !p.keepHazard(h, p.frame(slot), k, ring, true) {
+		return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
+	}
+	defer p.clearHazard(h, p.frame(slot), oneView)
+	if ring == nil {
+		policy.Touch(&p.usage, slot)
+	}
+	return read(p.arena.Page(slot))
 }
 
 // TryView is View for a page that can be served at once, and reports whether it called
@@ -141,9 +153,7 @@ func (p *Pool[K]) keepHazard(h *hazardEntry, f *frame, k K, ring *Ring[K], mayWa
 	if p.curve != nil && p.curve.watchedView(f, k, ring, mayWait) {
 		return true
 	}
-	if !h.clear(f, 0) {
-		p.afterClear(h, f)
-	}
+	p.clearHazard(h, f, 0)
 	return false
 }
 
@@ -153,7 +163,7 @@ func (p *Pool[K]) keepHazard(h *hazardEntry, f *frame, k K, ring *Ring[K], mayWa
 // a prime, so that Gets which alternate with the Views do not keep it from coming up.
 const hitsPerBias = 7
 
-// viewPinned is the slow path of View; slot is the lookup's result.
+// viewPinned is View by a pin and the read lock; slot is the lookup's result.
 func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Slot, read func([]byte) error) error {
 	page, err := p.fetch(ctx, r, slot)
 	if err != nil {

@@ -50,10 +50,16 @@ func (r *request[K]) op() reflog.Op {
 		return reflog.Get
 	case r.ring != nil && r.create:
 		return reflog.RingCreate
-	case r.ring != nil:
-		return reflog.RingGet
 	case r.create:
 		return reflog.Create
+	}
+	return r.ring.getOp()
+}
+
+// getOp is the record of a Get or a View through r, which may be nil.
+func (r *Ring[K]) getOp() reflog.Op {
+	if r != nil {
+		return reflog.RingGet
 	}
 	return reflog.Get
 }
