@@ -83,6 +83,25 @@ func TestWritersAndReadersTakeTurns(t *testing.T) {
 	})
 }
 
+func TestWriterPassesAHeadOnlyUntilThatHasParked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l RWLock
+		l.state.Add(waitingWriter) // as if a head were spinning
+		l.Lock()
+		l.state.Add(^(waitingWriter - 1))
+
+		order := inTurn(l.write)
+		go func() {
+			l.Unlock()
+			l.Lock()
+		}()
+		assert.Equal(t, []string{"writer"}, entered(order))
+		l.Unlock()
+		synctest.Wait()
+		assert.Equal(t, exclusive, l.state.Load())
+	})
+}
+
 // Readers that ran on until the writer had a processor would use up a time slice each.
 func TestWriterStopsReadersBeforeItIsTheHead(t *testing.T) {
 	var l RWLock

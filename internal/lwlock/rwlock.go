@@ -31,7 +31,9 @@ const (
 	readers uint64 = 1<<31 - 1 // the mask of their count
 
 	waitingWriter  uint64 = 1 << 31
-	waitingWriters uint64 = 1<<61 - waitingWriter
+	waitingWriters uint64 = 1<<60 - waitingWriter
+	// headFirst is set from when the head of the writers first parks until it has the lock.
+	headFirst uint64 = 1 << 60
 
 	// These two change only under the mutex of the lock's wait list.
 	readersParked uint64 = 1 << 61
@@ -118,15 +120,20 @@ func (l *Unpadded) Lock() {
 }
 
 func (l *Unpadded) lockSlow() {
+	// To pass the queue keeps the lock busy, and in one core's cache.
+	if s := l.state.Load(); s&(holders|headFirst) == 0 && l.state.CompareAndSwap(s, s|exclusive) {
+		return
+	}
 	l.state.Add(waitingWriter) // From here on no reader enters until a writer has left.
 	l.head.Lock()
 	defer l.head.Unlock()
 	for backoff := (Backoff{}); ; {
 		if s := l.state.Load(); s&holders == 0 {
-			if l.state.CompareAndSwap(s, s-waitingWriter+exclusive) {
+			if l.state.CompareAndSwap(s, s&^headFirst-waitingWriter+exclusive) {
 				return
 			}
 		} else if !backoff.Spin() {
+			l.state.Or(headFirst)
 			if w := l.park(writerParked, holders); w != nil {
 				w.wait(nil)
 			}

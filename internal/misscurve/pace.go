@@ -8,9 +8,9 @@ import (
 const (
 	// observationsPerInterval is enough to turn the largest miniature over several times.
 	observationsPerInterval = 1 << 15
-	// timePerObservation is the least that one has on average. It is about a hundred
+	// timePerObservation is the least that one has on average. It is over a hundred
 	// times what one takes.
-	timePerObservation = 64 * time.Microsecond
+	timePerObservation = 128 * time.Microsecond
 	// A pause checks for a change of load after so many misses of sampled pages, or so long
 	// for each frame, which is some hundred times what a check takes.
 	missesPerCheck    = 1 << 12
