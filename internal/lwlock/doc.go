@@ -12,18 +12,17 @@
 //
 // Use [RWLock] or [Unpadded] in place of [sync.RWMutex]. Readers cost the same,
 // one atomic add each way, and a writer costs two atomic operations, not four.
-// These are RWLock's times over RWMutex's, from go test -bench RWMutex on a
-// 2-core AMD EPYC VM with Go 1.26.8:
+// These are RWLock's times over RWMutex's, from go test -bench RWMutex -benchtime 1x
+// on a 2-core Intel Xeon VM with Go 1.26.8:
 //
 //	goroutines                          1     2     8
-//	shared                              1.00  1.13  1.12
-//	exclusive                           0.51  0.55  0.18
-//	1 in 16 exclusive                   0.92  1.08  1.27
-//	the same, with other work between   1.00  0.81  0.78
+//	shared                              0.97  0.98  1.08
+//	exclusive                           0.58  1.31  0.99
+//	1 in 16 exclusive                   0.89  2.66  2.13
+//	the same, with other work between   1.00  0.78  1.01
 //
-// Contended readers tie: their ratio strays to either side of 1 from run to run.
-// RWMutex wins the third row, up to 3.5 times in some runs, because it parks all
-// goroutines but one, which pays only if they do nothing but take the lock.
+// RWMutex wins where it parks all goroutines but one, which pays only if they do
+// nothing but take the lock.
 //
 // The race detector sees a reader's add as synchronisation, so it can miss a
 // write made under a read lock, which it would catch under RWMutex.
@@ -43,6 +42,6 @@
 //     that still shuts it out. A release that comes earlier makes the swap fail, and
 //     one that comes later sees the flag.
 //
-// Writers queue on a [sync.Mutex], where a running one may pass those that are
-// parked. That keeps the lock busy while a waiter is woken.
+// Writers queue on a [sync.Mutex]. A running one may pass them, which keeps the lock
+// busy while a waiter is woken, but not once their head has had to park.
 package lwlock
