@@ -36,7 +36,7 @@ type curveLoad func(t *testing.T, p *Pool[uint64], random *rand.Rand)
 func (load curveLoad) on(t *testing.T, c Config[uint64]) (stats Stats, points []MissPoint) {
 	synctest.Test(t, func(t *testing.T) {
 		c.PageSize, c.Runs = 8, nullRuns{}
-		p := newNullPool(t, c)
+		p := newNullPool(t, withoutBanks(t, c))
 		load(t, p, rand.New(rand.NewPCG(1, 2)))
 		synctest.Wait()
 		stats, points = p.Stats(), p.MissCurve()

@@ -72,19 +72,26 @@ func inBanks(t *testing.T, n, banks, bankSize int) Config[uint64] {
 	return c
 }
 
-func newRig(t *testing.T, c Config[uint64]) *rig {
-	r := &rig{t: t, stalls: map[point]*stall{}, faults: map[point]error{}}
-	r.store = newMemStore(t, r.hook)
-	var err error
+// withoutBanks gives c a mapper with room for any key, whatever the build's tag, if it has none.
+func withoutBanks(t *testing.T, c Config[uint64]) Config[uint64] {
 	if c.Mapper == nil {
+		var err error
 		c.Mapper, err = optimistic.New(optimistic.Config[uint64]{})
 		require.NoError(t, err)
 	}
+	return c
+}
+
+func newRig(t *testing.T, c Config[uint64]) *rig {
+	r := &rig{t: t, stalls: map[point]*stall{}, faults: map[point]error{}}
+	r.store = newMemStore(t, r.hook)
+	c = withoutBanks(t, c)
 	c.Mapper, c.Store, c.PageSize = hookedMapper{c.Mapper, r.hook}, r.store, testPageSize
 	c.FlushLog = func(ctx context.Context, lsn uint64) error { return r.hook(ctx, inLog, lsn) }
 	if c.Runs != nil {
 		c.Runs = r.store
 	}
+	var err error
 	r.Pool, err = New(c)
 	require.NoError(t, err)
 	t.Cleanup(func() {

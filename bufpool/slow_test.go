@@ -75,7 +75,7 @@ func slowly(t *testing.T, c Config[uint64], latency time.Duration, test func(*te
 		if c.Runs != nil {
 			c.Runs = store
 		}
-		p, err := New(c)
+		p, err := New(withoutBanks(t, c))
 		require.NoError(t, err)
 		defer func() {
 			require.NoError(t, p.Close())
