@@ -35,9 +35,10 @@ func TestMemoryIsTakenOnUseAndGivenBack(t *testing.T) {
 			require.NoError(t, touch(t.Context(), p, k))
 		}
 	}
-	assert.Zero(t, resident(t, all))
+	committed := all[:32*mib] // qemu's mincore refuses addresses that are only reserved.
+	assert.Zero(t, resident(t, committed))
 	fill(8 * perMiB)
-	assert.InDelta(t, 8*mib, resident(t, all), hugePage)
+	assert.InDelta(t, 8*mib, resident(t, committed), hugePage)
 	require.NoError(t, p.Resize(t.Context(), 64*perMiB))
 	fill(64 * perMiB)
 	assert.Equal(t, 64*mib, resident(t, all))
