@@ -28,7 +28,8 @@ func (l *Lab) RaceCrowd(name string, goroutines int, entrants ...Entrant) ([]mea
 }
 
 // A race of copies has so many, each of which takes this share of the usual rounds.
-const copies, roundsShare = 12, 3
+// A crowd's times vary more from copy to copy, so it has crowdCopies times as many.
+const copies, roundsShare, crowdCopies = 12, 3, 3
 
 // RaceCopies is [Lab.RaceCrowd] for a close race. Where its data happens to lie
 // can move a contestant's time by a tenth, in every round alike, so more rounds
@@ -41,6 +42,9 @@ func (l *Lab) RaceCopies(name string, goroutines int, newEntrants func() ([]Entr
 	o, n := l.Timing, 1
 	if l.solo || goroutines == l.Cores {
 		o.Rounds, n = max(1, o.Rounds/roundsShare), min(copies, o.Rounds)
+	}
+	if goroutines == l.Cores && goroutines > 1 && l.Timing.Rounds >= copies {
+		n *= crowdCopies
 	}
 	// All are made first, so that none gets the memory of another.
 	fields := make([][]Entrant, n)
