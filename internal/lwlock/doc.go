@@ -16,10 +16,10 @@
 // on a 2-core Intel Xeon VM with Go 1.26.8:
 //
 //	goroutines                          1     2     8
-//	shared                              0.97  0.98  1.08
-//	exclusive                           0.58  1.31  0.99
-//	1 in 16 exclusive                   0.89  2.66  2.13
-//	the same, with other work between   1.00  0.78  1.01
+//	shared                              0.90  1.06  0.94
+//	exclusive                           0.57  1.73  0.92
+//	1 in 16 exclusive                   0.88  2.34  2.00
+//	the same, with other work between   1.01  0.82  1.44
 //
 // RWMutex wins where it parks all goroutines but one, which pays only if they do
 // nothing but take the lock.

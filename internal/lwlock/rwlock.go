@@ -84,7 +84,8 @@ func (l *Unpadded) tryRead(conflicts uint64) bool {
 // waitToRead returns true with the lock, or false once done is closed.
 func (l *Unpadded) waitToRead(conflicts uint64, done <-chan struct{}) bool {
 	for backoff := (Backoff{}); !l.tryRead(conflicts); {
-		if backoff.Spin() {
+		// Once one reader has spun in vain, the rest would only keep the writer from a processor.
+		if l.state.Load()&readersParked == 0 && backoff.Spin() {
 			continue
 		}
 		if w := l.park(readersParked, conflicts); w != nil {
