@@ -17,26 +17,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var update = flag.Bool("update", false, "add new names to api.txt")
+var update = flag.Bool("update", false, "rewrite api.txt")
 
-// Every line of api.txt is a promise. -update adds lines, and never removes one.
+// api.txt is a golden file, so that a change to the public API shows in a commit's diff.
 func TestThePublicAPIIsAsListed(t *testing.T) {
 	const path = root + "/api.txt"
+	now := slices.Sorted(slices.Values(publicAPI(t)))
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(strings.Join(now, "\n")+"\n"), 0o666))
+	}
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	now := publicAPI(t)
-	for _, line := range promised {
-		assert.True(t, slices.Contains(now, line), "removed or changed: %s", line)
-	}
-	if *update {
-		all := slices.Compact(slices.Sorted(slices.Values(append(promised, now...))))
-		require.NoError(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o666))
-		return
-	}
-	for _, line := range now {
-		assert.True(t, slices.Contains(promised, line), "new, and to be kept for ever if you list it with -update: %s", line)
-	}
+	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
+	assert.Empty(t, without(listed, now), "removed or changed: run with -update, and give an upgrade step if the docs showed it")
+	assert.Empty(t, without(now, listed), "new: run with -update if users need it")
+}
+
+func without(lines, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
 
 func publicAPI(t *testing.T) (lines []string) {
@@ -69,7 +67,7 @@ var (
 )
 
 // withoutParameterNames drops from a signature what no caller can rely on, so that
-// renaming a parameter or a result breaks no promise.
+// renaming a parameter or a result leaves api.txt as it is.
 func withoutParameterNames(text string) string {
 	return loneResult.ReplaceAllString(parameterName.ReplaceAllString(text, "$1"), ") $1")
 }
@@ -88,7 +86,7 @@ func describe(object types.Object) []string {
 	}
 	named, ok := object.Type().(*types.Named)
 	if _, isType := object.(*types.TypeName); !isType || !ok || types.IsInterface(named) {
-		return []string{line} // An interface is one line, since it may not even gain a method.
+		return []string{line} // An interface is one line, since even a new method breaks its implementations.
 	}
 
 	var lines []string
