@@ -10,9 +10,9 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/findings/locks"
 	"github.com/bufmap/bufmap/internal/lab/findings/pool"
+	"github.com/bufmap/bufmap/internal/lab/findings/reservation"
 	"github.com/bufmap/bufmap/internal/lab/findings/slru"
 	"github.com/bufmap/bufmap/internal/lab/findings/smgr"
-	"github.com/bufmap/bufmap/internal/lab/findings/wal"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
@@ -61,7 +61,7 @@ stated rule. With no ID it tests them all. "bufmap list" has the IDs.`,
 
 // allClaims lists every claim, thread by thread.
 func allClaims() []findings.Claim {
-	return slices.Concat(smgr.Claims(), slru.Claims(), pool.Claims(), locks.Claims(), wal.Claims())
+	return slices.Concat(smgr.Claims(), slru.Claims(), pool.Claims(), locks.Claims(), reservation.Claims())
 }
 
 func chooseClaims(ids []string) (claims []findings.Claim, err error) {

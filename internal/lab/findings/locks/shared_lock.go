@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/findings/locks/pglocks"
 	"github.com/bufmap/bufmap/internal/lab/measure"
-	"github.com/bufmap/bufmap/internal/lab/pglocks"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lwlock"
 )

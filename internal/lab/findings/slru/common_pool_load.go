@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/bufmap/bufmap/bufpool"
-	"github.com/bufmap/bufmap/internal/lab/clog"
+	"github.com/bufmap/bufmap/internal/lab/findings/slru/clog"
 	"github.com/bufmap/bufmap/internal/slrucore"
 )
 

@@ -2,7 +2,7 @@ package slru
 
 import (
 	"github.com/bufmap/bufmap/hashfn"
-	"github.com/bufmap/bufmap/internal/lab/pgtables"
+	"github.com/bufmap/bufmap/internal/lab/findings/pgtables"
 	"github.com/bufmap/bufmap/internal/slrucore"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/chained"

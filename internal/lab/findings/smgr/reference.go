@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/bufmap/bufmap/hashfn"
+	"github.com/bufmap/bufmap/internal/lab/findings/pgtables"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
-	"github.com/bufmap/bufmap/internal/lab/pgtables"
 	"github.com/bufmap/bufmap/internal/lab/threadhash"
 	"github.com/bufmap/bufmap/mapping"
 )

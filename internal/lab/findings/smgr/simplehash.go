@@ -6,8 +6,8 @@ import (
 
 	"github.com/bufmap/bufmap/hashfn"
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/findings/pgtables"
 	"github.com/bufmap/bufmap/internal/lab/measure"
-	"github.com/bufmap/bufmap/internal/lab/pgtables"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/threadhash"
 )

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/internal/errtext"
 )
 
@@ -40,8 +39,6 @@ type Config struct {
 	// Buffers (128) and BufferSize (8,192 bytes) shape the ring. Both are powers
 	// of two, and their product is at most 1 GiB.
 	Buffers, BufferSize int
-	// FS is the file system that Open uses.
-	FS disk.FS
 }
 
 const (

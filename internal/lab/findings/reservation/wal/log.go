@@ -2,6 +2,7 @@ package wal
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,25 @@ type Log struct {
 	syncMu    sync.Mutex
 	syncing   bool // somebody has the right to sync and to move durable
 	syncEnded sync.Cond
+}
+
+// New starts a log on an empty file, which is the log's to close if New succeeds.
+func New(f File, c Config) (*Log, error) {
+	c, err := c.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if err := writeMagic(f); err != nil {
+		return nil, fmt.Errorf("wal: starting a log: %w", err)
+	}
+	return newLog(f, c, Tail{End: First}), nil
+}
+
+func writeMagic(f File) error {
+	if _, err := f.WriteAt([]byte(magic), 0); err != nil {
+		return err
+	}
+	return f.Sync()
 }
 
 // newLog continues a file that is durable, and ends, at t.End.

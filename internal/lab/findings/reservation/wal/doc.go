@@ -65,18 +65,9 @@
 // every later call returns that error. One that panics counts as failed.
 //
 // [Scan] checks each record's length, previous position and checksum (record.go
-// has the format), stops at the first that is wrong, and says why. [Open] cuts the
-// file there and syncs it before anything is appended, so records beyond a tear
-// never come back. Replay with Scan after Open, as stack_test.go does for an
-// engine made of the log, bufpool and smgr, which it kills at random.
+// has the format), stops at the first that is wrong, and says why. The tests recover
+// a log with it: stack_test.go kills an engine made of the log, bufpool and smgr at
+// random, and replays what is left.
 //
-// # Limits
-//
-//   - The file only grows: there are no segments or checkpoints, and Open reads
-//     all of it.
-//   - Damage in the middle looks like a torn tail, and Open cuts off what follows.
-//     To refuse such a file, Scan it first.
-//   - Nothing stops two processes from opening one log.
-//   - After a failed sync the kernel may go on serving bytes that never reached
-//     the disk. Remount or reboot before opening the log again.
+// The file only grows. There are no segments or checkpoints.
 package wal

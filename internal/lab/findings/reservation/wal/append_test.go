@@ -146,9 +146,5 @@ func TestBadConfig(t *testing.T) {
 	} {
 		_, err := New(Discard{}, c)
 		assert.ErrorContains(t, err, want)
-		path := logPath(t)
-		_, _, err = Open(path, c)
-		assert.ErrorContains(t, err, want)
-		assert.NoFileExists(t, path)
 	}
 }

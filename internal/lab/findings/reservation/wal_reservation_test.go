@@ -1,4 +1,4 @@
-package wal
+package reservation
 
 import (
 	"testing"

@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/bufpool"
-	"github.com/bufmap/bufmap/internal/lab/wal"
+	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/lab/findings/reservation/wal"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
@@ -77,7 +78,7 @@ type engine struct {
 func openEngine(t *testing.T, dir string, r wal.Reservation, frames int) *engine {
 	e := &engine{dir: dir, logPath: filepath.Join(dir, "log")}
 	var err error
-	e.log, _, err = wal.Open(e.logPath, wal.Config{Reservation: r, Buffers: 2, BufferSize: 128})
+	e.log, _, err = wal.Open(disk.FS{}, e.logPath, wal.Config{Reservation: r, Buffers: 2, BufferSize: 128})
 	require.NoError(t, err)
 	e.store, err = smgr.Open(smgr.Config{Dir: filepath.Join(dir, "data"), PageSize: pageSize})
 	require.NoError(t, err)

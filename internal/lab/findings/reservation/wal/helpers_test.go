@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/disk"
 )
 
 var reservationNames = [...]string{Spinlock: "spinlock", LockFree: "lock-free", LockFreeWide: "wide"}
@@ -23,7 +25,12 @@ func logPath(t *testing.T) string { return filepath.Join(t.TempDir(), "log") }
 // open opens a log that is closed with the test, if the test has not closed it.
 func open(t *testing.T, path string, c Config) *Log {
 	t.Helper()
-	l, _, err := Open(path, c)
+	return openOn(t, disk.FS{}, path, c)
+}
+
+func openOn(t *testing.T, fs disk.FS, path string, c Config) *Log {
+	t.Helper()
+	l, _, err := Open(fs, path, c)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = l.Close() })
 	return l

@@ -116,7 +116,7 @@ func (s *scanner) stop(d Damage) (bool, error) {
 }
 
 // stopAt tells the end of the file from a failed read, which must never pass for
-// a torn tail: Open would cut off good records.
+// a torn tail: recovery would cut off good records.
 func (s *scanner) stopAt(err error) (bool, error) {
 	if errors.Is(err, io.EOF) {
 		return s.stop(CutShort)

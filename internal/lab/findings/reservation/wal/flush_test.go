@@ -146,13 +146,13 @@ func TestFullRingWaitsForAStalledInserter(t *testing.T) {
 // openGated opens a log each of whose syncs waits to be sent its result.
 func openGated(t *testing.T, c Config) (*Log, chan error) {
 	var gate chan error
-	c.FS.Hook = func(call disk.Call) error {
+	hook := func(call disk.Call) error {
 		if call.Op == disk.OpSync && gate != nil {
 			return <-gate
 		}
 		return nil
 	}
-	l := open(t, logPath(t), c)
+	l := openOn(t, disk.FS{Hook: hook}, logPath(t), c)
 	gate = make(chan error)
 	t.Cleanup(func() { close(gate) })
 	return l, gate
@@ -210,7 +210,7 @@ func TestFailureIsRemembered(t *testing.T) {
 	} {
 		fs, armed := failOnce(op, fault)
 		path := logPath(t)
-		l := open(t, path, Config{FS: fs})
+		l := openOn(t, fs, path, Config{})
 		safe := appendAll(t, l, []byte("safe"))
 		require.NoError(t, l.Flush(safe))
 		armed.Store(true)
@@ -233,7 +233,7 @@ func TestCrowdOutlivesTheLog(t *testing.T) {
 		for _, want := range []error{disk.ErrNoSpace, ErrClosed} {
 			fs, armed := failOnce(disk.OpWrite, want)
 			path := logPath(t)
-			l := open(t, path, Config{Reservation: r, Links: minLinks, Buffers: 4, BufferSize: 64, FS: fs})
+			l := openOn(t, fs, path, Config{Reservation: r, Links: minLinks, Buffers: 4, BufferSize: 64})
 			var appended, flushed mark
 			var started, crowd sync.WaitGroup
 			started.Add(32)
@@ -297,13 +297,13 @@ func TestFlushPastTheEnd(t *testing.T) {
 func TestPanickingFileEndsTheLog(t *testing.T) {
 	for _, op := range []disk.Op{disk.OpWrite, disk.OpSync} {
 		armed := false
-		l, _, err := Open(logPath(t), Config{Locks: 1, Buffers: 2, BufferSize: 32, FS: disk.FS{Hook: func(c disk.Call) error {
+		l, _, err := Open(disk.FS{Hook: func(c disk.Call) error {
 			if armed && c.Op == op {
 				armed = false
 				panic("boom")
 			}
 			return nil
-		}}})
+		}}, logPath(t), Config{Locks: 1, Buffers: 2, BufferSize: 32})
 		require.NoError(t, err)
 		armed = true
 		require.PanicsWithValue(t, "boom", func() { _ = l.Flush(appendAll(t, l, make([]byte, 500))) })

@@ -1,6 +1,6 @@
-// Package wal tests the claims of the thread on reserving space in the write-ahead
+// Package reservation tests the claims of the thread on reserving space in the write-ahead
 // log without a lock.
-package wal
+package reservation
 
 import "github.com/bufmap/bufmap/internal/lab/findings"
 

@@ -1,12 +1,12 @@
-package wal
+package reservation
 
 import (
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/findings/reservation/wal"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/lab/wal"
 )
 
 var walReservation = findings.Claim{

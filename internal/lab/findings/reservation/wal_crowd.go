@@ -1,13 +1,13 @@
-package wal
+package reservation
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 
+	"github.com/bufmap/bufmap/internal/lab/findings/reservation/wal"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/lab/wal"
 )
 
 // walPayload is about the size of the record of a small row's update.
