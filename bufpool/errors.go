@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/bufmap/bufmap/internal/syncerr"
+	"github.com/bufmap/bufmap/internal/disk"
 )
 
 // The errors that a caller may want to tell apart, with [errors.Is]. The
@@ -22,13 +22,14 @@ var (
 	// ErrSyncFailed means that a sync failed, now or earlier. The store may have
 	// lost any write since the last good one, and the pool no longer has those
 	// pages to write again, so every later Flush and Close fails too. Close the
-	// pool and recover from the log.
-	ErrSyncFailed = errors.New("bufpool: a sync failed, so written pages may be lost")
+	// pool and recover from the log. Packages pagefile, smgr and slru export the
+	// same value.
+	ErrSyncFailed = disk.ErrSyncFailed
 	// ErrNothingLost is for a store's Sync to put before a cause, as in
 	// fmt.Errorf("%w: %w", ErrNothingLost, cause), when it could not finish and
 	// the next Sync will cover the same writes. That Flush fails, and a later one
 	// may succeed.
-	ErrNothingLost = syncerr.ErrNothingLost
+	ErrNothingLost = disk.ErrNothingLost
 	// ErrLeakedPins means that Close found pages that were not released.
 	ErrLeakedPins = errors.New("bufpool: pages are still pinned")
 	// ErrClosed means that Close has been called.

@@ -36,31 +36,44 @@ func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, 
 	err := errors.New("the store's Sync panicked") // unless it returns
 	defer func() {
 		if err != nil && !lostNothing(ctx, err) {
-			failure := fmt.Errorf("%w: %w", ErrSyncFailed, err)
-			s.failure.CompareAndSwap(nil, &failure)
+			s.fail(err)
 		}
 	}()
-	err = sync(ctx)
+	err = sync(withoutCause{ctx})
+	if cause := context.Cause(ctx); interrupted(ctx, err) && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", err, cause)
+	}
 	return err
 }
 
-// lostNothing reports whether every part of a sync's error is ctx's error or is
-// marked with ErrNothingLost. errors.Is would also accept a real failure that was
-// joined to such a part, as by a store that syncs two others.
+// fail keeps the first failure.
+func (s *syncer) fail(err error) {
+	if !errors.Is(err, ErrSyncFailed) {
+		err = fmt.Errorf("bufpool: %w: %w", ErrSyncFailed, err)
+	}
+	s.failure.CompareAndSwap(nil, &err)
+}
+
+// withoutCause is a context whose [context.Cause] is its Err. A cancelled call of
+// net/http returns the cause. The pool could not tell that from a real failure with
+// which the store had also cancelled the program's context.
+type withoutCause struct{ context.Context }
+
+func (c withoutCause) Value(key any) any { return context.WithoutCancel(c.Context).Value(key) }
+
+// lostNothing reports whether every part of a sync's error is ctx's error or follows
+// ErrNothingLost. errors.Is would also accept a real failure that was joined to such
+// a part, as by a store that syncs two others.
 //
 //nolint:errorlint // It walks the tree itself, as the comment says.
 func lostNothing(ctx context.Context, err error) bool {
-	if marked, ok := err.(interface{ Is(error) bool }); ok && marked.Is(ErrNothingLost) {
-		return true
-	}
 	switch wrapper := err.(type) {
 	case interface{ Unwrap() error }:
 		return lostNothing(ctx, wrapper.Unwrap())
 	case interface{ Unwrap() []error }:
-		// The bare mark speaks for the one cause after it.
 		parts := wrapper.Unwrap()
 		return len(parts) == 2 && parts[0] == ErrNothingLost ||
 			len(parts) > 0 && !slices.ContainsFunc(parts, func(part error) bool { return !lostNothing(ctx, part) })
 	}
-	return err != nil && (err == ErrNothingLost || err == ctx.Err())
+	return err != nil && (errors.Is(err, ErrNothingLost) || errors.Is(err, ctx.Err()))
 }

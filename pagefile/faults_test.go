@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/pagefile"
 )
@@ -133,7 +132,7 @@ func TestAFailedSyncIsFinal(t *testing.T) {
 		for i, err := range append([]error{trigger(r)}, append(r.everyCall(), r.Close(), r.Close())...) {
 			require.ErrorIs(t, err, pagefile.ErrSyncFailed, "%s, call %d", name, i)
 			require.ErrorIs(t, err, errInjected, "%s, call %d", name, i)
-			require.NotErrorIs(t, err, syncerr.ErrNothingLost, "%s, call %d", name, i)
+			require.NotErrorIs(t, err, disk.ErrNothingLost, "%s, call %d", name, i)
 		}
 		newRig(t, r.config)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/smgr"
 )
 
@@ -123,7 +122,7 @@ func TestAFailedSyncIsFinal(t *testing.T) {
 			for i, err := range append([]error{c.trigger(r)}, append(everyCall(r, h), r.CloseAll(), r.Close(), r.Close())...) {
 				require.ErrorIs(t, err, smgr.ErrSyncFailed, "call %d", i)
 				require.ErrorIs(t, err, errInjected, "call %d", i)
-				require.NotErrorIs(t, err, syncerr.ErrNothingLost, "call %d", i)
+				require.NotErrorIs(t, err, disk.ErrNothingLost, "call %d", i)
 			}
 		})
 	}

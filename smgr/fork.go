@@ -150,7 +150,7 @@ func (f *forkFiles) checkExists() error {
 
 func (f *forkFiles) pastEnd() error {
 	if err := f.checkExists(); err != nil {
-		return fmt.Errorf("%w: %w", ErrPastEnd, err)
+		return fmt.Errorf("%w of the fork: %w", ErrPastEnd, err)
 	}
-	return fmt.Errorf("%w, which has %d pages", ErrPastEnd, f.pages())
+	return fmt.Errorf("%w of the fork, which has %d pages", ErrPastEnd, f.pages())
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/smgr"
 )
@@ -115,7 +114,7 @@ func TestFaultsWhileSyncingAnInheritedFile(t *testing.T) {
 			r.failOnce(c.op, c.fault)
 			err := r.Sync(t.Context())
 			require.ErrorIs(t, err, c.first)
-			require.Equal(t, c.first != nil && c.next == nil, errors.Is(err, syncerr.ErrNothingLost))
+			require.Equal(t, c.first != nil && c.next == nil, errors.Is(err, disk.ErrNothingLost))
 			require.ErrorIs(t, r.Sync(t.Context()), c.next)
 			require.Equal(t, c.first != nil, slices.Contains(r.syncs(), "sync base/5/2"))
 		})

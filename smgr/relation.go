@@ -45,7 +45,7 @@ func newRelation(s *Store, file mapping.RelFile, folder *folder) *Relation {
 // Size returns the number of whole pages in a fork's files. Pages that are only
 // in a buffer pool do not count. A fork with no file gives [fs.ErrNotExist].
 func (r *Relation) Size(fork uint32) (uint32, error) {
-	if fork <= InitFork && r.store.fuse.Err() == nil {
+	if fork <= InitFork && r.store.syncErr.Err() == nil {
 		r.mu.RLock()
 		f := &r.forks[fork]
 		ok, pages := f.known && len(f.segments) > 0, f.pages()
@@ -193,7 +193,7 @@ func (r *Relation) exclusively(do func(*Relation) error) (err error) {
 		}
 	}
 	defer r.mu.Unlock()
-	if err := r.store.fuse.Err(); err != nil {
+	if err := r.store.syncErr.Err(); err != nil {
 		return err
 	}
 	return do(r)

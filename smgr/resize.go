@@ -63,7 +63,7 @@ func (f *forkFiles) extend(pages uint32) error {
 		}
 		return err
 	})
-	if err != nil && piece != nil && f.known && f.store.fuse.Err() == nil {
+	if err != nil && piece != nil && f.known && f.store.syncErr.Err() == nil {
 		// Left as zeros, the piece would pass for one with nothing to lose.
 		return errors.Join(err, f.writeAt(f.store.bytes(first), [][]byte{piece}))
 	}
@@ -84,7 +84,7 @@ func (f *forkFiles) grow(first, end uint32, add func() error) error {
 	if err = add(); err == nil {
 		err = f.unmark(first, end)
 	}
-	if err != nil && len(f.segments) > 0 && f.store.fuse.Err() == nil {
+	if err != nil && len(f.segments) > 0 && f.store.syncErr.Err() == nil {
 		return errors.Join(err, f.shrink(size))
 	}
 	return err

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
@@ -134,7 +133,7 @@ func TestASyncWithoutDescriptorsLosesNothing(t *testing.T) {
 	err := r.Sync(t.Context())
 	restore()
 	require.ErrorIs(t, err, syscall.EMFILE)
-	require.ErrorIs(t, err, syncerr.ErrNothingLost)
+	require.ErrorIs(t, err, disk.ErrNothingLost)
 	requireInOrder(t, r.taken(), "sync base/5/1")
 	require.NoError(t, r.Sync(t.Context()))
 	require.Equal(t, []string{"syncdir base/5"}, r.taken())
@@ -155,5 +154,5 @@ func TestAFailureBesideAShortageIsFinal(t *testing.T) {
 	err := r.Sync(t.Context())
 	restore()
 	require.ErrorIs(t, err, smgr.ErrSyncFailed)
-	require.NotErrorIs(t, err, syncerr.ErrNothingLost)
+	require.NotErrorIs(t, err, disk.ErrNothingLost)
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 
 	"github.com/bufmap/bufmap/internal/disk"
-	"github.com/bufmap/bufmap/internal/syncerr"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/robinhood"
 )
@@ -21,7 +20,7 @@ type Store struct {
 	layout    layout
 	readOnly  bool
 	lock      *disk.FolderLock // nil if readOnly
-	fuse      disk.Fuse
+	syncErr   disk.StickyError
 	files     *disk.Cache
 	relations table
 }
@@ -31,7 +30,7 @@ type Store struct {
 func Open(c Config) (*Store, error) { return openOn(disk.FS{}, c) }
 
 func openOn(d disk.FS, c Config) (*Store, error) {
-	s := &Store{readOnly: c.ReadOnly, fuse: disk.Fuse{Kind: ErrSyncFailed}}
+	s := &Store{readOnly: c.ReadOnly}
 	if err := s.open(d, c); err != nil {
 		s.lock.Unlock()
 		return nil, explain(err, "opening %q", c.Dir)
@@ -67,7 +66,7 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{
-		FS: d, Limit: cmp.Or(c.MaxOpenFiles, defaultMaxOpenFiles), Fuse: &s.fuse, ReadOnly: c.ReadOnly,
+		FS: d, Limit: cmp.Or(c.MaxOpenFiles, defaultMaxOpenFiles), SyncErr: &s.syncErr, ReadOnly: c.ReadOnly,
 	})
 	s.relations.folders = map[string]*folder{}
 	if s.relations.mapper = c.Mapper; c.Mapper == nil {
@@ -91,7 +90,7 @@ func (s *Store) Relation(file mapping.RelFile) (*Relation, error) {
 }
 
 func (s *Store) relation(file mapping.RelFile) (*Relation, error) {
-	if err := s.fuse.Err(); err != nil {
+	if err := s.syncErr.Err(); err != nil {
 		return nil, err
 	}
 	if r := s.relations.find(file); r != nil {
@@ -181,14 +180,14 @@ func explainRun(err error, doing string, first mapping.Tag, pages int) error {
 // [ErrSyncFailed].
 func (s *Store) Sync(ctx context.Context) error {
 	if s.relations.sealed() {
-		return explain(cmp.Or(s.fuse.Err(), ErrClosed), "syncing")
+		return explain(cmp.Or(s.syncErr.Err(), ErrClosed), "syncing")
 	}
 	err := explain(s.files.Sync(ctx), "syncing")
 	// A folder that has gone has taken its files along.
-	if errors.Is(err, ErrSyncFailed) || errors.Is(err, fs.ErrNotExist) {
+	if err == nil || errors.Is(err, ErrSyncFailed) || errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return syncerr.NothingLost(err)
+	return fmt.Errorf("%w: %w", disk.ErrNothingLost, err)
 }
 
 // CloseAll syncs, and closes every open relation. The store and its handles stay

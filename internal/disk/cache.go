@@ -14,8 +14,8 @@ type CacheConfig struct {
 	FS FS
 	// Limit is the most descriptors in use at once, those of folders included.
 	Limit int
-	// Fuse records a failed sync.
-	Fuse *Fuse
+	// SyncErr records a failed sync.
+	SyncErr *StickyError
 	// ReadOnly says that nothing will be changed, so nothing is inherited either.
 	ReadOnly bool
 	// CloseSynced makes Sync close the idle files that are open for writing, so
@@ -52,12 +52,12 @@ func NewCache(config CacheConfig) *Cache {
 }
 
 // Sync makes durable every change that had been marked when it was called, and
-// every file and folder that had been seen. After an error that did not blow the
-// fuse, the next Sync does the rest.
+// every file and folder that had been seen. After any error but [ErrSyncFailed], the
+// next Sync does the rest.
 func (c *Cache) Sync(ctx context.Context) error {
 	// A file that was no longer open had been synced, perhaps in vain.
 	err := c.sync(ctx)
-	return cmp.Or(c.config.Fuse.Err(), err)
+	return cmp.Or(c.config.SyncErr.Err(), err)
 }
 
 func (c *Cache) sync(ctx context.Context) error {
@@ -125,7 +125,7 @@ func (c *Cache) spare(limit cost) bool {
 	defer c.mu.Unlock()
 	victim := c.victim(limit)
 	if victim != nil {
-		_ = victim.close() // The fuse tells the file's own store.
+		_ = victim.close() // The file's own store learns of a failure from its sticky error.
 	}
 	return victim != nil
 }

@@ -18,7 +18,7 @@
 //     because the kernel may forget a write error once no descriptor is left.
 //  2. One sync of a file or folder runs at a time, and its failure is recorded
 //     before the next begins. The kernel reports a lost write only once.
-//  3. A failed sync is final: see [Fuse].
+//  3. A failed sync is final: see [StickyError].
 //  4. What a caller has seen is durable after the next Sync, whoever wrote it. A
 //     killed process's unsynced changes are readable, and a replay that finds one
 //     does not make it again.

@@ -111,5 +111,5 @@ func (f *Folder) sync(always bool) error {
 
 func (f *Folder) call(op func(FS, string) error) error {
 	config := &f.cache.config
-	return f.cache.borrow(func() error { return config.Fuse.check(op(config.FS, f.path)) })
+	return f.cache.borrow(func() error { return config.SyncErr.check(op(config.FS, f.path)) })
 }

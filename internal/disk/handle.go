@@ -51,7 +51,7 @@ func (h *Handle) Release() {
 
 // Sync makes the changes that have been marked durable.
 func (h *Handle) Sync() error {
-	return h.SyncWith(h.cache.config.Fuse, func() error {
+	return h.SyncWith(h.cache.config.SyncErr, func() error {
 		err := h.file.Sync()
 		if err == nil {
 			h.disinherit()
@@ -76,7 +76,7 @@ func (h *Handle) closeIdle(onlyWritable bool) {
 	h.cache.mu.Lock()
 	defer h.cache.mu.Unlock()
 	if !h.busy && h.cost() < dirtyCost && (h.writable || !onlyWritable) {
-		_ = h.close() // It can only repeat what the fuse says.
+		_ = h.close() // It can only repeat the sticky error.
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 	"sync"
 )
 
-// ErrLocked means that a file or folder already has a writer. The stores export it.
-var ErrLocked = errors.New("another writer, in this process or another, has it open; close that one, or open this one read-only")
-
-var errTakenOver = fmt.Errorf("it was opened again after Close failed, so this one may write no more: %w", ErrLocked)
+var (
+	errOtherWriter = fmt.Errorf("%w, in this process or another; close that one, or open this one read-only", ErrLocked)
+	errTakenOver   = fmt.Errorf("%w: it was opened again after Close failed, so this one may write no more", ErrLocked)
+)
 
 // Lock makes f the file's only writer until it is closed or the process dies, or
 // fails with [ErrLocked]. It stops only others who ask for the lock, and on a file
@@ -95,7 +95,7 @@ func (c *folderClaim) stake(dir string) error {
 	for _, other := range claims.all {
 		if os.SameFile(other.info, c.info) {
 			if other.kind == c.kind && !other.offered {
-				return ErrLocked
+				return errOtherWriter
 			}
 			c.file = other.file
 		}

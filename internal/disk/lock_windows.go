@@ -23,7 +23,7 @@ func lock(f *os.File) error {
 	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
 	switch err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, lockedByte()); {
 	case errors.Is(err, windows.ERROR_LOCK_VIOLATION):
-		return ErrLocked
+		return errOtherWriter
 	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, windows.ERROR_INVALID_FUNCTION):
 		return nil // this file system has no such lock
 	default:

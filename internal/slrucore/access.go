@@ -91,9 +91,9 @@ func (c *Cache) Zero(page int64) error {
 func (c *Cache) writable() error {
 	switch {
 	case c.closed.Load():
-		return ErrClosed
+		return errClosed
 	case c.readOnly:
-		return ErrReadOnly
+		return errReadOnly
 	}
 	return c.files.broken()
 }

@@ -172,7 +172,7 @@ func TestReadsInFlight(t *testing.T) {
 		closing.blocked()
 		release(nil)
 		require.NoError(t, update.err())
-		require.ErrorIs(t, waiter.err(), ErrClosed)
+		require.ErrorIs(t, waiter.err(), disk.ErrClosed)
 		require.NoError(t, closing.err())
 		assert.EqualValues(t, 8, r.onDisk(0))
 	})

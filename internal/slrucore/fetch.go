@@ -45,7 +45,7 @@ func (c *Cache) locate(b *bankState, page int64) (way int, cached bool, err erro
 			return way, false, err
 		}
 	}
-	return 0, false, ErrClosed
+	return 0, false, errClosed
 }
 
 // makeRoom returns an empty way. If it had to let the latch go it returns -1,

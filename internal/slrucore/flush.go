@@ -10,7 +10,7 @@ func (c *Cache) Flush() error {
 	c.maintenance.Lock()
 	defer c.maintenance.Unlock()
 	if c.closed.Load() {
-		return ErrClosed
+		return errClosed
 	}
 	return c.flush()
 }

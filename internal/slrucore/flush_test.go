@@ -92,9 +92,9 @@ func TestDirtyPageSurvivesAFailedWrite(t *testing.T) {
 			r.get(1)
 			r.fail(disk.OpWrite, disk.Partial{N: 100, Err: disk.ErrNoSpace})
 			err := call(r)
-			require.ErrorIs(t, err, ErrDiskFull)
+			require.ErrorIs(t, err, disk.ErrDiskFull)
 			require.ErrorIs(t, err, disk.ErrNoSpace)
-			require.NotErrorIs(t, err, ErrSyncFailed)
+			require.NotErrorIs(t, err, disk.ErrSyncFailed)
 			assert.ErrorContains(t, err, "page 0")
 			assert.EqualValues(t, 7, r.get(0))
 			r.heal()
@@ -179,15 +179,15 @@ func TestFailedSyncIsFinal(t *testing.T) {
 			r := seeded(t, Config{}, 0, 1)
 			r.set(0, 7)
 			r.fail(op, disk.ErrNoSpace)
-			require.ErrorIs(t, r.Flush(), ErrDiskFull)
+			require.ErrorIs(t, r.Flush(), disk.ErrDiskFull)
 			r.heal()
 			for _, err := range []error{r.Flush(), r.Zero(2), r.Update(0, nil), r.peek(1), r.Truncate(0)} {
-				require.ErrorIs(t, err, ErrSyncFailed)
+				require.ErrorIs(t, err, disk.ErrSyncFailed)
 			}
 			assert.EqualValues(t, 7, r.get(0))
-			require.ErrorIs(t, r.Close(), ErrSyncFailed)
-			require.ErrorIs(t, r.Close(), ErrSyncFailed)
-			require.ErrorIs(t, r.peek(0), ErrClosed)
+			require.ErrorIs(t, r.Close(), disk.ErrSyncFailed)
+			require.ErrorIs(t, r.Close(), disk.ErrSyncFailed)
+			require.ErrorIs(t, r.peek(0), disk.ErrClosed)
 		})
 	}
 }
@@ -199,7 +199,7 @@ func TestFlushLearnsOfASyncThatFailedElsewhere(t *testing.T) {
 	for segment := int64(0); err == nil && segment < 2*maxOpenFiles; segment++ {
 		err = r.Zero(firstPage(segment))
 	}
-	require.ErrorIs(t, err, ErrSyncFailed)
+	require.ErrorIs(t, err, disk.ErrSyncFailed)
 	r.heal()
 	require.ErrorIs(t, r.Flush(), errInjected)
 }
@@ -239,7 +239,7 @@ func TestInterruptedWriteLeavesNoPartialPage(t *testing.T) {
 		}
 		return nil
 	})
-	require.ErrorIs(t, r.Flush(), ErrDiskFull)
+	require.ErrorIs(t, r.Flush(), disk.ErrDiskFull)
 	info, err := os.Stat(filepath.Join(r.dir, "0000"))
 	require.NoError(t, err)
 	assert.EqualValues(t, 2*PageSize, info.Size())
@@ -251,9 +251,9 @@ func TestWriteDoesNotHideAPartialPage(t *testing.T) {
 	r.set(0, 7)
 	r.create(2, 3)
 	err := r.Flush()
-	require.ErrorIs(t, err, ErrShortFile)
+	require.ErrorIs(t, err, disk.ErrShortFile)
 	assert.ErrorContains(t, err, "ends 100 bytes into page 1")
-	require.ErrorIs(t, r.peek(1), ErrShortFile)
+	require.ErrorIs(t, r.peek(1), disk.ErrShortFile)
 	assert.EqualValues(t, 7, r.onDisk(0))
 
 	require.NoError(t, r.Zero(1))

@@ -66,7 +66,7 @@ type store struct {
 	recovery bool
 	files    *disk.Cache
 	folder   *disk.Folder
-	fuse     disk.Fuse        // rule 7
+	syncErr  disk.StickyError // rule 7
 	lock     *disk.FolderLock // nil if read-only
 	_        gap
 
@@ -75,7 +75,7 @@ type store struct {
 }
 
 func openStore(c Config) (*store, error) {
-	s := &store{recovery: c.Recovery, fuse: disk.Fuse{Kind: ErrSyncFailed}, segments: map[int64]*disk.Handle{}}
+	s := &store{recovery: c.Recovery, segments: map[int64]*disk.Handle{}}
 	if err := s.open(c); err != nil {
 		s.lock.Unlock()
 		return nil, failure("opening "+c.Dir, err)
@@ -89,7 +89,7 @@ func (s *store) open(c Config) (err error) {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{
-		FS: c.FS, Limit: maxOpenFiles, Fuse: &s.fuse, ReadOnly: c.ReadOnly, CloseSynced: true,
+		FS: c.FS, Limit: maxOpenFiles, SyncErr: &s.syncErr, ReadOnly: c.ReadOnly, CloseSynced: true,
 	})
 	s.folder = s.files.NewFolder(s.dir)
 	if !c.ReadOnly {
@@ -124,7 +124,7 @@ func (s *store) closeFiles() error { return failure("closing", s.files.CloseFile
 func (s *store) sync() error { return failure("syncing", s.files.Sync(context.Background())) }
 
 // broken returns the error of the sync that failed, if one has.
-func (s *store) broken() error { return failure("syncing", s.fuse.Err()) }
+func (s *store) broken() error { return failure("syncing", s.syncErr.Err()) }
 
 // known returns a segment's handle, if it has one.
 func (s *store) known(segment int64) *disk.Handle {

@@ -55,7 +55,7 @@ func TestInheritedFileThatCannotBeSynced(t *testing.T) {
 	require.NoError(t, r.Flush())
 	assert.Equal(t, []string{"sync 0000"}, r.taken(disk.OpSync), "it is tried again")
 
-	require.ErrorIs(t, failing(disk.OpSync, errInjected).Flush(), ErrSyncFailed)
+	require.ErrorIs(t, failing(disk.OpSync, errInjected).Flush(), disk.ErrSyncFailed)
 	require.NoError(t, failing(disk.OpOpen, fs.ErrPermission).Flush())
 	require.NoError(t, failing(disk.OpOpen, fs.ErrNotExist).Flush())
 }

@@ -7,18 +7,14 @@ import (
 	"sync/atomic"
 )
 
-// A Fuse keeps a store's first failed sync (rule 3). The kernel may have dropped
+// A StickyError keeps a store's first failed sync (rule 3). The kernel may have dropped
 // the pages that it could not write, so a later sync could succeed and be wrong,
 // and a read could return a page older than the one written.
-type Fuse struct {
-	// Kind is the store's own error for a failed sync, which Err wraps.
-	Kind  error
-	first atomic.Pointer[error]
-}
+type StickyError struct{ first atomic.Pointer[error] }
 
-// Err returns the failure, or nil if no sync has failed.
-func (f *Fuse) Err() error {
-	if err := f.first.Load(); err != nil {
+// Err returns the failure, which wraps [ErrSyncFailed], or nil if no sync has failed.
+func (s *StickyError) Err() error {
+	if err := s.first.Load(); err != nil {
 		return *err
 	}
 	return nil
@@ -26,12 +22,12 @@ func (f *Fuse) Err() error {
 
 // check records err if a sync failed with it. It returns the first failure
 // recorded, or else err.
-func (f *Fuse) check(err error) error {
+func (s *StickyError) check(err error) error {
 	if IsSyncFailure(err) {
-		failure := fmt.Errorf("%w: %w", f.Kind, err)
-		f.first.CompareAndSwap(nil, &failure)
+		failure := fmt.Errorf("%w: %w", ErrSyncFailed, err)
+		s.first.CompareAndSwap(nil, &failure)
 	}
-	return cmp.Or(f.Err(), err)
+	return cmp.Or(s.Err(), err)
 }
 
 // Unsynced knows whether an open file needs a sync. The zero value needs none.
@@ -46,11 +42,11 @@ func (u *Unsynced) MarkDirty() { u.dirty.Store(true) }
 
 // SyncWith calls sync, which syncs the file, if there are changes. If another
 // goroutine is already syncing them it waits, and shares that one's failure.
-func (u *Unsynced) SyncWith(fuse *Fuse, sync func() error) error {
+func (u *Unsynced) SyncWith(syncErr *StickyError, sync func() error) error {
 	u.syncing.Lock()
 	defer u.syncing.Unlock()
 	if u.dirty.Swap(false) {
-		return fuse.check(sync())
+		return syncErr.check(sync())
 	}
-	return fuse.Err()
+	return syncErr.Err()
 }
