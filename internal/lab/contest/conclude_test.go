@@ -136,7 +136,7 @@ func TestAdviceSaysWhatTheRaceCouldNotShow(t *testing.T) {
 	}
 	for goroutines := range 3 { // A trace has none.
 		one, many := row("partitioned", 8), row("partitioned", 9)
-		one.Partitions, one.Goroutines, many.Partitions, many.Goroutines = 1, goroutines, 128, goroutines
+		one.Partitions, one.Goroutines, many.Partitions, many.Goroutines = new(1), goroutines, new(128), goroutines
 		assert.Equal(t, goroutines < 2, strings.Contains(concluded(false, one, many), "Only one goroutine ran"))
 	}
 }

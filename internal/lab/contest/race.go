@@ -99,7 +99,7 @@ func (c *course) publish(rows []result) {
 	race := families(rows, c.PinLoad)
 	for _, row := range rows {
 		f := race[slices.IndexFunc(race, func(f family) bool { return f.pick.Strategy == row.Strategy })]
-		if row.Knee = f.hasKnee() && slices.Equal(row.settings(), f.pick.settings()); row.Knee {
+		if row.Balanced = f.hasKnee() && slices.Equal(row.settings(), f.pick.settings()); row.Balanced {
 			c.note("A knee has the least product of time, memory and conflict misses or refused inserts, those counted from 1%%. " +
 				"Past it, a step costs more than it buys, in proportion.")
 		}

@@ -71,8 +71,8 @@ func (r result) settings() (list []setting) {
 	if r.Scan != "" {
 		word("scan", "Scan", r.Scan, banked.Vector.String())
 	}
-	if r.Partitions > 0 {
-		number("partitions", "Partitions", float64(r.Partitions), defaultPartitions)
+	if r.Partitions != nil {
+		number("partitions", "Partitions", float64(*r.Partitions), defaultPartitions)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		number(name, name, r.Params[name], r.defaults[name])

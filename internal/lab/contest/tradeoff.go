@@ -228,7 +228,7 @@ func (f family) caveats(swept []setting) (words string) {
 	if defaults := f.unraced(); defaults != nil {
 		words += " The default, " + report.Listed(defaults) + ", was not raced."
 	}
-	if f.pick.Goroutines <= 1 && f.pick.Partitions > 0 && slices.ContainsFunc(swept, func(s setting) bool { return s.name == "partitions" }) {
+	if f.pick.Goroutines <= 1 && f.pick.Partitions != nil && slices.ContainsFunc(swept, func(s setting) bool { return s.name == "partitions" }) {
 		words += " Only one goroutine ran, so no lock was contended; to choose the partitions, sweep a workload with more --goroutines."
 	}
 	return words

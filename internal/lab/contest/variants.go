@@ -88,7 +88,7 @@ func variants[K matrix.Key](p Plan) ([]variant[K], error) {
 	list = cross(list, matrix.TakesFill, values(p.Fills, defaultFill), func(v *variant[K], f float64) { v.params.Fill, v.row.Fill = f, f })
 	list = cross(list, matrix.TakesBankSize, values(p.BankSizes, defaultBankSize), func(v *variant[K], n int) { v.params.BankSize, v.row.BankSize = n, n })
 	list = cross(list, matrix.TakesScan, chosenScans, func(v *variant[K], s banked.Scan) { v.params.Scan, v.row.Scan = s, s.String() })
-	list = cross(list, matrix.TakesPartitions, values(p.Partitions, defaultPartitions), func(v *variant[K], n int) { v.params.Partitions, v.row.Partitions = n, n })
+	list = cross(list, matrix.TakesPartitions, values(p.Partitions, defaultPartitions), func(v *variant[K], n int) { v.params.Partitions, v.row.Partitions = n, &n })
 	list = cross(list, matrix.Fixed, values(p.Headrooms, 0), func(v *variant[K], h float64) { v.row.Headroom = h })
 	return list, nil
 }

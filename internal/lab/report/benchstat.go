@@ -17,16 +17,31 @@ import (
 
 // A benchmark is a timing under the name that its fields make.
 type benchmark struct {
-	name  record
-	time  measure.Timing
-	bytes figure
+	name record
+	time measure.Timing
+	// others are the figures that are repeated beside the time of each round.
+	others []benchfmt.Value
+}
+
+func (b *benchmark) add(value figure, unit string) {
+	if value.known() {
+		b.others = append(b.others, benchfmt.Value{Value: float64(value), Unit: unit})
+	}
 }
 
 func (r *Report) benchmarks() []benchmark {
 	var all []benchmark
 	names := parametersOf(r.Rows)
+	anyRefused := slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Refused > 0 })
 	for _, row := range r.Rows {
-		b := benchmark{time: row.Time, bytes: unlessZero(row.BytesPerEntry)}
+		b := benchmark{time: row.Time}
+		b.add(unlessZero(row.BytesPerEntry), "B/entry")
+		if anyRefused { // Otherwise benchstat would print a table of zeros.
+			b.add(figure(row.Refused), "refused_inserts")
+		}
+		p99, longest := row.latency()
+		b.add(p99, "p99_ns")
+		b.add(longest, "max_ns")
 		for _, p := range names {
 			b.name = append(b.name, p.field(row))
 		}
@@ -35,7 +50,7 @@ func (r *Report) benchmarks() []benchmark {
 	for _, f := range r.Findings {
 		for _, e := range f.Rows {
 			name := record{textField("id", f.ID), textField("case", e.Case), textField("name", e.Name)}
-			all = append(all, benchmark{name, e.Time, unknown})
+			all = append(all, benchmark{name: name, time: e.Time})
 		}
 	}
 	return slices.DeleteFunc(all, func(b benchmark) bool { return len(b.time.Samples) == 0 })
@@ -71,10 +86,7 @@ func (r *Report) writeBenchstat(w io.Writer) error {
 			if !figure(ns).known() {
 				continue
 			}
-			result.Values = []benchfmt.Value{{Value: ns, Unit: "ns/op"}}
-			if b.bytes.known() {
-				result.Values = append(result.Values, benchfmt.Value{Value: float64(b.bytes), Unit: "B/entry"})
-			}
+			result.Values = append([]benchfmt.Value{{Value: ns, Unit: "ns/op"}}, b.others...)
 			if err := out.Write(&result); err != nil {
 				return err
 			}

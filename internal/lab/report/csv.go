@@ -64,7 +64,8 @@ func (r *Report) sheet() (blank record, records []record) {
 		return line(List{}, Item{}), records
 	}
 	line := func(fields record, row Row) record {
-		return slices.Concat(fields, name, r.runFields(), record{t.poolSize(row), t.pageSize(), warnings, headroom.field(row), row.params().pairs("params")})
+		return slices.Concat(fields, name, r.runFields(),
+			record{t.poolSize(row), t.pageSize(), warnings, headroom.field(row), row.params().pairs("params")}, row.lastFields())
 	}
 	for i, fields := range r.rowRecords() {
 		records = append(records, line(fields, r.Rows[i]))

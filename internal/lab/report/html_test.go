@@ -71,7 +71,7 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 		"findings": {findingsReport(), []string{"measured locks: hot page", "measured locks: recovery", "Lookups"}},
 		"scaling": {scalingReport(2, Row{Strategy: "optimistic", Time: timing(8)}),
 			[]string{"Time against entries", "Time against entries", "Time against goroutines", "Time against goroutines"}},
-		"partitions": {sweepReport(ranked(0, generated(64), Row{Partitions: 1, Time: timing(9)}, Row{Partitions: 16, Time: timing(8)})),
+		"partitions": {sweepReport(ranked(0, generated(64), Row{Partitions: new(1), Time: timing(9)}, Row{Partitions: new(16), Time: timing(8)})),
 			[]string{"Time against partitions", "Ranking"}},
 	} {
 		got := titles(t, pageOf(t, c.report))
@@ -85,7 +85,7 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 // ownReport sweeps an outside strategy's setting from zero, beside a table that lacks it.
 func ownReport() *Report {
 	own := func(stash, ns, bytes float64, conflicts int64) Row {
-		return Row{Strategy: "mine", Params: map[string]float64{"stash_size": stash, "fill": 0.5}, Headroom: 2, Knee: stash == 4,
+		return Row{Strategy: "mine", Params: map[string]float64{"stash_size": stash, "fill": 0.5}, Headroom: 2, Balanced: stash == 4,
 			Time: timing(ns), BytesPerEntry: bytes, Misses: conflicts, Conflicts: &conflicts}
 	}
 	r := sweepReport(ranked(0, generated(64), own(0, 8, 24, 4096), own(4, 10, 26, 64), own(64, 40, 50, 0),
@@ -100,7 +100,7 @@ func TestThePageChartsWhatASettingBuysAndCosts(t *testing.T) {
 	for i, want := range []string{"Time against stash_size", "Conflict misses against stash_size", "Memory against stash_size"} {
 		require.Contains(t, got[i], want)
 	}
-	require.Equal(t, 3, strings.Count(page, ">knee of mine</text>"))
+	require.Equal(t, 3, strings.Count(page, ">best balance of mine</text>"))
 	require.Contains(t, page, "<p>mine has a knee.</p>\n<ul><li>One step.</li><li>Another.</li></ul>")
 
 	times := settingCharts("stash_size")(ownReport().Rows)[0].(chart.Curves)
@@ -111,7 +111,7 @@ func TestThePageChartsWhatASettingBuysAndCosts(t *testing.T) {
 func TestOwnSettingsAreInEveryFormat(t *testing.T) {
 	for format, wants := range map[string][]string{
 		"table":     {"stash_size", "fill 0.9,", "param_fill 0.5, headroom 2", "mine has a knee.\n- One step.\n- Another.\n"},
-		"csv":       {",warnings,headroom,params\n", ",2,fill=0.5 stash_size=0\n"},
+		"csv":       {",warnings,headroom,params,", ",2,fill=0.5 stash_size=0\n"},
 		"benchstat": {"/entries=64/param_fill=0.5/stash_size=0/headroom=2/key=page/", "/entries=64/fill=0.9/key=page/"},
 		"json":      {`"headroom": 2,`, `"fill": 0.5,`, `"stash_size": 0`},
 	} {

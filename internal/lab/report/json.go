@@ -56,7 +56,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 			record{t.pageSize(), boolField("page_size_assumed", t.PageSizeAssumed), t.warmup()})
 	}
 	for i, row := range r.Rows {
-		out.Rows[i] = append(out.Rows[i], t.poolSize(row), headroom.field(row), row.params().object("params"))
+		out.Rows[i] = slices.Concat(out.Rows[i], record{t.poolSize(row), headroom.field(row), row.params().object("params")}, row.lastFields())
 	}
 	for _, f := range r.Findings {
 		out.Findings = append(out.Findings, jsonFinding{f.ID, f.Claim, f.Source, f.Rule, f.Verdict, f.Reason, f.jsonRows(), f.jsonParts()})

@@ -43,7 +43,7 @@ var parameters = []parameter{
 	{key: "fill", number: func(r Row) figure { return unlessZero(r.Fill) }},
 	{key: "bank_size", number: func(r Row) figure { return unlessZero(r.BankSize) }},
 	{key: "scan", name: func(r Row) string { return r.Scan }},
-	{key: "partitions", number: func(r Row) figure { return unlessZero(r.Partitions) }},
+	{key: "partitions", number: func(r Row) figure { return unlessNil(r.Partitions) }},
 	{key: "key", name: func(r Row) string { return r.Key }},
 	{key: "workload", name: func(r Row) string { return r.Workload }},
 	{key: "goroutines", number: func(r Row) figure { return unlessZero(r.Goroutines) }},
@@ -51,13 +51,23 @@ var parameters = []parameter{
 	{key: "frames", number: func(r Row) figure { return unlessZero(r.Frames) }},
 }
 
-var headroom = parameter{key: "headroom", number: func(r Row) figure { return unlessZero(r.Headroom) }}
+// These come later in a record, since CSV's columns keep their places.
+var (
+	headroom = parameter{key: "headroom", number: func(r Row) figure { return unlessZero(r.Headroom) }}
+	mix      = parameter{key: "mix", name: func(r Row) string { return r.Mix }}
+	skew     = parameter{key: "skew", number: func(r Row) figure { return unlessNil(r.Skew) }}
+)
 
 // parametersOf returns every parameter that the rows may have: those of the table,
 // and then those of its load.
 func parametersOf(rows []Row) []parameter {
+	return parametersWith(ownParameters(rows))
+}
+
+// parametersWith puts the settings of outside strategies among our own parameters.
+func parametersWith(own []parameter) []parameter {
 	load := slices.IndexFunc(parameters, func(p parameter) bool { return p.key == "key" })
-	return slices.Concat(parameters[:load], ownParameters(rows), []parameter{headroom}, parameters[load:])
+	return slices.Concat(parameters[:load], own, []parameter{headroom}, parameters[load:], []parameter{mix, skew})
 }
 
 func (p parameter) title() string {
@@ -136,11 +146,20 @@ func heading(fixed []parameter, rows []Row) string {
 	return strings.TrimSpace(text)
 }
 
-func (r Row) conflicts() figure {
-	if r.Conflicts == nil {
+func unlessNil[T int | int64 | float64](value *T) figure {
+	if value == nil {
 		return unknown
 	}
-	return figure(*r.Conflicts)
+	return figure(*value)
+}
+
+func (r Row) conflicts() figure { return unlessNil(r.Conflicts) }
+
+// latency returns the nanoseconds of single operations, which are unknown unless they were timed.
+func (r Row) latency() (p99, longest figure) {
+	p99, _, _ = estimates(r.P99)
+	longest, _, _ = estimates(r.Max)
+	return p99, longest
 }
 
 func (r Row) conflictShare() figure { return r.conflicts() / figure(r.Lookups) }

@@ -115,6 +115,18 @@ func (c race) record(number, i int) record {
 	)
 }
 
+// lastFields end a row's record, after those that JSON and CSV write differently.
+func (r Row) lastFields() record {
+	p99, longest := r.latency()
+	return record{
+		mix.field(r), skew.field(r),
+		numberField("inserts", figure(r.Inserts)),
+		numberField("refused_inserts", figure(r.Refused)),
+		numberField("p99_ns", p99),
+		numberField("max_ns", longest),
+	}
+}
+
 func (t Trace) counts() record {
 	return record{
 		textField("format", t.Format),

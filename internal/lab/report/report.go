@@ -63,7 +63,8 @@ type Row struct {
 	Fill           float64
 	BankSize       int
 	Scan           string
-	Partitions     int
+	// Partitions is nil for a table with no such locks. Zero is one lock for each bank.
+	Partitions *int
 	// Headroom is a fixed table's capacity over its entries, if one was asked for.
 	Headroom float64
 	// Params has the settings of an outside strategy. Zero is a value here.
@@ -71,10 +72,15 @@ type Row struct {
 
 	// Key is page, relation or uint64.
 	Key string
-	// Workload, Entries and Goroutines describe a generated load. Entries differs
-	// within a race if the load is pinned.
-	Workload            string
-	Entries, Goroutines int
+	// Workload and Entries describe a generated load. Under --pin-load, Entries differs
+	// within a race.
+	Workload string
+	Entries  int
+	// Mix, such as "80/15/5", and Skew are set if they replaced the workload's own.
+	Mix  string
+	Skew *float64
+	// Goroutines is zero for a trace that was not asked to be shared among any.
+	Goroutines int
 	// Policy and Frames describe the pool that a trace ran through.
 	Policy string
 	Frames int
@@ -83,16 +89,19 @@ type Row struct {
 	Time measure.Timing
 	// Rank is 1 for the fastest of the race. Rows that tie have the same rank.
 	Rank int
-	// Knee marks the best balance among a strategy's rows, if none is best outright.
-	Knee bool
+	// P99 and Max are for single operations: the 99th percentile and the longest, with
+	// a sample for each pass. They have no samples unless latency was measured.
+	P99, Max measure.Timing
+	// Balanced is set for the best balance among a strategy's rows, if none is best outright.
+	Balanced bool
 
 	// Lookups is the number of lookups in one pass, and Misses of them missed.
 	Lookups, Misses int64
 	// Conflicts, for a table in banks, is how many more missed than would have
 	// with no banks. On a trace it can be negative.
 	Conflicts *int64
-	// Inserts is the number of inserts in filling a generated load's table and in one
-	// pass, and Refused of them got Full.
+	// Inserts is the number of inserts in filling the table and in one pass, and Refused
+	// of them got Full. A trace has none refused, since its pool evicts to make room.
 	Inserts, Refused int64
 
 	BytesPerEntry float64

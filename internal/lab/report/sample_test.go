@@ -78,7 +78,7 @@ func replayReport() *Report {
 		Row{Strategy: "relnode", Hash: "trivial", Fill: 0.9, Time: timing(10), BytesPerEntry: 56, Stats: stats(2048, 1024, 768)},
 		Row{Strategy: "banked", Hash: "default", BankSize: 16, Scan: "vector", Time: timing(12), Misses: 1500,
 			Conflicts: new(int64(1500)), BytesPerEntry: 26, Stats: stats(1024, 1024, 7680)},
-		Row{Strategy: "partitioned", Hash: "default", Partitions: 128, Time: timing(32), BytesPerEntry: 52.5, Stats: stats(1024, 1024, 512)},
+		Row{Strategy: "partitioned", Hash: "default", Partitions: new(128), Time: timing(32), BytesPerEntry: 52.5, Stats: stats(1024, 1024, 512)},
 		Row{Strategy: "swiss", Time: timing(16), BytesPerEntry: 30},
 	)
 	return r

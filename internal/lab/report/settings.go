@@ -31,7 +31,7 @@ func ownParameters(rows []Row) (list []parameter) {
 			}
 			return unknown
 		}}
-		if name == headroom.key || slices.ContainsFunc(parameters, func(ours parameter) bool { return ours.key == name }) {
+		if slices.ContainsFunc(parametersWith(nil), func(ours parameter) bool { return ours.key == name }) {
 			p.key = "param_" + name
 		}
 		list = append(list, p)
@@ -48,20 +48,20 @@ func (r Row) params() (fields record) {
 }
 
 // settingCharts shows what each step of a setting buys and costs: its time, and its
-// conflict misses, refused inserts and memory if they change, each with the knee marked.
+// conflict misses, refused inserts and memory if they change, each with the best balance marked.
 func settingCharts(key string) func([]Row) []chart.Drawing {
 	return func(rows []Row) []chart.Drawing {
 		t, ok := newTrend(rows, key)
 		if !ok {
 			return nil
 		}
-		x, knees := t.settingAxis(), t.knees()
+		x, balances := t.settingAxis(), t.balances()
 		times := t.timeChart(x)
-		times.Marks = knees
+		times.Marks = balances
 		var loads []chart.Drawing
 		switch key {
 		case "bank_size":
-			times.Marks = append(t.crossovers(), knees...)
+			times.Marks = append(t.crossovers(), balances...)
 		case "fill":
 			// A table that has just doubled is far emptier than its fill factor suggests.
 			times.Subtitle = t.loadsReached() + times.Subtitle
@@ -75,7 +75,7 @@ func settingCharts(key string) func([]Row) []chart.Drawing {
 				return nil
 			}
 			c := t.chart(what+" against "+t.x.title(), x, Axis{Label: label}, func(x float64, r Row) Point { return Point{X: x, Y: float64(y(r))} })
-			c.Marks = knees
+			c.Marks = balances
 			return c.Drawable()
 		}
 		return slices.Concat(times.Drawable(),
@@ -105,10 +105,10 @@ func (t trend) changes(y func(Row) figure) bool {
 	})
 }
 
-func (t trend) knees() (marks []Mark) {
+func (t trend) balances() (marks []Mark) {
 	for _, line := range t.lines {
-		if i := slices.IndexFunc(line.rows, func(r Row) bool { return r.Knee }); i >= 0 {
-			marks = append(marks, Mark{X: t.at(line.rows[i]), Label: "knee of " + line.name})
+		if i := slices.IndexFunc(line.rows, func(r Row) bool { return r.Balanced }); i >= 0 {
+			marks = append(marks, Mark{X: t.at(line.rows[i]), Label: "best balance of " + line.name})
 		}
 	}
 	return marks

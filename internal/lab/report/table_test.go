@@ -25,7 +25,7 @@ func TestTableFitsWhenEveryParameterVaries(t *testing.T) {
 		name, big := fmt.Sprint("a-longish-name-", i), i<<28
 		rows = append(rows, Row{
 			Strategy: name, Hash: name, Scan: name, Key: name, Workload: name, Policy: name, Fill: 0.125 * float64(i),
-			BankSize: big, Partitions: big, Entries: big, Goroutines: big, Frames: big, Time: timing(float64(big)),
+			BankSize: big, Partitions: new(big), Entries: big, Goroutines: big, Frames: big, Time: timing(float64(big)),
 			Lookups: 1 << 40, Misses: 1 << 39, Conflicts: new(int64(-1 << 38)), BytesPerEntry: 1e6, Stats: stats(4, 3, 1<<30),
 		})
 	}
