@@ -111,7 +111,7 @@ func TestThePageChartsWhatASettingBuysAndCosts(t *testing.T) {
 func TestOwnSettingsAreInEveryFormat(t *testing.T) {
 	for format, wants := range map[string][]string{
 		"table":     {"stash_size", "fill 0.9,", "param_fill 0.5, headroom 2", "mine has a knee.\n- One step.\n- Another.\n"},
-		"csv":       {",warnings,headroom,params,", ",2,fill=0.5 stash_size=0\n"},
+		"csv":       {",warnings,headroom,params,", ",2,fill=0.5 stash_size=0,"},
 		"benchstat": {"/entries=64/param_fill=0.5/stash_size=0/headroom=2/key=page/", "/entries=64/fill=0.9/key=page/"},
 		"json":      {`"headroom": 2,`, `"fill": 0.5,`, `"stash_size": 0`},
 	} {
