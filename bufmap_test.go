@@ -57,6 +57,7 @@ func TestEveryFieldReachesTheStrategy(t *testing.T) {
 			m.Insert(op.Key, op.Slot)
 		}
 		stats, _ := mapping.StatsOf(m)
+		stats.Bytes = 0 // A shared table may have locks beside.
 		return stats
 	}
 	for _, hash := range []func(tag) uint64{nil, hashfn.XX[tag]} {
@@ -71,6 +72,10 @@ func TestBadConfigurationIsAnError(t *testing.T) {
 	for _, newMap := range constructors() {
 		_, err := newMap(config{Capacity: -1})
 		assert.ErrorContains(t, err, "Capacity is -1; it must be from 1 to")
+	}
+	if bufmap.Strategy == "banked" || bufmap.Strategy == "partitioned" {
+		_, err := bufmap.NewShared(config{Partitions: -1})
+		assert.ErrorContains(t, err, "Partitions is -1; it must be from 1 to")
 	}
 	_, err := bufmap.New(bufmap.Config[string]{})
 	assert.ErrorContains(t, err, "string cannot be a key")

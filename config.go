@@ -9,7 +9,8 @@ type Config[K comparable] struct {
 	Capacity int
 	// BankSize is the number of entries in a bank of banked (16).
 	BankSize int
-	// Partitions is the number of locks of partitioned (128).
+	// Partitions is the number of locks of partitioned (128), and of a shared
+	// banked table (one for each bank).
 	Partitions int
 	// FillFactor is the load at which robinhood and relnode double (0.9).
 	FillFactor float64

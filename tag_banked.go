@@ -9,15 +9,19 @@ type use_only_one_bufmap_build_tag struct{} // Two tags declare it twice, and th
 // Strategy is the name of the strategy that the build tags picked.
 const Strategy = "banked"
 
-const needsLock = true
+const needsLock = false
 
 type (
-	shared[K comparable]   = banked.Map[K]
+	shared[K comparable]   = banked.Shared[K]
 	unshared[K comparable] = banked.Map[K]
 )
 
 func newShared[K comparable](c Config[K]) (*shared[K], error) {
-	return banked.New(banked.Config[K]{Capacity: c.Capacity, BankSize: c.BankSize, Hash: c.Hash, Seed: c.Seed})
+	return banked.NewShared(banked.Config[K]{
+		Capacity: c.Capacity, BankSize: c.BankSize, Partitions: c.Partitions, Hash: c.Hash, Seed: c.Seed,
+	})
 }
 
-func newUnshared[K comparable](c Config[K]) (*unshared[K], error) { return newShared(c) }
+func newUnshared[K comparable](c Config[K]) (*unshared[K], error) {
+	return banked.New(banked.Config[K]{Capacity: c.Capacity, BankSize: c.BankSize, Hash: c.Hash, Seed: c.Seed})
+}

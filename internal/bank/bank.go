@@ -33,6 +33,9 @@ type Config struct {
 	Scalar bool
 	// Apart pads each bank to whole cache lines, for banks under different locks.
 	Apart bool
+	// Header is the bytes to leave before each bank's marks, for the caller's lock: a
+	// multiple of 8. The two then get cache lines of their own. See [Table.Header].
+	Header int
 }
 
 // A Table holds the keys of all banks.
@@ -40,7 +43,7 @@ type Table[K comparable] struct {
 	keys                  []K
 	marks                 []Mark
 	keyStride, markStride int
-	ways                  int
+	ways, header          int
 	scalar                bool
 }
 
@@ -48,18 +51,36 @@ const cacheLine = 64
 
 // New returns an empty table.
 func New[K comparable](c Config) Table[K] {
-	t := Table[K]{keyStride: c.Ways, markStride: roundUp(c.Ways, wordMarks), ways: c.Ways, scalar: c.Scalar}
-	if c.Apart {
-		var key K
-		for t.keyStride*int(unsafe.Sizeof(key))%cacheLine != 0 {
-			t.keyStride++
-		}
-		t.markStride = roundUp(c.Ways, cacheLine)
-	}
+	t := Table[K]{ways: c.Ways, header: c.Header, scalar: c.Scalar}
+	t.keyStride, t.markStride = strides[K](c)
 	t.keys = hugepage.Make[K](c.Banks * t.keyStride)
 	// The spare line lets a vector load run past the last bank.
-	t.marks = hugepage.Make[Mark](c.Banks*t.markStride + cacheLine)
+	t.marks = hugepage.Make[Mark](c.Banks*t.markStride + cacheLine)[c.Header:]
 	return t
+}
+
+// strides returns the distances from one bank's keys and marks to the next bank's.
+func strides[K comparable](c Config) (keys, marks int) {
+	keys = c.Ways
+	for c.Apart && keys*int(unsafe.Sizeof(*new(K)))%cacheLine != 0 {
+		keys++
+	}
+	if c.Apart || c.Header > 0 {
+		return keys, roundUp(c.Header+c.Ways, cacheLine)
+	}
+	return keys, roundUp(c.Ways, wordMarks)
+}
+
+// Need returns the memory that the banks of a new table would take.
+func Need[K comparable](c Config) uint64 {
+	keys, marks := strides[K](c)
+	return uint64(c.Banks) * (uint64(keys)*uint64(unsafe.Sizeof(*new(K))) + uint64(marks))
+}
+
+// Header returns the address of a bank's header, which starts as zeros. It must
+// hold no pointer, since the garbage collector takes it for bytes.
+func (t *Table[K]) Header(bank int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(&t.marks[bank*t.markStride]), -t.header)
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
@@ -125,5 +146,5 @@ func (t *Table[K]) At(bank, way int) (K, bool) {
 // Bytes returns the memory that the table holds.
 func (t *Table[K]) Bytes() int64 {
 	var key K
-	return int64(len(t.keys))*int64(unsafe.Sizeof(key)) + int64(len(t.marks))
+	return int64(len(t.keys))*int64(unsafe.Sizeof(key)) + int64(t.header+len(t.marks))
 }

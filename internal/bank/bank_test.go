@@ -45,7 +45,9 @@ func TestMatch(t *testing.T) {
 }
 
 func TestBanksKeepToThemselves(t *testing.T) {
-	for _, c := range []Config{{3, 5, false, false}, {3, 40, false, true}, {3, 5, true, false}} {
+	for _, c := range []Config{
+		{Banks: 3, Ways: 5}, {Banks: 3, Ways: 40, Apart: true}, {Banks: 3, Ways: 5, Scalar: true}, {Banks: 3, Ways: 60, Header: 16},
+	} {
 		table := New[int64](c)
 		for way := range c.Ways {
 			require.Equal(t, way, table.Free(1))
@@ -66,4 +68,19 @@ func TestBanksApartShareNoCacheLine(t *testing.T) {
 		assert.Zero(t, uintptr(unsafe.Pointer(&table.keys[bank*table.keyStride]))%cacheLine)
 		assert.Zero(t, uintptr(unsafe.Pointer(&table.marks[bank*table.markStride]))%cacheLine)
 	}
+}
+
+func TestAHeaderStartsACacheLineAndOverlapsNoMark(t *testing.T) {
+	c := Config{Banks: 3, Ways: 48, Header: 16}
+	table := New[int64](c)
+	for bank := range c.Banks {
+		assert.Zero(t, uintptr(table.Header(bank))%cacheLine)
+		for way := range c.Ways {
+			table.Put(bank, way, 1, 9)
+		}
+	}
+	for bank := range c.Banks {
+		assert.Zero(t, *(*[16]byte)(table.Header(bank)))
+	}
+	assert.EqualValues(t, Need[int64](c)+cacheLine, table.Bytes())
 }

@@ -6,19 +6,14 @@
 // the same at any size. The price is that a bank can be full while others have
 // room: Insert then returns Full, and AppendConflicts names the bank's entries.
 //
-// A Map is not safe for concurrent use; see [mapping.Locked].
+// A [Map] is for one goroutine at a time. A [Shared] table has bank locks: a call
+// locks only its key's bank, so calls on other banks run beside it.
 package banked
 
 import (
-	"cmp"
-	"fmt"
 	"iter"
-	"math"
 	"strconv"
-	"unsafe"
 
-	"github.com/bufmap/bufmap/internal/bank"
-	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
@@ -55,6 +50,9 @@ type Config[K comparable] struct {
 	BankSize int
 	// Scan is the way to search a bank (Vector).
 	Scan Scan
+	// Partitions is the number of locks of a [Shared] table, up to 65,536. Bank b is
+	// under lock b % Partitions. The default is one lock for each bank.
+	Partitions int
 	// Hash replaces the default hash.
 	Hash func(K) uint64
 	// Seed seeds the default hash. Zero means a random seed for each table.
@@ -63,56 +61,17 @@ type Config[K comparable] struct {
 
 // A Map is a [mapping.Mapper] that refuses a key whose bank is full.
 type Map[K comparable] struct {
-	hasher      key.Hasher[K]
-	keys        bank.Table[K]
-	slots       []mapping.Slot // bank after bank
-	banks, ways int
-	entries     int
+	table[K]
+	entries int
 }
 
 // New returns an empty table.
 func New[K comparable](c Config[K]) (*Map[K], error) {
-	hasher, err := key.NewHasher(c.Hash, c.Seed)
-	if err = cmp.Or(err,
-		common.CheckRange("banked", "Capacity", c.Capacity, 1, common.MaxCapacity),
-		common.CheckRange("banked", "BankSize", c.BankSize, 1, common.MaxCapacity),
-	); err != nil {
+	t, err := newTable(c, 0)
+	if err != nil {
 		return nil, err
 	}
-	if c.Scan > Scalar {
-		return nil, common.BadField("banked", "Scan", int(c.Scan), "it must be Vector or Scalar")
-	}
-	ways := cmp.Or(c.BankSize, 16)
-	banks := (cmp.Or(c.Capacity, common.FixedCapacity)-1)/ways + 1
-	var k K
-	bytes := uint64(banks) * (uint64(ways)*uint64(unsafe.Sizeof(k)+4) + uint64(ways+7)&^7) // keys, slots and marks
-	if bytes > math.MaxInt {
-		return nil, common.BadField("banked", "Capacity", c.Capacity,
-			fmt.Sprintf("the table must fit in %d bytes on this machine, and would take %d", math.MaxInt, bytes))
-	}
-	if err := common.CheckSize("banked", max(c.Capacity, ways), bytes); err != nil {
-		return nil, err
-	}
-	if banks == 1 && c.Scan == Scalar { // There is no bank to pick, and no mark is compared.
-		hasher.Func = func(K) uint64 { return 0 }
-	}
-	return &Map[K]{
-		hasher: hasher,
-		keys:   bank.New[K](bank.Config{Banks: banks, Ways: ways, Scalar: c.Scan == Scalar}),
-		slots:  hugepage.Make[mapping.Slot](banks * ways),
-		banks:  banks, ways: ways,
-	}, nil
-}
-
-// locate returns the bank and the mark for a hash.
-func (m *Map[K]) locate(hash uint64) (int, bank.Mark) {
-	// A mask is the remainder only for a power of two. PostgreSQL's first
-	// version masked regardless, and left banks unused.
-	b := hash & uint64(m.banks-1)
-	if m.banks&(m.banks-1) != 0 {
-		b = hash % uint64(m.banks)
-	}
-	return int(b), bank.MarkOf(hash)
+	return &Map[K]{table: t}, nil
 }
 
 // Lookup returns the key's slot, or NoSlot and false.
@@ -135,17 +94,11 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) {
 	common.CheckSlot(slot)
 	b, mark := m.locate(m.hasher.Hash(k))
-	if way := m.keys.Find(b, k, mark); way >= 0 {
-		return m.slots[b*m.ways+way], mapping.Exists
+	slot, outcome := m.insert(b, mark, &k, slot)
+	if outcome == mapping.Inserted {
+		m.entries++
 	}
-	way := m.keys.Free(b)
-	if way < 0 {
-		return mapping.NoSlot, mapping.Full
-	}
-	m.keys.Put(b, way, k, mark)
-	m.slots[b*m.ways+way] = slot
-	m.entries++
-	return slot, mapping.Inserted
+	return slot, outcome
 }
 
 // Delete unmaps k and returns the slot that it had, or NoSlot and false.
@@ -155,18 +108,14 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 	if way < 0 {
 		return mapping.NoSlot, false
 	}
-	m.keys.Clear(b, way)
 	m.entries--
-	return m.slots[b*m.ways+way], true
+	return m.remove(b, way), true
 }
 
 // AppendConflicts appends the slots of k's bank, if that is full and lacks k.
 func (m *Map[K]) AppendConflicts(dst []mapping.Slot, k K) []mapping.Slot {
 	b, mark := m.locate(m.hasher.Hash(k))
-	if m.keys.Free(b) >= 0 || m.keys.Find(b, k, mark) >= 0 {
-		return dst
-	}
-	return append(dst, m.slots[b*m.ways:][:m.ways]...)
+	return append(dst, m.conflicts(b, mark, k)...)
 }
 
 // Len returns the number of entries.
@@ -175,7 +124,7 @@ func (m *Map[K]) Len() int { return m.entries }
 // All yields every entry, in no set order.
 func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
-		for i := range m.slots {
+		for i := range m.cursor.Lap(len(m.slots)) {
 			if k, used := m.keys.At(i/m.ways, i%m.ways); used && !yield(k, m.slots[i]) {
 				return
 			}
@@ -186,15 +135,9 @@ func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 // Stats walks the table. Size counts ways, a bucket is a bank, and an entry's
 // chain is the number of ways before it in its bank.
 func (m *Map[K]) Stats() (mapping.Stats, bool) {
-	s := mapping.Stats{Size: int64(len(m.slots)), Bytes: m.keys.Bytes() + common.Bytes(m.slots)}
+	s := m.emptyStats()
 	for b := range m.banks {
-		before := s.Members
-		for way := range m.ways {
-			if _, used := m.keys.At(b, way); used {
-				common.CountChain(&s, way)
-			}
-		}
-		common.CountHome(&s, int(s.Members-before))
+		m.countBank(&s, b)
 	}
 	return s, true
 }

@@ -52,7 +52,7 @@ type partition[K comparable] struct {
 func New[K comparable](c Config[K]) (*Map[K], error) {
 	hasher, keyErr := key.NewHasher(common.Unwrap(c.Hash), c.Seed)
 	entries, err := common.Presize("partitioned", c.Capacity)
-	if err = cmp.Or(keyErr, err, common.CheckRange("partitioned", "Partitions", c.Partitions, 1, 1<<16)); err != nil {
+	if err = cmp.Or(keyErr, err, common.CheckRange("partitioned", "Partitions", c.Partitions, 1, common.MaxPartitions)); err != nil {
 		return nil, err
 	}
 	m := &Map[K]{hasher, make([]partition[K], cmp.Or(c.Partitions, 128))}

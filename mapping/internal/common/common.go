@@ -1,5 +1,5 @@
 // Package common has the little that all strategies share: the limits of their
-// configuration, and the sums behind their statistics.
+// configuration, the sums behind their statistics, and the cursor of their All.
 package common
 
 import (
@@ -15,6 +15,9 @@ import (
 
 // MaxCapacity is the largest Capacity.
 const MaxCapacity = 1 << 30
+
+// MaxPartitions is the largest Partitions.
+const MaxPartitions = 1 << 16
 
 // FixedCapacity is the default Capacity of a table that refuses.
 const FixedCapacity = 1024
