@@ -13,6 +13,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/findings/reservation"
 	"github.com/bufmap/bufmap/internal/lab/findings/slru"
 	"github.com/bufmap/bufmap/internal/lab/findings/smgr"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
@@ -48,6 +49,9 @@ stated rule. With no ID it tests them all. "bufmap list" has the IDs.`,
 				f, err := c.Test(cmd.Context(), o)
 				if len(f.Rows) > 0 {
 					r.Findings = append(r.Findings, f)
+				}
+				if f.Busy() && !slices.Contains(r.Warnings, measure.BusyWarning) {
+					r.Warnings = append(r.Warnings, measure.BusyWarning)
 				}
 				if err != nil {
 					return fmt.Errorf("%s: %w", c.ID, err)

@@ -64,18 +64,18 @@ func (c Claim) Test(ctx context.Context, o Options) (report.Finding, error) {
 	j, err := c.Run(l)
 	if err != nil {
 		j = Judgement{Reason: "The experiments did not finish."}
-	} else if l.Machine.Busy {
-		j.Reason += " The machine was busy: even work that shares nothing did not scale to its cores."
 	}
-	return report.Finding{
-		ID: c.ID, Headline: c.Headline, Claim: c.Text, Source: c.Source, Rule: c.Rule,
-		Verdict: j.Verdict(), Parts: j.Parts, Reason: j.Reason, Rows: l.Rows, Charts: l.Charts,
-	}, err
+	f := report.Finding{ID: c.ID, Headline: c.Headline, Claim: c.Text, Source: c.Source, Rule: c.Rule, Rows: l.Rows, Charts: l.Charts}
+	if f.Busy() {
+		j = j.onBusyMachine()
+	}
+	f.Verdict, f.Parts, f.Reason = j.Verdict(), j.Parts, j.Reason
+	return f, err
 }
 
 // timing picks many short turns. Most end before the scheduler or a neighbour
-// can cut in, and the median ignores the rest. A crowd needs longer ones, in
-// which to outlast the waking of its threads.
+// can cut in, and the median ignores the rest. Several goroutines need longer
+// turns, to outlast the waking of their threads.
 func (c Claim) timing(quick bool) measure.Options {
 	o := measure.Options{Rounds: 15, Turn: 2500 * time.Microsecond}
 	if c.Solo {
@@ -90,10 +90,9 @@ func (c Claim) timing(quick bool) measure.Options {
 // A Lab runs one claim's experiments and keeps their results.
 type Lab struct {
 	Options
-	Ctx    context.Context
-	Rows   []report.Evidence
-	Charts []report.Chart
-	// Machine is what the races with a goroutine on each core had to run on.
+	Ctx     context.Context
+	Rows    []report.Evidence
+	Charts  []report.Chart
 	Machine Machine
 	solo    bool
 }

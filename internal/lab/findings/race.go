@@ -1,8 +1,6 @@
 package findings
 
 import (
-	"slices"
-
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -18,12 +16,11 @@ type Entrant struct {
 // Race times the entrants in the same rounds, and records a row for each under
 // the name of the case.
 func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
-	return l.RaceCrowd(name, 1, entrants...)
+	return l.RaceParallel(name, 1, entrants...)
 }
 
-// RaceCrowd is [Lab.Race] for entrants of so many goroutines each. With one on
-// each core, it also finds out whether the machine is busy.
-func (l *Lab) RaceCrowd(name string, goroutines int, entrants ...Entrant) ([]measure.Timing, error) {
+// RaceParallel is [Lab.Race] for entrants of so many goroutines each.
+func (l *Lab) RaceParallel(name string, goroutines int, entrants ...Entrant) ([]measure.Timing, error) {
 	return l.race(name, goroutines, l.Timing, [][]Entrant{entrants})
 }
 
@@ -31,7 +28,7 @@ func (l *Lab) RaceCrowd(name string, goroutines int, entrants ...Entrant) ([]mea
 // A crowd's times vary more from copy to copy, so it has crowdCopies times as many.
 const copies, roundsShare, crowdCopies = 12, 3, 3
 
-// RaceCopies is [Lab.RaceCrowd] for a close race. Where its data happens to lie
+// RaceCopies is [Lab.RaceParallel] for a close race. Where its data happens to lie
 // can move a contestant's time by a tenth, in every round alike, so more rounds
 // alone would only make a wrong figure look sure. This pools the rounds of several
 // copies of the entrants. The counts are those of the first.
@@ -60,15 +57,16 @@ func (l *Lab) RaceCopies(name string, goroutines int, newEntrants func() ([]Entr
 // race times one field of entrants after another. With an error it still records
 // the rounds so far.
 func (l *Lab) race(name string, goroutines int, o measure.Options, fields [][]Entrant) (_ []measure.Timing, err error) {
-	entrants, controls := fields[0], l.controls(goroutines)
-	pooled := make([]measure.Timing, len(entrants)+len(controls))
+	o.Goroutines = goroutines
+	entrants := fields[0]
+	pooled := make([]measure.Timing, len(entrants))
 	for n := 0; n < len(fields) && err == nil; n++ {
 		var contestants []measure.Contestant
 		for _, e := range fields[n] {
 			contestants = append(contestants, e.Contestant)
 		}
 		var timings []measure.Timing
-		timings, err = measure.Interleave(l.Ctx, o, slices.Concat(contestants, controls)...)
+		timings, err = measure.Interleave(l.Ctx, o, contestants...)
 		for i, t := range timings {
 			pooled[i] = measure.Join(pooled[i], t)
 		}
@@ -84,8 +82,5 @@ func (l *Lab) race(name string, goroutines int, o measure.Options, fields [][]En
 		}
 		l.Rows = append(l.Rows, row)
 	}
-	if t := pooled[len(entrants):]; len(t) > 0 && !l.Machine.scales(t[0], t[1]) {
-		l.Machine.Busy = true
-	}
-	return pooled[:len(entrants)], err
+	return pooled, err
 }

@@ -2,7 +2,7 @@ package findings_test
 
 import (
 	"context"
-	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
+	"github.com/bufmap/bufmap/internal/lab/findings/findingstest"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -63,17 +64,21 @@ func TestAnInterruptedRaceKeepsItsCopiesSoFar(t *testing.T) {
 	assert.Len(t, f.Rows[0].Time.Samples, 10)
 }
 
-func TestACrowdWithoutItsCoresSaysSo(t *testing.T) {
-	const cores = 64
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+func TestABusyMachineRefutesNothing(t *testing.T) {
 	claim := findings.Claim{Run: func(l *findings.Lab) (findings.Judgement, error) {
-		timings, err := l.RaceCrowd("crowd", cores, costing(1))
-		assert.Len(t, timings, 1)
-		return findings.Judgement{Parts: []report.Part{l.Machine.Contended(cores, report.Part{Verdict: no})}}, err
+		t, err := l.Race("case", costing(10), costing(20))
+		return findings.Judgement{Parts: []report.Part{
+			statement.Beats(t[0], t[1]), statement.Beats(t[1], t[0]), statement.Counted(1, false),
+		}}, err
 	}}
-	f, err := claim.Test(t.Context(), findings.Options{Cores: cores, Timing: measure.Options{Rounds: 9, Turn: 100 * time.Microsecond}})
-	require.NoError(t, err)
-	assert.Len(t, f.Rows, 1)
-	assert.Equal(t, open, f.Verdict)
-	assert.Contains(t, f.Reason, "machine was busy")
+	for leap, want := range map[time.Duration][]report.Verdict{0: {yes, no, no}, time.Second: {yes, open, open}} {
+		var now time.Duration
+		clock := func() time.Duration { now += leap; return now }
+		f, err := claim.Test(t.Context(), findings.Options{Cores: 2, Timing: measure.Options{Rounds: 9, ProbeClock: clock}})
+		require.NoError(t, err)
+		assert.Equal(t, want, findingstest.Verdicts(findings.Judgement{Parts: f.Parts}))
+		assert.Equal(t, want[1], f.Verdict)
+		assert.Equal(t, leap > 0, f.Busy())
+		assert.Equal(t, leap > 0, strings.Contains(f.Reason, "busy"))
+	}
 }

@@ -27,6 +27,19 @@ func (j Judgement) Verdict() report.Verdict {
 	return Weakest(j.Parts...).Verdict
 }
 
+// onBusyMachine withdraws every refutation. That includes those by counts, since
+// what a background goroutine gets done depends on its having a core.
+func (j Judgement) onBusyMachine() Judgement {
+	j.Parts = slices.Clone(j.Parts)
+	for i, p := range j.Parts {
+		if p.Verdict == report.NotReproduced {
+			j.Parts[i].Verdict = report.Inconclusive
+		}
+	}
+	j.Reason += " The machine was busy, so this run refutes nothing."
+	return j
+}
+
 // Weakest stands for one statement that was tested several times. It returns the
 // part with the worst verdict, and among those the one with the least figure.
 func Weakest(parts ...report.Part) report.Part {

@@ -62,17 +62,15 @@ func TestWhatAMachineCanJudge(t *testing.T) {
 	for _, c := range []struct {
 		findings.Machine
 		// The verdicts for a win, a tie and a loss, in a claim about 16 cores.
-		contended, crowded [3]report.Verdict
+		contended, onManyCores [3]report.Verdict
 	}{
 		{findings.Machine{Cores: 2}, [3]report.Verdict{yes, more, no}, [3]report.Verdict{more, more, more}},
-		{findings.Machine{Cores: 2, Busy: true}, [3]report.Verdict{yes, open, open}, [3]report.Verdict{more, more, more}},
 		{findings.Machine{Cores: 8}, [3]report.Verdict{yes, more, no}, [3]report.Verdict{yes, more, no}},
 		{findings.Machine{Cores: 16}, [3]report.Verdict{yes, open, no}, [3]report.Verdict{yes, open, no}},
-		{findings.Machine{Cores: 16, Busy: true}, [3]report.Verdict{yes, open, open}, [3]report.Verdict{yes, open, open}},
 	} {
 		for i, v := range []report.Verdict{yes, open, no} {
 			assert.Equal(t, c.contended[i], c.Contended(16, report.Part{Verdict: v}).Verdict, "%+v: %s", c.Machine, v)
-			assert.Equal(t, c.crowded[i], c.Crowded(16, report.Part{Verdict: v}).Verdict, "%+v: %s", c.Machine, v)
+			assert.Equal(t, c.onManyCores[i], c.OnManyCores(16, report.Part{Verdict: v}).Verdict, "%+v: %s", c.Machine, v)
 		}
 	}
 }

@@ -17,8 +17,11 @@ type Machine struct {
 // ThisMachine describes the running machine. Cores counts those that Go may
 // use.
 func ThisMachine() Machine {
-	return Machine{cpuName(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version()}
+	return Machine{cpuName(), cores(), runtime.GOOS, runtime.GOARCH, runtime.Version()}
 }
+
+// cores is less than GOMAXPROCS where that was set above what the machine has.
+func cores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 
 // String puts the description on one line.
 func (m Machine) String() string {

@@ -1,10 +1,13 @@
-// Package measure times code on a machine that will not keep still.
+// Package measure times code on a machine whose speed varies.
 //
 // Contestants take turns. In each round every contestant runs once, briefly, in
 // an order shuffled anew, so whatever disturbs the machine disturbs them alike.
 // A [Timing] is the median of the rounds with a 95% interval. Two timings are
 // compared round by round ([Compare]), never across runs, and a difference
 // inside the noise is a tie.
+//
+// Between turns, probes find out whether the machine is busy with other work
+// (busy.go). They add a tenth to a run's time.
 package measure
 
 import (
@@ -14,6 +17,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -26,7 +30,7 @@ type Contestant struct {
 	// WarmUp is the fewest operations to run untimed before each turn. A
 	// contestant with much data needs enough to bring that back into the caches.
 	WarmUp int
-	// Clock, if set, replaces the wall clock, for a contestant that must leave
+	// Clock, if set, replaces [Now], for a contestant that must leave
 	// its preparations out or that runs in another process.
 	Clock func() time.Duration
 }
@@ -40,6 +44,12 @@ type Options struct {
 	Turn time.Duration
 	// Seed fixes the order of turns.
 	Seed uint64
+	// Goroutines is the most that a contestant runs at once (1). The machine is
+	// busy if it cannot spare a core for each, or all its cores if it has fewer.
+	Goroutines int
+	// ProbeClock, if set, replaces [Now] in the probes, for tests. Under a clock that
+	// stands still the machine is idle; under one that leaps a second a call it is busy.
+	ProbeClock func() time.Duration
 	// Progress, if set, is called after each round with the share now done.
 	Progress func(done float64)
 }
@@ -67,44 +77,48 @@ func Interleave(ctx context.Context, o Options, contestants ...Contestant) ([]Ti
 	}
 
 	samples := make([][]float64, len(contestants))
+	prober := newProber(o)
+	summarise := func(rounds int) (timings []Timing) {
+		for i := 0; i < len(samples) && rounds > 0; i++ {
+			t := NewTiming(samples[i][:rounds]...)
+			t.Ops, t.Busy, t.probes = ops[i], busy(prober.probes), prober.probes
+			timings = append(timings, t)
+		}
+		return timings
+	}
 	order := rand.New(rand.NewPCG(o.Seed, 0))
 	for round := range rounds {
 		for _, i := range order.Perm(len(contestants)) {
 			if err := ctx.Err(); err != nil {
-				return summarise(samples, ops, round), err
+				return summarise(round), err
 			}
 			ns, err := contestants[i].turn(ops[i])
 			if err != nil && errors.Is(err, ctx.Err()) { // The contestant saw the end first.
-				return summarise(samples, ops, round), ctx.Err()
+				return summarise(round), ctx.Err()
 			} else if err != nil {
 				return nil, err
 			}
 			samples[i] = append(samples[i], ns)
+			prober.catchUp()
 		}
 		if o.Progress != nil {
 			o.Progress(float64(round+1) / float64(rounds))
 		}
 	}
-	return summarise(samples, ops, rounds), nil
-}
-
-func summarise(samples [][]float64, ops []int, rounds int) []Timing {
-	if rounds == 0 {
-		return nil
-	}
-	timings := make([]Timing, len(samples))
-	for i, s := range samples {
-		timings[i] = NewTiming(s[:rounds]...)
-		timings[i].Ops = ops[i]
-	}
-	return timings
+	return summarise(rounds), nil
 }
 
 // calibrate finds the number of operations that fills a turn, and so is the
 // first warm-up too.
+//
+// A run that was interrupted looks as if it had filled the turn. So the number
+// triples until three runs in a row take half a turn, and their median decides. Nor
+// is a turn ever given fewer operations than were once seen to take less than half.
 func (c Contestant) calibrate(ctx context.Context, turn time.Duration) (int, error) {
-	const maxOps = 1 << 28
-	for n := 64; ; {
+	const maxOps, runs = 1 << 28, 3
+	n, tooFew := 64, 1
+	var fits []float64 // the operations in a turn, by each long run of n
+	for len(fits) < runs {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -112,11 +126,14 @@ func (c Contestant) calibrate(ctx context.Context, turn time.Duration) (int, err
 		if err != nil {
 			return 0, err
 		}
-		if took >= turn/2 || done >= maxOps/4 {
-			return int(max(1, min(maxOps, float64(done)*float64(turn)/float64(took)))), nil
+		if took >= turn/2 || max(n, done) >= maxOps/4 {
+			fits = append(fits, float64(done)*float64(turn)/float64(took))
+		} else {
+			n, tooFew, fits = 3*max(n, done), done, nil
 		}
-		n = 3 * max(n, done)
 	}
+	slices.Sort(fits)
+	return max(tooFew, int(min(maxOps, fits[runs/2]))), nil
 }
 
 // turn returns the nanoseconds for each of about n operations.
@@ -132,7 +149,7 @@ func (c Contestant) turn(n int) (float64, error) {
 func (c Contestant) time(n int) (done int, took time.Duration, err error) {
 	clock := c.Clock
 	if clock == nil {
-		clock = wallClock
+		clock = Now
 	}
 	start := clock()
 	done, err = c.Run(n)
@@ -145,7 +162,3 @@ func (c Contestant) time(n int) (done int, took time.Duration, err error) {
 	}
 	return done, took, err
 }
-
-var epoch = time.Now()
-
-func wallClock() time.Duration { return time.Since(epoch) }

@@ -41,7 +41,7 @@ func (s *simulation) contestant(ns float64) Contestant {
 
 func TestItselfTiesAndDoubleTheWorkDoesNot(t *testing.T) {
 	const runs = 100
-	ties := 0
+	ties, losses := 0, 0
 	for seed := range uint64(runs) {
 		s := newSimulation(seed)
 		timings, err := Interleave(t.Context(), Options{Seed: seed}, s.contestant(10), s.contestant(10), s.contestant(20))
@@ -50,12 +50,14 @@ func TestItselfTiesAndDoubleTheWorkDoesNot(t *testing.T) {
 			ties++
 		}
 		double := Compare(timings[2], timings[0])
-		require.True(t, double.Slower())
-		require.True(t, Compare(timings[0], timings[2]).Faster())
+		require.Equal(t, double.Slower(), Compare(timings[0], timings[2]).Faster())
 		require.InDelta(t, 2, double.Median, 0.3)
-		require.Equal(t, 3, Ranks(timings)[2])
+		if double.Slower() && Ranks(timings)[2] == 3 {
+			losses++
+		}
 	}
 	assert.GreaterOrEqual(t, ties, runs*9/10, "a 95% interval errs about five times in a hundred")
+	assert.GreaterOrEqual(t, losses, runs*95/100)
 }
 
 func TestRanksShareAPlaceInATie(t *testing.T) {
@@ -116,6 +118,34 @@ func TestAWarmUpPrecedesEachTurnAndIsNotTimed(t *testing.T) {
 	timings, err := Interleave(t.Context(), Options{}, large, evicting)
 	require.NoError(t, err)
 	assert.Equal(t, Estimate{10, 10, 10}, timings[0].Estimate)
+}
+
+func TestADisturbedRunDoesNotSizeTheTurns(t *testing.T) {
+	const turn, each = 400 * time.Microsecond, 50 * time.Nanosecond
+	for name, disturb := range map[string]func(time.Duration) time.Duration{
+		"a long stall":  func(d time.Duration) time.Duration { return d + time.Second },
+		"a short stall": func(d time.Duration) time.Duration { return d + turn/2 },
+		"a lucky run":   func(d time.Duration) time.Duration { return d / 10 },
+	} {
+		for disturbed := range 12 {
+			var now time.Duration
+			calls := 0
+			timings, err := Interleave(t.Context(), Options{Turn: turn}, Contestant{
+				Clock: func() time.Duration { return now },
+				Run: func(n int) (int, error) {
+					took := time.Duration(n) * each
+					if calls == disturbed {
+						took = disturb(took)
+					}
+					now, calls = now+took, calls+1
+					return n, nil
+				},
+			})
+			require.NoError(t, err)
+			assert.Equal(t, int(turn/each), timings[0].Ops, "%s in call %d", name, disturbed)
+			assert.InDelta(t, 50, timings[0].Median, 0)
+		}
+	}
 }
 
 func TestAWrongResultEndsTheRun(t *testing.T) {

@@ -28,6 +28,9 @@ type Timing struct {
 	Samples []float64
 	// Ops is the number of operations asked for in each round.
 	Ops int
+	// Busy says that the machine was busy with other work during the run.
+	Busy   bool
+	probes []probe
 }
 
 // NewTiming summarises one or more rounds.
@@ -43,13 +46,16 @@ func Sum(timings ...Timing) Timing {
 			sums[round] += ns
 		}
 	}
-	return NewTiming(sums...)
+	sum := NewTiming(sums...)
+	sum.Busy = slices.ContainsFunc(timings, func(t Timing) bool { return t.Busy })
+	return sum
 }
 
 // Join makes one timing of the rounds of two. The first may have none.
 func Join(first, second Timing) Timing {
 	joined := NewTiming(slices.Concat(first.Samples, second.Samples)...)
-	joined.Ops = second.Ops
+	joined.Ops, joined.probes = second.Ops, slices.Concat(first.probes, second.probes)
+	joined.Busy = busy(joined.probes)
 	return joined
 }
 
@@ -81,6 +87,17 @@ func (r Ratio) Tie() bool { return !r.Faster() && !r.Slower() }
 
 // Level reports whether the whole interval is inside the margin of a tie.
 func (r Ratio) Level() bool { return r.Low >= 1/(1+tieMargin) && r.High <= 1+tieMargin }
+
+// busyMargin is the lead that a busy machine does not explain. Other work evicts
+// the caches, which costs some contestants more than others.
+const busyMargin = 2
+
+// BeyondDoubt reports whether a is faster than b beyond the noise and, if the machine
+// was busy, at least twice as fast over the whole interval.
+func BeyondDoubt(a, b Timing) bool {
+	r := Compare(a, b)
+	return r.Faster() && (!a.Busy && !b.Busy || r.High*busyMargin <= 1)
+}
 
 // Ranks places the timings of one run from 1, the fastest. Those that tie with
 // the fastest of a place share it, and the next place skips as many numbers.

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
@@ -33,6 +35,11 @@ type Finding struct {
 	// Charts are the finding's curves. The chart of published beside measured
 	// figures is not among them: the page draws it from the rows.
 	Charts []Chart
+}
+
+// Busy reports whether the machine was busy while any row was timed.
+func (f Finding) Busy() bool {
+	return slices.ContainsFunc(f.Rows, func(e Evidence) bool { return e.Time.Busy })
 }
 
 // Evidence is one row of a finding.

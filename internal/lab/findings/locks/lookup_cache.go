@@ -51,7 +51,7 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 		lap := lookupCacheLap(page)
 		one := newLookupCacheCrowd(locked, frames, 1, goroutines)
 		four := newLookupCacheCrowd(locked, frames, lookupCacheSize, goroutines)
-		t, err := l.RaceCrowd(fmt.Sprintf("%s, goroutines: %d", name, goroutines), goroutines,
+		t, err := l.RaceParallel(fmt.Sprintf("%s, goroutines: %d", name, goroutines), goroutines,
 			newLookupCacheCrowd(locked, frames, 0, goroutines).entrant("partitioned", lap),
 			one.entrant("partitioned, cache of 1", lap),
 			four.entrant("partitioned, cache of 4", lap),
@@ -78,7 +78,7 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per lookup)"},
 	}
-	for _, crowd := range l.Crowds() {
+	for _, crowd := range l.GoroutineCounts() {
 		before := len(l.Rows)
 		r, err := race("three hot pages", crowd, func(step int) int { return step % 3 })
 		if err != nil {
@@ -113,7 +113,7 @@ func judgeLookupCache(m findings.Machine, inTurn, hot, scattered lookupCacheResu
 				Counted(inTurn.passedByFour, inTurn.passedByFour < 0.1),
 			findings.State("Heap and index pages in turn defeat a cache of one.", "the share of lookups that pass a cache of one", 0).
 				Counted(inTurn.passedByOne, inTurn.passedByOne > 0.9),
-			m.Crowded(sharedLockCores, findings.State("On hot pages that every core shares, the cache of four is faster.",
+			m.OnManyCores(sharedLockCores, findings.State("On hot pages that every core shares, the cache of four is faster.",
 				"the speed with the cache over that without", 0).Beats(hot.lockedFour, hot.locked)),
 		},
 		Reason: fmt.Sprintf("Its authors never measured this, and these times are of a table and a mock frame, not of a pool. "+

@@ -51,7 +51,7 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per lookup)"},
 	}
-	for _, crowd := range l.Crowds() {
+	for _, crowd := range l.GoroutineCounts() {
 		hot := table.hotPage(crowd)
 		entrants := []findings.Entrant{
 			hot.entrant("spinlock", sharedLocks[pglocks.GuardedLock](sharedLockFew)),
@@ -63,7 +63,7 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 		if crowd == l.Cores {
 			entrants[0].Published, entrants[3].Published = findings.TPS(146_904), findings.TPS(590_446)
 		}
-		t, err := l.RaceCrowd(fmt.Sprintf("hot page, goroutines: %d", crowd), crowd, entrants...)
+		t, err := l.RaceParallel(fmt.Sprintf("hot page, goroutines: %d", crowd), crowd, entrants...)
 		if err != nil {
 			return findings.Judgement{}, err
 		}
@@ -113,7 +113,7 @@ func judgeSharedLock(m findings.Machine, t sharedLockTimes) findings.Judgement {
 				"the add's speed over the spinlock's with 1,024 partitions", 0).Beats(t.add, t.guardedMany)),
 			m.Contended(sharedLockCores, findings.State("Padding helps when each goroutine keeps to its own partition.",
 				"the speed of padded locks over packed ones, in own partitions", 0).Beats(t.paddedOwn, t.packedOwn)),
-			m.Crowded(sharedLockCores, findings.State("Padding helps when all roam.",
+			m.OnManyCores(sharedLockCores, findings.State("Padding helps when all roam.",
 				"the speed of padded locks over packed ones, roaming", 0).Beats(t.paddedEven, t.packedEven)),
 		},
 		Reason: fmt.Sprintf("With %d cores the add is %.2fx as fast as compare-and-swap. Releasing a spinlock takes an atomic "+

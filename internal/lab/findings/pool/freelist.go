@@ -55,7 +55,7 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per fetch)"},
 	}
-	for _, crowd := range l.Crowds() {
+	for _, crowd := range l.GoroutineCounts() {
 		first, second := off.entrant(crowd, false), on.entrant(crowd, false)
 		switch crowd {
 		case l.Cores:
@@ -63,7 +63,7 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		case freelistCrowding * l.Cores:
 			first.Published, second.Published = findings.TPS(19_390), findings.TPS(25_070)
 		}
-		t, err := l.RaceCrowd(fmt.Sprintf("reads, goroutines: %d", crowd), crowd, first, second)
+		t, err := l.RaceParallel(fmt.Sprintf("reads, goroutines: %d", crowd), crowd, first, second)
 		if err != nil {
 			return j, err
 		}
@@ -89,7 +89,7 @@ func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
 	swept := r.alone.on.sweptPerMiss / r.alone.off.sweptPerMiss
 	return findings.Judgement{
 		Parts: []report.Part{
-			m.Crowded(freelistCores, findings.State("A crowd reads faster with the writer.",
+			m.OnManyCores(freelistCores, findings.State("A crowd reads faster with the writer.",
 				"a crowd's speed with the writer over that without", 1.29).Beats(r.crowded.on.time, r.crowded.off.time)),
 			findings.State("The writer spares a miss its sweep.", "frames swept a miss with the writer over those without", 0).
 				Counted(swept, swept < 0.5),

@@ -63,7 +63,7 @@ var walForms = [...]struct {
 }
 
 func testWALReservation(l *findings.Lab) (findings.Judgement, error) {
-	crowds := l.Crowds()
+	crowds := l.GoroutineCounts()
 	if crowds[len(crowds)-1] < walClients {
 		crowds = append(crowds, walClients)
 	}
@@ -134,7 +134,7 @@ func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timi
 			entrants[i].Published = findings.TPS(form.tpm / 60)
 		}
 	}
-	return l.RaceCrowd(fmt.Sprintf("appenders: %d", appenders), appenders, entrants...)
+	return l.RaceParallel(fmt.Sprintf("appenders: %d", appenders), appenders, entrants...)
 }
 
 // judgeWALReservation takes the timings with one appender and with the most.
@@ -147,7 +147,7 @@ func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retri
 			p.Verdict = report.NeedsMoreCores
 			return p
 		}
-		return m.Crowded(walCores, p)
+		return m.OnManyCores(walCores, p)
 	}
 	const least = " at 64 and 128 locks, at the least"
 	spinRetries := min(retries[walSpin64], retries[walSpin128])

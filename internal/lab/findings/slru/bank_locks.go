@@ -61,8 +61,8 @@ func judgeBankLocks(m findings.Machine, oneScan, oneLock, oneCounter, banked mea
 				"the speed of bank locks over one lock and one scan's", 1.99).Beats(banked, oneScan)),
 			m.Contended(gainCores, findings.State("They beat banks under one lock.",
 				"the speed of bank locks over banks alone", 1.95).Beats(banked, oneLock)),
-			m.Contended(findings.AnyCores, findings.State("Banks alone gain little.",
-				"the speed of banks alone over one scan's", 1.02).GainsUnder(little, oneLock, oneScan)),
+			findings.State("Banks alone gain little.",
+				"the speed of banks alone over one scan's", 1.02).GainsUnder(little, oneLock, oneScan),
 		},
 		Reason: fmt.Sprintf("With one goroutine on each of %d cores, bank locks with one counter run at %.2fx the speed of "+
 			"one lock and one scan.", m.Cores, findings.Speedup(oneCounter, oneScan)),

@@ -49,7 +49,7 @@ func (e experiment) race(l *findings.Lab, name string, goroutines int) (timings 
 		}
 		entrants, err := newEntrants()
 		if err == nil {
-			timings, err = l.RaceCrowd(name, goroutines, entrants...)
+			timings, err = l.RaceParallel(name, goroutines, entrants...)
 		}
 		return err
 	})
@@ -64,7 +64,7 @@ func curve(l *findings.Lab, title, operation string, e experiment) (busy []measu
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "wall time (ns per " + operation + ")"},
 	}
-	for _, goroutines := range l.Crowds() {
+	for _, goroutines := range l.GoroutineCounts() {
 		timings, err := e.race(l, fmt.Sprint("goroutines: ", goroutines), goroutines)
 		if err != nil {
 			return nil, err

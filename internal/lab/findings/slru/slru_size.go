@@ -69,7 +69,7 @@ func judgeSLRUSize(m findings.Machine, t slruSizeTimes) findings.Judgement {
 		Parts: []report.Part{
 			findings.State("A larger banked pool beats the small one.", "the larger pool's speed over the small one's", 2.26).
 				Beats(t.larger, t.small),
-			m.Crowded(gainCores, findings.State("Bank locks gain more.", "the speed of bank locks over one lock's", 1.16).
+			m.OnManyCores(gainCores, findings.State("Bank locks gain more.", "the speed of bank locks over one lock's", 1.16).
 				Beats(t.locked, t.larger)),
 			findings.State("A larger pool without banks pays for its scan.", "the speed of banks over one scan's, in 768 buffers", 0).
 				Beats(t.banks, t.oneScan),
