@@ -72,6 +72,15 @@ func (f figure) count() string             { return f.fixed(0) }
 func (f figure) times() string             { return suffixed(f.fixed(2), "x") }
 func (f figure) percent() string           { return suffixed((100 * f).fixed(2), "%") }
 
+// duration writes nanoseconds in the unit that suits them.
+func (f figure) duration() string {
+	units := []string{" ns", " µs", " ms", " s"}
+	for len(units) > 1 && f >= 999.5 {
+		f, units = f/1000, units[1:]
+	}
+	return suffixed(f.rounded(), units[0])
+}
+
 func suffixed(number, unit string) string {
 	if number == "" {
 		return ""

@@ -5,49 +5,64 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
 const (
-	timeLabel   = "time (ns per operation)"
-	memoryLabel = "memory (bytes per entry)"
-	// mostOfAKind bounds the page: a large sweep gets charts of its first races.
-	mostOfAKind = 4
-	mostBars    = 12
+	timeLabel = "time (ns per operation)"
+	// These bound the page: a large sweep gets charts of its first races.
+	mostCharts = 12
+	mostBars   = 12
 )
 
-// gallery returns the charts that the report's rows support, and the number of
-// others that it left out.
+// loadKeys are those of the numbers that make a load. The others make a table.
+var loadKeys = []string{"goroutines", "entries", "frames", skew.key}
+
+// gallery returns the report's charts, at most two for each race, and the number
+// of others that it left out.
 func (r *Report) gallery() (shown []chart.Drawing, leftOut int) {
-	add := func(sets [][]Row, kind func([]Row) []chart.Drawing) {
-		n := 0
-		for _, rows := range sets {
-			switch charts := kind(rows); {
-			case len(charts) == 0:
-			case n < mostOfAKind:
-				shown, n = append(shown, charts...), n+1
-			default:
-				leftOut += len(charts)
-			}
-		}
+	key, sets := r.longestTrend()
+	for _, rows := range sets {
+		shown = append(shown, raceCharts(rows, key)...)
 	}
-	shown = r.missChart()
-	races := runs(r.Rows, func(row Row) int { return row.Race })
-	for _, key := range sweptKeys(r.Rows) {
-		add(races, settingCharts(key))
+	leftOut = max(0, len(shown)-mostCharts)
+	shown = shown[:len(shown)-leftOut]
+	if len(r.Rows) == 0 || len(shown) < 2*len(r.races()) {
+		shown = append(shown, r.missChart()...)
 	}
-	add(r.racesAlong("entries"), scaling("entries", "entries"))
-	add(r.racesAlong("goroutines"), scaling("goroutines", "goroutines"))
-	add(r.racesAlong("frames"), scaling("frames", "pool size (frames)"))
-	add(races, rankingChart)
-	add(races, memoryChart)
 	return shown, leftOut
 }
 
-// racesAlong joins the races whose loads differ only in one parameter. A pinned
-// load goes by its fewest entries.
+// longestTrend returns the key of the parameter that was tried at the most values, if any
+// was tried at two, and the rows of each chart against it. A parameter of the load wins
+// a tie, since one chart then shows several races.
+func (r *Report) longestTrend() (key string, sets [][]Row) {
+	races := runs(r.Rows, func(row Row) int { return row.Race })
+	sets, longest := races, 0
+	try := func(k string, candidates [][]Row) {
+		for _, rows := range candidates {
+			if steps := newTrend(rows, k).steps(); steps > longest {
+				key, sets, longest = k, candidates, steps
+			}
+		}
+	}
+	for _, k := range loadKeys {
+		try(k, r.racesAlong(k))
+	}
+	for _, k := range []string{"bank_size", "fill", "partitions", headroom.key} {
+		try(k, races)
+	}
+	for _, p := range ownParameters(r.Rows) {
+		try(p.key, races)
+	}
+	return key, sets
+}
+
+// racesAlong joins the races whose loads differ only in one parameter. A race whose
+// rows differ in entries, as under --pin-load, goes by its fewest.
 func (r *Report) racesAlong(key string) [][]Row {
-	load := without(parameters, key, "strategy", "hash", "fill", "bank_size", "scan", "partitions")
+	load := without(parametersWith(nil), key, "strategy", "hash", "fill", "bank_size", "scan", "partitions", headroom.key)
 	var sets [][]Row
 	for _, races := range groupBy(r.races(), func(c race) string {
 		return label(load, slices.MinFunc(c, func(a, b Row) int { return cmp.Compare(a.Entries, b.Entries) }))
@@ -57,33 +72,52 @@ func (r *Report) racesAlong(key string) [][]Row {
 	return sets
 }
 
-func scaling(key, axisLabel string) func([]Row) []chart.Drawing {
-	return func(rows []Row) []chart.Drawing {
-		t, ok := newTrend(rows, key)
-		if !ok {
-			return nil
+// raceCharts returns a chart of the rows' times: against the parameter with that key, or
+// else as a ranking. A second has the longest operation, if that was measured, or else
+// what a table's setting costs.
+func raceCharts(rows []Row, key string) []chart.Drawing {
+	t := newTrend(rows, key)
+	switch {
+	case t.steps() == 0:
+		var charts []chart.Drawing
+		for _, c := range runs(rows, func(r Row) int { return r.Race }) {
+			charts = slices.Concat(charts, race(c).rankingChart(), race(c).latencyChart())
 		}
-		return t.timeChart(Axis{Label: axisLabel, Log: true}).Drawable()
+		return charts
+	case len(rows[0].Max.Samples) > 0:
+		longest := t.timeCurves("Longest operation", "time (ns)", func(r Row) measure.Timing { return r.Max })
+		return append(t.timeChart(), longest.Drawable()...)
+	case slices.Contains(loadKeys, key):
+		return t.timeChart()
 	}
+	return append(t.timeChart(), newTrend(rows, key, "scan").costChart()...) // The scan changes only the time.
 }
 
-func raceCaption(title string, rows []Row) chart.Caption {
-	_, fixed := partition(parametersOf(rows), rows)
-	return chart.Caption{Title: title, Subtitle: heading(fixed, rows)}
+func (c race) rankingChart() []chart.Drawing {
+	return c.bars("Ranking, with 95% intervals", timeLabel, func(i int) chart.Bar {
+		t := c[i].Time
+		return chart.Bar{Value: t.Median, Low: t.Low, High: t.High, Label: figure(t.Median).rounded() + bracketed("rank "+c.rank(i))}
+	})
 }
 
-func rankingChart(rows []Row) []chart.Drawing {
-	b := chart.Bars{Caption: raceCaption("Ranking, with 95% intervals", rows), Axis: Axis{Label: timeLabel}}
-	if len(rows) > mostBars {
-		b.Title = fmt.Sprintf("The fastest %d of %d, with 95%% intervals", mostBars, len(rows))
+func (c race) latencyChart() []chart.Drawing {
+	return c.bars("Longest operation", "time (µs)", func(i int) chart.Bar {
+		p99, longest := c[i].latency()
+		return chart.Bar{Value: float64(longest / 1000), Label: longest.duration() + bracketed("p99 "+p99.duration())}
+	})
+}
+
+// bars returns a chart with a bar for each of the fastest rows, unless fewer than two have one.
+func (c race) bars(title, unit string, bar func(row int) chart.Bar) []chart.Drawing {
+	_, fixed := partition(parametersOf(c), c)
+	b := chart.Bars{Caption: chart.Caption{Title: title, Subtitle: heading(fixed, c)}, Axis: Axis{Label: unit}}
+	if len(c) > mostBars {
+		b.Subtitle = fmt.Sprintf("the fastest %d of %d; %s", mostBars, len(c), b.Subtitle)
 	}
-	by := naming(parametersOf(rows), rows)
-	for i, row := range rows[:min(len(rows), mostBars)] {
-		if median, low, high := estimates(row.Time); median > 0 && (median + low + high).known() {
-			b.Groups = append(b.Groups, chart.BarGroup{
-				Name: label(by, row) + bracketed("rank "+race(rows).rank(i)), Contestant: label(by, row),
-				Bars: []chart.Bar{{Value: float64(median), Low: float64(low), High: float64(high), Label: median.rounded()}},
-			})
+	by := naming(parametersOf(c), c)
+	for i, row := range c[:min(len(c), mostBars)] {
+		if bar := bar(i); bar.Value > 0 && figure(bar.Value+bar.Low+bar.High).known() {
+			b.Groups = append(b.Groups, chart.BarGroup{Name: label(by, row), Bars: []chart.Bar{bar}})
 		}
 	}
 	if len(b.Groups) < 2 {
@@ -93,60 +127,53 @@ func rankingChart(rows []Row) []chart.Drawing {
 	return []chart.Drawing{b}
 }
 
-// memoryChart gives each row a marker of its own if there are enough, and
-// otherwise each strategy.
-func memoryChart(rows []Row) []chart.Drawing {
-	if !slices.ContainsFunc(rows, func(r Row) bool { return r.BytesPerEntry != rows[0].BytesPerEntry }) {
-		return nil
-	}
-	by := naming(parametersOf(rows), rows)
-	if len(rows) > chart.DistinctMarkers {
-		by = []parameter{parameterNamed(parameters, "strategy")}
-	}
-	plot := Chart{Scatter: true, X: Axis{Label: memoryLabel}}
-	for _, row := range rows {
-		plot.Add(label(by, row), At(float64(unlessZero(row.BytesPerEntry)), row.Time))
-	}
-	c := plot.Curves()
-	c.Caption, c.Y = raceCaption("Time against memory", rows), timeAxis(c.Series)
-	return c.Drawable()
-}
-
-// gallery returns the finding's charts: published beside measured for each case
-// that has both, then its own.
+// gallery returns the finding's charts: its own, then published beside measured. Cases
+// that are relative to the same contestant share one of those.
 func (f Finding) gallery() []chart.Drawing {
 	var charts []chart.Drawing
-	for _, c := range f.cases() {
-		charts = append(charts, f.publishedChart(c)...)
-	}
 	for _, c := range f.Charts {
 		charts = append(charts, c.Curves().Drawable()...)
+	}
+	var published [][]Evidence
+	for _, c := range f.cases() {
+		if c = slices.DeleteFunc(slices.Clone(c), func(e Evidence) bool { return !e.timed() || e.Published.Value == 0 }); len(c) > 1 {
+			published = append(published, c)
+		}
+	}
+	for _, cases := range groupBy(published, func(c []Evidence) string { return c[0].Name }) {
+		charts = append(charts, f.publishedChart(cases)...)
 	}
 	return charts
 }
 
-// publishedChart compares ratios, since the published figures are mostly a
-// whole server's and ours are nanoseconds.
-func (f Finding) publishedChart(rows []Evidence) []chart.Drawing {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(e Evidence) bool { return !e.timed() || e.Published.Value == 0 })
-	if len(rows) < 2 {
-		return nil
-	}
+// publishedChart compares ratios to the first row of each case, since the published
+// figures are mostly a whole server's and ours are nanoseconds.
+func (f Finding) publishedChart(cases [][]Evidence) []chart.Drawing {
+	first := cases[0][0]
 	b := chart.Bars{
-		Caption: chart.Caption{Title: "Published beside measured", Subtitle: f.ID + ": " + rows[0].Case},
-		Axis:    Axis{Label: "time, relative to the first (less is faster)"},
+		Caption: chart.Caption{Title: "Published beside measured", Subtitle: f.ID},
+		Axis:    Axis{Label: "relative time (less is faster)"},
 		Kinds:   []string{"measured, 95% interval", "published"},
+		Marks:   []Mark{{X: 1, Label: first.Name}},
 	}
-	for _, e := range rows {
-		ours, theirs := e.over(rows[0]), e.Published.over(rows[0].Published)
-		if (figure(ours.Median+ours.Low+ours.High) + theirs).known() {
-			b.Groups = append(b.Groups, chart.BarGroup{Name: e.Name, Bars: []chart.Bar{
-				{Value: ours.Median, Low: ours.Low, High: ours.High, Label: figure(ours.Median).times()},
-				{Value: float64(theirs), Label: theirs.times()},
-			}})
+	if len(cases) == 1 {
+		b.Subtitle += ": " + first.Case
+	}
+	for _, c := range cases {
+		for _, e := range c[1:] {
+			name := e.Name
+			if len(cases) > 1 {
+				name = e.Case + ": " + name
+			}
+			if ours, theirs := e.over(c[0]), e.Published.over(c[0].Published); (figure(ours.Median+ours.Low+ours.High) + theirs).known() {
+				b.Groups = append(b.Groups, chart.BarGroup{Name: name, Bars: []chart.Bar{
+					{Value: ours.Median, Low: ours.Low, High: ours.High, Label: figure(ours.Median).times()},
+					{Value: float64(theirs), Label: theirs.times()},
+				}})
+			}
 		}
 	}
-	if len(b.Groups) < 2 {
+	if len(b.Groups) == 0 {
 		return nil
 	}
 	return []chart.Drawing{b}

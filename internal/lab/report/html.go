@@ -2,7 +2,6 @@ package report
 
 import (
 	_ "embed" // for the page's template
-	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -66,10 +65,15 @@ func (r *Report) page() (page, error) {
 	}
 	charts, chartsLeftOut := r.gallery()
 	grids, rowsLeftOut := r.pageGrids()
-	if chartsLeftOut > 0 || rowsLeftOut > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("To stay small, this page leaves out %s and %s. "+
-			"The table, JSON and CSV formats have every row.",
-			plural(int64(chartsLeftOut), "chart"), plural(int64(rowsLeftOut), "row")))
+	var leftOut []string
+	if chartsLeftOut > 0 {
+		leftOut = append(leftOut, plural(int64(chartsLeftOut), "chart"))
+	}
+	if rowsLeftOut > 0 {
+		leftOut = append(leftOut, plural(int64(rowsLeftOut), "row"))
+	}
+	if leftOut != nil {
+		p.Notes = append(p.Notes, "To stay small, this page leaves out "+Listed(leftOut)+". The table, JSON and CSV formats have every row.")
 	}
 	p.Grids = grids
 	var err error

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -52,27 +53,53 @@ func scalingReport(sizes int, rows ...Row) *Report {
 	return r
 }
 
-func TestChartsFollowFromTheRows(t *testing.T) {
+// withLatency gives the rows pauses from a few microseconds to a second.
+func withLatency(r *Report) *Report {
+	for i := range r.Rows {
+		r.Rows[i].P99, r.Rows[i].Max = timing(float64(64+i)), timing(float64(int64(4096)<<(2*i)))
+	}
+	return r
+}
+
+func TestARaceGetsTheOneOrTwoChartsThatAnswerIt(t *testing.T) {
 	pinned := fillReport()
 	for i := range pinned.Rows {
 		pinned.Rows[i].Entries += i
 	}
-	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Memory against fill", "Load really reached", "Ranking", "Time against memory"}
+	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Memory against fill"}
+	banksOnATrace := bankReport()
+	banksOnATrace.Trace, banksOnATrace.Curve = replayReport().Trace, replayReport().Curve
+	var banksAndRoom []Row
+	for i := range 6 {
+		banksAndRoom = append(banksAndRoom, Row{Strategy: "banked", BankSize: 16 << (i / 2), Headroom: float64(1 + i%2),
+			Time: timing(float64(8 + i)), Conflicts: new(int64(600 - 100*i)), Inserts: 64, Refused: int64(6 - i), BytesPerEntry: float64(20 + i)})
+	}
+	var skews, mixes [][]Row
+	for i, mix := range []string{"80/15/5", "50/0/50"} {
+		pair := []Row{{Strategy: "a", Time: timing(8)}, {Strategy: "b", Time: timing(16)}}
+		skews = append(skews, ranked(i, func(r *Row) { r.Skew = new(float64(i)) }, slices.Clone(pair)...))
+		mixes = append(mixes, ranked(i, func(r *Row) { r.Mix = mix }, pair...))
+	}
 	for name, c := range map[string]struct {
 		report *Report
 		want   []string
 	}{
-		"list":     {listReport(), nil},
-		"inspect":  {inspectReport(), []string{"Miss ratio against pool size"}},
-		"replay":   {replayReport(), []string{"Miss ratio against pool size", "Ranking", "Time against memory"}},
-		"fill":     {fillReport(), fill},
-		"pinned":   {pinned, fill},
-		"banks":    {bankReport(), []string{"Time against bank size", "Conflict misses", "Ranking", "Time against memory"}},
-		"findings": {findingsReport(), []string{"measured locks: hot page", "measured locks: recovery", "Lookups"}},
-		"scaling": {scalingReport(2, Row{Strategy: "optimistic", Time: timing(8)}),
-			[]string{"Time against entries", "Time against entries", "Time against goroutines", "Time against goroutines"}},
-		"partitions": {sweepReport(ranked(0, generated(64), Row{Partitions: new(1), Time: timing(9)}, Row{Partitions: new(16), Time: timing(8)})),
-			[]string{"Time against partitions", "Ranking"}},
+		"list":              {listReport(), nil},
+		"inspect":           {inspectReport(), []string{"Miss ratio against pool size"}},
+		"replay":            {replayReport(), []string{"Ranking", "Miss ratio against pool size"}},
+		"fill":              {fillReport(), fill},
+		"pinned":            {pinned, fill},
+		"banks":             {bankReport(), []string{"Time against bank size", "Conflict misses"}},
+		"banks on a trace":  {banksOnATrace, []string{"Time against bank size", "Conflict misses"}},
+		"two settings":      {sweepReport(ranked(0, generated(64), banksAndRoom...)), []string{"Time against bank size", "Conflict misses"}},
+		"skews":             {sweepReport(skews...), []string{"Time against skew"}},
+		"mixes":             {sweepReport(mixes...), []string{"mix 80/15/5", "mix 50/0/50"}},
+		"latency":           {withLatency(replayReport()), []string{"Ranking", "Longest operation"}},
+		"latency and banks": {withLatency(bankReport()), []string{"Time against bank size", "Longest operation against bank size"}},
+		"findings":          {findingsReport(), []string{"Lookups", "measured locks: hot page", "measured locks: recovery"}},
+		"scaling":           {scalingReport(3, Row{Strategy: "optimistic", Time: timing(8)}), []string{"Time against entries", "Time against entries"}},
+		"partitions": {scalingReport(1, Row{Partitions: new(1), Time: timing(9)}, Row{Partitions: new(16), Time: timing(8)}),
+			[]string{"Time against goroutines"}},
 	} {
 		got := titles(t, pageOf(t, c.report))
 		require.Len(t, got, len(c.want), name)
@@ -85,32 +112,30 @@ func TestChartsFollowFromTheRows(t *testing.T) {
 // ownReport sweeps an outside strategy's setting from zero, beside a table that lacks it.
 func ownReport() *Report {
 	own := func(stash, ns, bytes float64, conflicts int64) Row {
-		return Row{Strategy: "mine", Params: map[string]float64{"stash_size": stash, "fill": 0.5}, Headroom: 2, Balanced: stash == 4,
+		return Row{Strategy: "mine", Params: map[string]float64{"stash_size": stash, "fill": 0.5}, Headroom: 2,
 			Time: timing(ns), BytesPerEntry: bytes, Misses: conflicts, Conflicts: &conflicts}
 	}
 	r := sweepReport(ranked(0, generated(64), own(0, 8, 24, 4096), own(4, 10, 26, 64), own(64, 40, 50, 0),
 		Row{Strategy: "robinhood", Fill: 0.9, Time: timing(12), BytesPerEntry: 32}))
-	r.Conclusions = []string{"mine has a knee.\n" + ItemMark + "One step.\n" + ItemMark + "Another."}
+	r.Conclusions = []string{"mine has no best setting.\n" + ItemMark + "One step.\n" + ItemMark + "Another."}
 	return r
 }
 
 func TestThePageChartsWhatASettingBuysAndCosts(t *testing.T) {
 	page := pageOf(t, ownReport())
 	got := titles(t, page)
-	for i, want := range []string{"Time against stash_size", "Conflict misses against stash_size", "Memory against stash_size"} {
+	for i, want := range []string{"Time against stash_size", "Conflict misses against stash_size"} {
 		require.Contains(t, got[i], want)
 	}
-	require.Equal(t, 3, strings.Count(page, ">best balance of mine</text>"))
-	require.Contains(t, page, "<p>mine has a knee.</p>\n<ul><li>One step.</li><li>Another.</li></ul>")
+	require.Contains(t, page, "<p>mine has no best setting.</p>\n<ul><li>One step.</li><li>Another.</li></ul>")
 
-	times := settingCharts("stash_size")(ownReport().Rows)[0].(chart.Curves)
+	times := raceCharts(ownReport().Rows, "stash_size")[0].(chart.Curves)
 	require.Len(t, times.Series[0].Points, 3, "zero is a value")
-	require.Equal(t, 4.0, times.Marks[0].X)
 }
 
 func TestOwnSettingsAreInEveryFormat(t *testing.T) {
 	for format, wants := range map[string][]string{
-		"table":     {"stash_size", "fill 0.9,", "param_fill 0.5, headroom 2", "mine has a knee.\n- One step.\n- Another.\n"},
+		"table":     {"stash_size", "fill 0.9,", "param_fill 0.5, headroom 2", "mine has no best setting.\n- One step.\n- Another.\n"},
 		"csv":       {",warnings,headroom,params,", ",2,fill=0.5 stash_size=0,"},
 		"benchstat": {"/entries=64/param_fill=0.5/stash_size=0/headroom=2/key=page/", "/entries=64/fill=0.9/key=page/"},
 		"json":      {`"headroom": 2,`, `"fill": 0.5,`, `"stash_size": 0`},
@@ -137,10 +162,8 @@ func TestCrossover(t *testing.T) {
 		for i, ns := range c.times {
 			rows = append(rows, Row{Strategy: "banked", BankSize: 8 << i, Time: timing(ns)})
 		}
-		trend, ok := newTrend(rows, "bank_size")
-		require.True(t, ok)
 		var got []float64
-		for _, m := range trend.crossovers() {
+		for _, m := range newTrend(rows, "bank_size").crossovers() {
 			got = append(got, m.X)
 		}
 		require.InDeltaSlice(t, c.want, got, 0.01, name)
@@ -166,19 +189,33 @@ func TestPageOpensWithALineForEachFinding(t *testing.T) {
 }
 
 func TestAContestantKeepsItsColour(t *testing.T) {
-	r := sweepReport(
-		ranked(0, generated(64), Row{Strategy: "a", Time: timing(8), BytesPerEntry: 1}, Row{Strategy: "b", Time: timing(16), BytesPerEntry: 2}),
-		ranked(1, generated(128), Row{Strategy: "a", Time: timing(16), BytesPerEntry: 1}, Row{Strategy: "b", Time: timing(8), BytesPerEntry: 2}),
-	)
-	page := pageOf(t, r)
-	const colour = `[^>]*fill:(#\w{6})`
-	// A key comes just before its name, and a bar just after.
-	keys, bars := regexp.MustCompile(colour+`[^>]*>\s*<text[^>]*>b<`), regexp.MustCompile(`>b \(rank \d\)</text>\s*<path`+colour)
-	found := slices.Concat(keys.FindAllStringSubmatch(page, -1), bars.FindAllStringSubmatch(page, -1))
-	require.Len(t, found, 5)
+	var races [][]Row
+	for i := range 4 { // b is the faster on the second workload, and so comes first there.
+		races = append(races, ranked(i, func(r *Row) { r.Entries, r.Workload = 64<<(i%2), []string{"hit", "miss"}[i/2] },
+			Row{Strategy: "a", Time: timing(12)}, Row{Strategy: "b", Time: timing(float64(16 - 8*(i/2)))}))
+	}
+	// In a legend, a marker comes just before its name.
+	found := regexp.MustCompile(`fill:(#\w{6})[^>]*>\s*<text[^>]*>b<`).FindAllStringSubmatch(pageOf(t, sweepReport(races...)), -1)
+	require.Len(t, found, 2)
 	for _, match := range found {
 		require.Equal(t, "#D55E00", match[1])
 	}
+}
+
+func TestCasesWithOneBaselineShareAChart(t *testing.T) {
+	var f Finding
+	for _, name := range []string{"small", "large"} {
+		f.Rows = append(f.Rows,
+			Evidence{Case: name, Name: "old", Time: timing(16), Published: Published{4, Seconds}},
+			Evidence{Case: name, Name: "new", Time: timing(8), Published: Published{3, Seconds}})
+	}
+	charts := f.gallery()
+	require.Len(t, charts, 1)
+	bars := charts[0].(chart.Bars)
+	require.Equal(t, []Mark{{X: 1, Label: "old"}}, bars.Marks)
+	require.Equal(t, chart.BarGroup{Name: "large: new", Bars: []chart.Bar{
+		{Value: 0.5, Low: 0.5, High: 0.5, Label: "0.50x"}, {Value: 0.75, Label: "0.75x"},
+	}}, bars.Groups[1])
 }
 
 func TestUserTextStaysText(t *testing.T) {
@@ -205,15 +242,20 @@ func TestPageOfALargeSweepIsBounded(t *testing.T) {
 	page := pageOf(t, r)
 	require.Contains(t, page, "<summary>42 more</summary>")
 	require.Less(t, len(page), 2<<20)
-	// Four of each kind are kept: of 50 bank charts, 50 rankings and 25 of goroutines.
-	require.Contains(t, page, "leaves out 113 charts and 2,040 rows")
-	require.Contains(t, page, "10 of 15 series")
-	require.Contains(t, page, "The fastest 12 of 60")
+	require.Contains(t, page, "leaves out 2,040 rows")
+	require.Contains(t, page, "10 of 60 series")
+
+	for i := range r.Rows {
+		r.Rows[i].Workload, r.Rows[i].Scan, r.Rows[i].BankSize = strconv.Itoa(r.Rows[i].Race), strconv.Itoa(r.Rows[i].BankSize), 0
+	}
+	page = pageOf(t, r)
+	require.Contains(t, page, "leaves out 38 charts and 2,040 rows")
+	require.Contains(t, page, "the fastest 12 of 60")
 }
 
 func TestAnOutlierDoesNotSquashTheRanking(t *testing.T) {
 	rows := ranked(0, generated(64), Row{Time: timing(8)}, Row{Time: timing(16)}, Row{Time: timing(8000)})
-	last := rankingChart(rows)[0].(chart.Bars).Groups[2].Bars[0]
+	last := race(rows).rankingChart()[0].(chart.Bars).Groups[2].Bars[0]
 	require.Less(t, last.Value, 20.0)
-	require.Equal(t, "8,000 (bar cut)", last.Label)
+	require.Equal(t, "8,000 (rank 3), bar cut", last.Label)
 }

@@ -41,7 +41,7 @@ func label(by []parameter, row Row) string {
 		case value == "":
 		case p.key == "hash":
 			parts = append(parts, value+" hash")
-		case p.name != nil:
+		case p.name != nil && p.key != mix.key:
 			parts = append(parts, value)
 		default:
 			parts = append(parts, p.title()+" "+value)
@@ -73,13 +73,12 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-// newTrend reports false unless some contender was tried at two values of the
-// parameter. Parameters named in ignore do not tell contenders apart, and nor do
-// entries, which follow the fill when the load is pinned.
-func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
+// newTrend sorts out the rows along the parameter with that key. Parameters named in ignore
+// do not tell contenders apart, and nor do entries, which follow the fill under --pin-load.
+func newTrend(rows []Row, key string, ignore ...string) trend {
 	all := parametersOf(rows)
 	if !slices.ContainsFunc(all, func(p parameter) bool { return p.key == key }) {
-		return trend{}, false // It is a setting of a strategy that this race left out.
+		return trend{} // It is a setting of a strategy that this race left out.
 	}
 	t := trend{x: parameterNamed(all, key)}
 	others := without(all, append(ignore, key)...)
@@ -95,21 +94,30 @@ func newTrend(rows []Row, key string, ignore ...string) (trend, bool) {
 			t.lines = append(t.lines, c)
 		}
 	}
-	ok := slices.ContainsFunc(t.lines, func(c contender) bool { return len(c.rows) > 1 })
 	t.trim()
-	return t, ok
+	return t
+}
+
+// steps returns the most steps from one value to the next that any line takes.
+func (t trend) steps() (most int) {
+	for _, c := range t.lines {
+		most = max(most, len(c.rows)-1)
+	}
+	return most
 }
 
 // at returns the row's place along the trend.
 func (t trend) at(r Row) float64 { return float64(t.x.number(r)) }
 
-// trim keeps as many contenders as have markers. Races put the fastest first.
+// trim keeps as many contenders as have colours: the fastest, which races put first.
 func (t *trend) trim() {
 	const levelsKept = 3
 	total := len(t.lines) + len(t.levels)
 	if total <= chart.DistinctMarkers {
 		return
 	}
+	// A line of one point shows no trend, so those go first.
+	slices.SortStableFunc(t.lines, func(a, b contender) int { return cmp.Compare(len(b.rows), len(a.rows)) })
 	t.lines = t.lines[:min(len(t.lines), chart.DistinctMarkers-min(len(t.levels), levelsKept))]
 	t.levels = t.levels[:chart.DistinctMarkers-len(t.lines)]
 	t.subtitle = fmt.Sprintf("%d of %d series; %s", chart.DistinctMarkers, total, t.subtitle)
@@ -127,9 +135,21 @@ func (t trend) values() []float64 {
 	return slices.Compact(xs)
 }
 
-// chart draws a figure of each row against the parameter.
-func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) chart.Curves {
-	c := chart.Curves{Caption: chart.Caption{Title: title, Subtitle: t.subtitle}, X: x, Y: y}
+func (t trend) axis() Axis {
+	label := map[string]string{
+		"fill": "fill factor asked for", "bank_size": "bank size (slots)", "frames": "pool size (frames)",
+		headroom.key: "headroom (capacity over entries)", skew.key: "skew (Zipf's exponent)",
+	}[t.x.key]
+	// Counts are mostly doubled, and shares stepped.
+	return Axis{Label: cmp.Or(label, t.x.title()), Log: t.values()[0] >= 1 && t.x.key != skew.key}
+}
+
+// curves draws something of each row against the parameter.
+func (t trend) curves(what, unit string, at func(x float64, r Row) Point) chart.Curves {
+	c := chart.Curves{
+		Caption: chart.Caption{Title: what + " against " + t.x.title(), Subtitle: t.subtitle},
+		X:       t.axis(), Y: Axis{Label: unit},
+	}
 	for _, line := range t.lines {
 		s := chart.Series{Name: line.name}
 		for _, row := range line.rows {
@@ -140,20 +160,69 @@ func (t trend) chart(title string, x, y Axis, at func(x float64, r Row) Point) c
 	return c
 }
 
-func (t trend) timeChart(x Axis) chart.Curves {
-	c := t.chart("Time against "+t.x.title(), x, Axis{}, func(x float64, r Row) Point { return At(x, r.Time) })
+// timeCurves draws one of each row's timings, with the rows that lack the parameter as levels.
+func (t trend) timeCurves(what, unit string, timing func(Row) measure.Timing) chart.Curves {
+	c := t.curves(what, unit, func(x float64, r Row) Point { return At(x, timing(r)) })
 	xs := t.values()
 	for _, l := range t.levels {
-		time := l.rows[0].Time
+		time := timing(l.rows[0])
 		ends := chart.Series{Name: l.name, Points: []Point{At(xs[0], time), At(xs[len(xs)-1], time)}}
 		c.Series = append(c.Series, chart.Curve{Series: ends, Manner: chart.Level})
 	}
-	c.Y = timeAxis(c.Series)
+	c.Y.Log = widelySpread(c.Series)
 	return c
 }
 
-// timeAxis is logarithmic if the slowest would squash the others against zero.
-func timeAxis(series []chart.Curve) Axis {
+func (t trend) timeChart() []chart.Drawing {
+	c := t.timeCurves("Time", timeLabel, func(r Row) measure.Timing { return r.Time })
+	switch t.x.key {
+	case "bank_size":
+		c.Marks = t.crossovers()
+	case "fill": // A table that has just doubled is far emptier than its fill factor suggests.
+		c.Subtitle = t.loadsReached() + c.Subtitle
+	}
+	return c.Drawable()
+}
+
+func (t trend) loadsReached() string {
+	if len(t.lines) != 1 || t.lines[0].rows[0].Stats == nil {
+		return ""
+	}
+	var loads []string
+	for _, row := range t.lines[0].rows {
+		loads = append(loads, row.shape().load.fixed(2))
+	}
+	return "loads really reached: " + strings.Join(loads, ", ") + "; "
+}
+
+// costChart draws the gravest cost, other than time, that the parameter changes.
+func (t trend) costChart() []chart.Drawing {
+	for _, cost := range []struct {
+		what, unit string
+		of         func(Row) figure
+	}{
+		{"Conflict misses", "conflict misses (% of lookups)", func(r Row) figure { return 100 * r.conflictShare() }},
+		{"Refused inserts", "refused inserts (%)", func(r Row) figure { return 100 * r.refusedShare() }},
+		{"Memory", "memory (bytes per entry)", func(r Row) figure { return unlessZero(r.BytesPerEntry) }},
+	} {
+		if t.changes(cost.of) {
+			return t.curves(cost.what, cost.unit, func(x float64, r Row) Point { return Point{X: x, Y: float64(cost.of(r))} }).Drawable()
+		}
+	}
+	return nil
+}
+
+// changes reports whether a figure differs along some line, by enough to be seen.
+func (t trend) changes(y func(Row) figure) bool {
+	const visible = 0.02
+	return slices.ContainsFunc(t.lines, func(c contender) bool {
+		first := float64(y(c.rows[0]))
+		return slices.ContainsFunc(c.rows, func(r Row) bool { return math.Abs(float64(y(r))-first) > visible*math.Abs(first) })
+	})
+}
+
+// widelySpread reports whether, on a linear axis, the slowest would squash the others against zero.
+func widelySpread(series []chart.Curve) bool {
 	const widestSpread = 12
 	fastest, slowest := math.Inf(1), 0.0
 	for _, s := range series {
@@ -161,7 +230,7 @@ func timeAxis(series []chart.Curve) Axis {
 			fastest, slowest = min(fastest, p.Y), max(slowest, p.Y)
 		}
 	}
-	return Axis{Label: timeLabel, Log: slowest > widestSpread*fastest}
+	return slowest > widestSpread*fastest
 }
 
 // crossovers marks where each line falls behind each level, the fastest first.

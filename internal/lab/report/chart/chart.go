@@ -1,4 +1,4 @@
-// Package chart draws curves and bars as SVG that can stand alone.
+// Package chart draws curves and bars with gonum/plot, as SVG that can stand alone.
 package chart
 
 // A Chart is a set of curves, or of labelled points, over two axes.
@@ -26,7 +26,7 @@ type Series struct {
 // A Point has an interval round Y unless Low and High are both zero.
 type Point struct{ X, Y, Low, High float64 }
 
-// A Mark is a labelled vertical line, such as a crossover.
+// A Mark is a vertical line, such as a crossover. Its label stands in the legend.
 type Mark struct {
 	X     float64
 	Label string
