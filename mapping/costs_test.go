@@ -142,8 +142,8 @@ func TestCopyingInIterationOrderIsNoWorseThanShuffled(t *testing.T) {
 // PostgreSQL's tidbitmap emptied the front of its table and overfilled the rest.
 //
 // Under relnode's hash the chains depend on which keys survive: where two runs of
-// blocks overlap, each shifts all of the other. One order of deletion in a hundred
-// breaks these bounds, so the test relies on All to repeat its orders.
+// blocks overlap, each shifts all of the other. A rare order of deletion breaks
+// these bounds, so the test relies on All to repeat its orders.
 func TestDeletingTheFirstTenthKeepsChainsShort(t *testing.T) {
 	eachStrategy(t, matrix.Foreign|matrix.Fixed, func(t *testing.T, newTable func(int, func(tag) uint64) mapper) {
 		const entries = 3000
@@ -161,6 +161,23 @@ func TestDeletingTheFirstTenthKeepsChainsShort(t *testing.T) {
 		worn := statsOf(t, m)
 		assert.LessOrEqual(t, worn.TotalChain, 2*fresh.TotalChain+2*entries)
 		assert.LessOrEqual(t, worn.MaxChain, int64(40))
+	})
+}
+
+// A cache that evicts whichever entry comes first leaves most entries where All is yet to go.
+func TestReplacingTheFirstEntryKeepsChainsShort(t *testing.T) {
+	eachStrategy(t, matrix.Foreign|matrix.Fixed|matrix.TrivialHash, func(t *testing.T, newTable func(int, func(tag) uint64) mapper) {
+		const entries = 2800
+		m := fill(newTable(entries, hashfn.XX[tag]), 0, entries)
+		fresh := statsOf(t, m)
+		for n := entries; n < 3*entries; n++ {
+			for key := range m.All() {
+				m.Delete(key)
+				break
+			}
+			fill(m, n, n+1)
+		}
+		assert.LessOrEqual(t, statsOf(t, m).TotalChain, 2*fresh.TotalChain+entries/2)
 	})
 }
 

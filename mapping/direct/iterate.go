@@ -25,15 +25,21 @@ func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	}
 }
 
+// all takes the overflow for one more position, after the array's last word.
 func (t *table[K]) all(yield func(K, mapping.Slot) bool) {
-	for i := range uintptr(len(t.words)) {
-		if w := t.load(i); w.place() != nowhere {
-			if k, ok := t.keyOf(i, w); ok && !yield(k, w.slot()) {
+	for i := range t.cursor.Lap(len(t.words) + 1) {
+		if i == len(t.words) {
+			for k, slot := range t.overflow.All() {
+				if !yield(k, slot) {
+					return
+				}
+			}
+		} else if w := t.load(uintptr(i)); w.place() != nowhere {
+			if k, ok := t.keyOf(uintptr(i), w); ok && !yield(k, w.slot()) {
 				return
 			}
 		}
 	}
-	t.overflow.All()(yield)
 }
 
 // keyOf spells out the key of the entry w, which was loaded from word i. It returns

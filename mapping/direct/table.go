@@ -7,6 +7,7 @@ import (
 	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/internal/common"
 	"github.com/bufmap/bufmap/mapping/optimistic"
 )
 
@@ -32,6 +33,7 @@ type table[K comparable] struct {
 	offsets [inOverflow]uintptr
 	stripes []stripe
 	files   directory[K]
+	cursor  common.Cursor
 }
 
 // A stripe is the lock of some of the homes (D2), and the number of their entries.

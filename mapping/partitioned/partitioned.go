@@ -37,6 +37,7 @@ type Config[K comparable] struct {
 type Map[K comparable] struct {
 	hasher     key.Hasher[K]
 	partitions []partition[K]
+	cursor     common.Cursor
 }
 
 // A partition takes three cache lines: one for the lock, which readers write,
@@ -55,7 +56,7 @@ func New[K comparable](c Config[K]) (*Map[K], error) {
 	if err = cmp.Or(keyErr, err, common.CheckRange("partitioned", "Partitions", c.Partitions, 1, common.MaxPartitions)); err != nil {
 		return nil, err
 	}
-	m := &Map[K]{hasher, make([]partition[K], cmp.Or(c.Partitions, 128))}
+	m := &Map[K]{hasher: hasher, partitions: make([]partition[K], cmp.Or(c.Partitions, 128))}
 	// Under churn a partition's entries wander round its share, by about the square
 	// root of that. Each gets room for seven times as far, so that it stays put.
 	share := float64(entries) / float64(len(m.partitions))
@@ -142,7 +143,7 @@ func (m *Map[K]) Stats() (s mapping.Stats, ok bool) {
 // All yields every entry, in no set order, and holds no lock while it does.
 func (m *Map[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
-		for i := range m.partitions {
+		for i := range m.cursor.Lap(len(m.partitions)) {
 			p := &m.partitions[i]
 			p.mu.RLock()
 			for k, slot := range p.table.All() {

@@ -3,7 +3,6 @@ package robinhood
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -81,26 +80,6 @@ func TestDeletionShiftsBackAcrossTheEnd(t *testing.T) {
 	}
 	s, _ := m.Stats()
 	assert.Equal(t, int64(18), s.MaxChain)
-}
-
-func TestWalksDifferButRepeatFromRunToRun(t *testing.T) {
-	firstKeys := func() (keys []int) {
-		m, err := New(Config[int]{Seed: 1})
-		require.NoError(t, err)
-		for i := range 1000 {
-			m.Insert(i, 0)
-		}
-		for range 10 {
-			for k := range m.All() {
-				keys = append(keys, k)
-				break
-			}
-		}
-		return keys
-	}
-	keys := firstKeys()
-	assert.Equal(t, keys, firstKeys())
-	assert.Greater(t, len(slices.Compact(keys)), 5)
 }
 
 // New keys must not feed the loop that inserts them without end.

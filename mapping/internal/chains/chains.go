@@ -40,7 +40,8 @@ type Table[K comparable] struct {
 	free     link
 	entries  int
 	// slack is the number by which entries may outnumber buckets.
-	slack int
+	slack  int
+	cursor common.Cursor
 }
 
 // New returns a table with room for the given numbers of buckets and entries.
@@ -150,7 +151,7 @@ func (t *Table[K]) Len() int { return t.entries }
 // in any way between one entry and the next.
 func (t *Table[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
-		for i := range len(t.nodes) {
+		for i := range t.cursor.Lap(len(t.nodes)) {
 			if n := t.nodes[i]; n.slot != mapping.NoSlot && !yield(n.key, n.slot) {
 				return
 			}

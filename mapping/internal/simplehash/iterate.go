@@ -2,12 +2,13 @@ package simplehash
 
 import (
 	"iter"
-	"math/rand/v2"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
 )
+
+// neighbours is the number of homes in a row that All takes between two strides.
+const neighbours = 8
 
 // All yields every entry, in no set order.
 //
@@ -19,30 +20,35 @@ func (t *Table[K]) All() iter.Seq2[K, mapping.Slot] {
 		// The walk stays in this array even if the table outgrows it: a key that
 		// stays put is here, and here once.
 		buckets := t.Buckets
-		mask, neighbours := uint32(len(buckets)-1), min(len(buckets), 8)
-		groups := len(buckets) / neighbours
-		// Each walk starts somewhere new, so that a caller who deletes the first few
-		// keys does not always empty the same homes. The places are the same in every
-		// run of a program, and so are the chains that such a caller leaves.
-		start := rand.NewPCG(uint64(atomic.AddUint32(&t.walks, 1)), 0).Uint64()
-		group, stride := int(start%uint64(groups)), int(float64(groups)*0.6180339887)|1
+		mask, stride := uint32(len(buckets)-1), strideFor(len(buckets)/neighbours)
 		copies := make([]Bucket[K], 0, 16)
-		for range groups {
-			for home := uint32(group * neighbours); home < uint32((group+1)*neighbours); home++ {
-				var first uint32
-				first, copies = entriesOf(home, buckets, copies[:0])
-				for n, b := range copies {
-					if t.Buckets[(first+uint32(n))&mask] != b { // The loop has moved or deleted it.
-						_, b.Tenant = t.Find(b.Key, b.Hash, 0)
-					}
-					if b.Tenant != 0 && !yield(b.Key, b.Tenant-1) {
-						return
-					}
+		for i := range t.cursor.Lap(len(buckets)) {
+			home := (uint32(i)/neighbours*stride*neighbours + uint32(i)%neighbours) & mask
+			var first uint32
+			first, copies = entriesOf(home, buckets, copies[:0])
+			for n, b := range copies {
+				if t.Buckets[(first+uint32(n))&mask] != b { // The loop has moved or deleted it.
+					_, b.Tenant = t.Find(b.Key, b.Hash, 0)
+				}
+				if b.Tenant != 0 && !yield(b.Key, b.Tenant-1) {
+					return
 				}
 			}
-			group = (group + stride) % groups
 		}
 	}
+}
+
+// strideFor returns the step from one group of neighbours to the next that All takes,
+// among a power of two of groups. It is the inverse of groups over the golden ratio, so
+// groups that lie side by side come far apart in the order. A caller who keeps
+// replacing the first entries then thins the table out evenly, and chains stay short.
+func strideFor(groups int) uint32 {
+	golden := uint32(float64(groups)*0.6180339887) | 1
+	inverse := golden // Newton's method doubles the bits that are right: three so far.
+	for range 4 {
+		inverse *= 2 - golden*inverse
+	}
+	return inverse
 }
 
 // entriesOf appends the entries of one home, and returns the bucket of the first.

@@ -34,8 +34,7 @@ type Table[K comparable] struct {
 	threshold int
 	fill      float64
 	fillOnly  bool
-	// walks counts the loops over All. It is atomic, since those are reads (rule 5).
-	walks uint32
+	cursor    common.Cursor
 }
 
 // A Bucket holds its key. The simplehash thread found small buckets faster, with
