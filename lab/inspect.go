@@ -20,7 +20,7 @@ their misses. It names the sizes worth choosing and the hottest relations. It
 times nothing, so its output is repeatable. With no TRACE it reads the built-in
 one; - is standard input.`,
 		Example: `  bufmap inspect reads.strace
-  bufmap inspect --policy postgres --frames 128MB,512MB,2GB --warmup 20% reads.strace
+  bufmap inspect --postgres 18 --frames 128MB,512MB,2GB --warmup 20% reads.strace
   bufmap inspect --policy all --html report.html pool.rec`,
 		Args: oneTrace,
 	}
@@ -28,7 +28,7 @@ one; - is standard input.`,
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.Var(&plan.Sizes, "frames", "pool `sizes`, in frames or kB, MB or GB (default: powers of two)")
-	f.StringSliceVar(&plan.Policies, "policy", nil, "`policies`: "+policyNames(replay.Policies())+", or all (default lru)")
+	f.StringSliceVar(&plan.Policies, "policy", nil, "`policies`: "+policyNames(replay.Policies())+", or all (default: postgres for its own reads, else lru)")
 	addPostgresFlag(cmd, &plan.Postgres)
 	f.Var(&plan.Warmup, "warmup", "play the first `n` or n% of the references without counting them")
 	complete(cmd, "policy", append(policyItems(replay.Policies()), item(sizing.AllPolicies, "every policy")))

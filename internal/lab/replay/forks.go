@@ -58,8 +58,8 @@ func (l *layout) before(i uint32) uint32 {
 	return i - 1
 }
 
-// climb returns the blocks from one place up to another, round the fork's end if need be.
-func (l *layout) climb(from, to uint32) int64 {
+// distance returns the blocks from one place up to another, round the fork's end if need be.
+func (l *layout) distance(from, to uint32) int64 {
 	blocks := int64(l.places[to].block) - int64(l.places[from].block)
 	if blocks < 0 {
 		blocks += l.size(to)

@@ -74,7 +74,7 @@ func origin(kind trace.Kind) policy.Origin {
 	}
 }
 
-func (s *simulated) warm(pages []uint32) (sum uint32) {
+func (s *simulated) preload(pages []uint32) (sum uint32) {
 	for _, page := range pages {
 		sum += uint32(s.hashes[page])
 	}

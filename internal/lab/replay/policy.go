@@ -13,7 +13,7 @@ type Policy struct {
 	new         func(*pool) replacer
 }
 
-// The policies that others treat apart.
+// Policies that the code names.
 const (
 	LRU      = "lru"
 	Postgres = "postgres"
@@ -25,7 +25,7 @@ func Policies() []Policy {
 	return []Policy{
 		{LRU, "evict the page that was used longest ago", newLRU},
 		{"clock", "bufpool.Clock: PostgreSQL's clock sweep, with usage counts up to 5", ours(policy.NewClock)},
-		{Postgres, "the clock, with a ring for each scan of a large table, as the server has", Version(0).newPostgres},
+		Server{}.Policy(),
 		{"s3fifo", "S3-FIFO: a small queue for new pages, a main one, and ghosts", newS3FIFO},
 		{"adaptive", "bufpool.Adaptive: a clock that learns which pages come back", ours(policy.NewAdaptive)},
 		{Optimal, "Belady's bound, which knows the future; for inspect only", newOptimal},
@@ -48,9 +48,9 @@ type replacer interface {
 	drop(at int, frame mapping.Slot)
 }
 
-// A warmer is a replacer that keeps something for each page. It loads that for the
-// given pages, and returns any sum of it.
-type warmer interface{ warm(pages []uint32) uint32 }
+// A preloader is a replacer that keeps something for each page. It reads that for the
+// given pages, to bring it into the processor's cache, and returns any sum of it.
+type preloader interface{ preload(pages []uint32) uint32 }
 
 // vacancies hands out the frames that hold no page.
 type vacancies struct {

@@ -17,10 +17,10 @@ type pool struct {
 	frames int
 	// lastIn has the frame that each page was last in. An eviction leaves it as it is,
 	// which in a large trace saves a wait for memory.
-	lastIn   []mapping.Slot
-	pageIn   []uint32 // by frame; there are no more of these than pages
-	replacer replacer
-	warmth   uint32 // the sum of what warm has loaded, so that it loads it
+	lastIn    []mapping.Slot
+	pageIn    []uint32 // by frame; there are no more of these than pages
+	replacer  replacer
+	preloaded uint32 // a sum of what preload read, which keeps the compiler from dropping the reads
 }
 
 func newPool(t *Trace, frames int, policy Policy) *pool {
@@ -65,21 +65,21 @@ func (p *pool) play(at int, bank []mapping.Slot) (left uint32, missed bool) {
 	return left, kind.CanMiss()
 }
 
-// batch is the events that are warmed together.
+// batch is the events that are preloaded together.
 const batch = 64
 
-// warm loads what the next few events will need. Here their waits for memory overlap;
-// between a policy's atomic operations each would come alone.
-func (p *pool) warm(at int) {
+// preload brings what the next few events will need into the processor's cache. Here
+// the cache misses overlap, which they cannot between a policy's atomic operations.
+func (p *pool) preload(at int) {
 	pages := p.trace.Refs[at:min(at+batch, len(p.trace.Refs))]
 	var sum uint32
 	for _, page := range pages {
 		sum += p.pageIn[p.lastIn[page]]
 	}
-	if w, ok := p.replacer.(warmer); ok {
-		sum += w.warm(pages)
+	if w, ok := p.replacer.(preloader); ok {
+		sum += w.preload(pages)
 	}
-	p.warmth += sum
+	p.preloaded += sum
 }
 
 // stride is the events that are played between looks at the context.
@@ -107,7 +107,7 @@ func (c Count) Misses(ctx context.Context, t *Trace) (misses int64, err error) {
 		end := min(start+stride, len(t.Refs))
 		for at := start; at < end; at++ {
 			if at%batch == 0 {
-				p.warm(at)
+				p.preload(at)
 			}
 			if _, missed := p.play(at, nil); missed && at >= c.From {
 				if misses++; c.Missed != nil {

@@ -33,6 +33,37 @@ func TestPostgresComesWithinThreePercentOfTheServer(t *testing.T) {
 	}
 }
 
+// The trace is strace's of PostgreSQL 15 with 128 buffers, for 10,000 random lookups that
+// each insert a row. The counts are the same load's reads with larger pools.
+func TestInsertedPagesHaveTheUsageCountsOfTheirHiddenHits(t *testing.T) {
+	tr, err := trace.Load(t.Context(), trace.Source{Path: "testdata/pg15-inserts.strace.xz"}, trace.Options{})
+	require.NoError(t, err)
+	for frames, server := range map[int]int64{512: 4687, 768: 2148, 1024: 958, 4096: 864} {
+		assert.InEpsilon(t, server, misses(t, Prepare(tr), "postgres", frames), 0.06, frames)
+	}
+}
+
+func TestABulkWriteKeepsItsTableInARingAndNotItsIndex(t *testing.T) {
+	const frames, table, index = 800, 300, 200
+	var b builder
+	for block := range uint32(table) {
+		b.add(trace.Create, 1, block)
+		if block < index {
+			b.add(trace.Create, 2, block)
+			b.add(trace.Read, 2, block/2)
+		}
+	}
+	for i := range uint32(table) {
+		b.add(trace.Read, 1, i*7%table)
+		b.add(trace.Read, 2, i*7%index)
+	}
+	for server, want := range map[Server]int64{{}: 0, {BulkWrites: true}: table - frames/8} {
+		got, err := Count{Policy: server.Policy(), Frames: frames}.Misses(t.Context(), Prepare(&b.Trace))
+		require.NoError(t, err)
+		assert.Equal(t, want, got, server)
+	}
+}
+
 func TestRandomReferencesMakeNoScan(t *testing.T) {
 	for _, blocks := range []uint32{20, 100, 1000} {
 		var b builder
@@ -130,11 +161,12 @@ func TestParallelScansOfOneTableAtOnceAllHaveRings(t *testing.T) {
 		}
 	}
 	assert.InEpsilon(t, len(tr.Refs), ringed, 0.01)
-	assert.Zero(t, tr.ScanDoubts())
+	assert.Zero(t, tr.SharedReads())
+	assert.Zero(t, tr.UnassignedReads())
 
 	nameless := parallelScans(4, blocks)
 	nameless.Clients = nil
-	assert.Greater(t, Prepare(nameless).ScanDoubts().Tangled, int64(blocks))
+	assert.Greater(t, Prepare(nameless).UnassignedReads(), int64(blocks))
 }
 
 func TestABitmapScanHasNoRing(t *testing.T) {

@@ -57,7 +57,7 @@ func (s *s3fifo) move(page uint32, queue, hits uint8) {
 	s.pages[page] = s3page{queue, hits}
 }
 
-func (s *s3fifo) warm(pages []uint32) (sum uint32) {
+func (s *s3fifo) preload(pages []uint32) (sum uint32) {
 	for _, page := range pages {
 		sum += uint32(s.pages[page].hits) + s.queues.links[page].older
 	}

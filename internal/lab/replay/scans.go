@@ -2,23 +2,23 @@ package replay
 
 import "github.com/bufmap/bufmap/internal/lab/trace"
 
-// scans are the sequential scans of a trace. A trace does not mark them, and may
-// not say which client made a reference, so they are told by their shape:
-// as a [climb] of one process if it can be, and else as follows.
+// scans are the sequential scans of a trace. A trace does not label them, so they are
+// found by their shape: as a [processRun] if the trace names its processes, and among
+// the remaining references as follows.
 //
 // A streak is references to consecutive blocks of a fork, each soon after the last.
-// Random references make short ones by luck. A streak that gets long is a run, which
-// waits at its front block for as long as its client pauses. It may skip a few blocks,
-// since parallel workers overtake one another and a trace of system calls lacks the
-// hits. It goes on from the fork's end to its start, as the server's synchronised
-// scans do, and ends after one lap.
+// Random references make short ones by chance. A streak that gets long becomes a run,
+// which can resume from its front block however long its client pauses. A run may skip
+// a few blocks, since parallel workers overtake one another and a trace of system calls
+// lacks the hits. It wraps from the fork's end to its start, as the server's
+// synchronised scans do, and ends when it has covered the fork once.
 //
-// A run is a scan if it comes to either end of its fork. One that does not is a range
+// A run is a scan if it reaches either end of its fork. One that does not is a range
 // that was found through an index, and has no ring.
 type scans struct {
-	of     []uint32 // by event: an index of runs
-	runs   []run    // the first stands for none
-	climbs int      // so many of the runs after the first are climbs
+	of          []uint32 // by event: an index of runs
+	runs        []run    // the first stands for none
+	processRuns int      // so many of the runs after the first were processRuns
 }
 
 type run struct {
@@ -36,20 +36,20 @@ type run struct {
 }
 
 const (
-	// runLength is the length of a streak that is no luck.
+	// runLength is the length of a streak that is too long to be chance.
 	runLength = 16
 	// firmLength is the length of a streak that is likelier a new scan than one that
 	// has resumed, and so does not take over a run that it comes to.
 	firmLength = 3
-	// moment is how many references to a fork others may make within a streak's step.
-	moment = 64
+	// maxGap is how many references to a fork others may make between two of a streak's.
+	maxGap = 64
 	// A run may skip leastSlack blocks, or in a large fork one in slackShare: a
 	// parallel worker takes up to a thousandth of the fork at a time.
 	leastSlack, slackShare = 4, 256
 )
 
-// A stop is what has happened lately at a place.
-type stop struct {
+// A placeState is the streaks and runs that have lately come to a place.
+type placeState struct {
 	// streak is the length of one that has come this far, with its event and its time.
 	streak, event, seen uint32
 	waiting             uint32 // the latest run to wait here
@@ -60,8 +60,8 @@ type scanFinder struct {
 	scans
 	layout
 	trace    *trace.Trace
-	stops    []stop   // by place
-	previous []uint32 // by event: the one before it in its streak or climb
+	states   []placeState // by place
+	previous []uint32     // by event: the one before it in its streak or processRun
 	// By fork: its references so far, and its run that moved last.
 	clocks, latest []uint32
 }
@@ -69,37 +69,30 @@ type scanFinder struct {
 func findScans(t *trace.Trace) scans {
 	f := scanFinder{
 		scans: scans{of: make([]uint32, len(t.Refs)), runs: make([]run, 1)}, layout: newLayout(t.Tags),
-		trace: t, stops: make([]stop, len(t.Tags)), previous: make([]uint32, len(t.Refs)),
+		trace: t, states: make([]placeState, len(t.Tags)), previous: make([]uint32, len(t.Refs)),
 	}
 	f.clocks, f.latest = make([]uint32, len(f.forks)), make([]uint32, len(f.forks))
 	if t.Clients != nil {
-		climbFinder{&f, make([]uint32, len(t.Tags))}.claimClimbs()
-		f.climbs = len(f.runs) - 1
+		processFinder{&f, make([]uint32, len(t.Tags))}.findRuns()
+		f.processRuns = len(f.runs) - 1
 	}
 	for at, page := range t.Refs {
 		if t.Kind(at).CanMiss() && f.of[at] == 0 {
-			f.note(uint32(at), f.placeOf[page])
+			f.assign(uint32(at), f.placeOf[page])
 		}
 	}
 	return f.scans
 }
 
-func (f *scanFinder) client(event uint32) uint32 {
-	if f.trace.Clients == nil {
-		return 0
-	}
-	return f.trace.Clients[event]
-}
-
-// note gives a reference to the place i to the run or streak with the best claim.
-func (f *scanFinder) note(event, i uint32) {
+// assign adds a reference, which is to the place i, to the run or streak that it best continues.
+func (f *scanFinder) assign(event, i uint32) {
 	fork, j := f.places[i].fork, f.before(i)
 	f.clocks[fork]++
-	now, here, below := f.clocks[fork], &f.stops[i], &f.stops[j]
+	now, here, below := f.clocks[fork], &f.states[i], &f.states[j]
 
 	var streak, waiting uint32
-	if f.climb(j, i) == 1 {
-		if waiting = f.waitingAt(j, f.client(event)); now-below.seen <= moment {
+	if f.distance(j, i) == 1 {
+		if waiting = f.waitingAt(j, f.trace.Client(int(event))); now-below.seen <= maxGap {
 			streak = below.streak
 		}
 	}
@@ -109,11 +102,11 @@ func (f *scanFinder) note(event, i uint32) {
 		f.advance(waiting, event, i)
 	case streak >= firmLength:
 		f.lengthen(event, i, j, streak)
-	case here.skippedBy != 0 && (!f.ended(skipper) || now-skipper.seen <= moment):
+	case here.skippedBy != 0 && (!f.ended(skipper) || now-skipper.seen <= maxGap):
 		f.join(here.skippedBy, event)
 		skipper.late++
 		here.skippedBy = 0
-	case f.latest[fork] != 0 && now-latest.seen <= moment && f.maySkipTo(latest, i):
+	case f.latest[fork] != 0 && now-latest.seen <= maxGap && f.maySkipTo(latest, i):
 		f.advance(f.latest[fork], event, i)
 	default:
 		f.lengthen(event, i, j, streak)
@@ -122,19 +115,19 @@ func (f *scanFinder) note(event, i uint32) {
 
 // waitingAt returns the client's own run at a place, or else the latest to come, or 0.
 func (f *scanFinder) waitingAt(i, client uint32) uint32 {
-	const most = 16 // Runs that were given up wait for ever, and must not slow the rest.
-	for n, tried := f.stops[i].waiting, 0; n != 0 && tried < most; n, tried = f.runs[n].beneath, tried+1 {
+	const most = 16 // A run that its client abandoned stays in the list, which must not make the search slow.
+	for n, tried := f.states[i].waiting, 0; n != 0 && tried < most; n, tried = f.runs[n].beneath, tried+1 {
 		if f.runs[n].client == client {
 			return n
 		}
 	}
-	return f.stops[i].waiting
+	return f.states[i].waiting
 }
 
 func (f *scanFinder) ended(r *run) bool { return r.length >= f.size(r.front) }
 
 func (f *scanFinder) maySkipTo(r *run, i uint32) bool {
-	blocks := f.climb(r.front, i)
+	blocks := f.distance(r.front, i)
 	return !f.ended(r) && blocks > 0 && blocks <= f.slack(i)
 }
 
@@ -149,9 +142,9 @@ func (f *scanFinder) nearStart(i uint32) bool { return i-f.extentOf(i).first < r
 // lengthen takes the streak, which may be empty, from the place j on to i.
 func (f *scanFinder) lengthen(event, i, j, streak uint32) {
 	if streak > 0 {
-		f.previous[event], f.stops[j].streak = f.stops[j].event, 0
+		f.previous[event], f.states[j].streak = f.states[j].event, 0
 	}
-	if here := &f.stops[i]; streak+1 < runLength {
+	if here := &f.states[i]; streak+1 < runLength {
 		here.streak, here.event, here.seen = streak+1, event, f.clocks[f.places[i].fork]
 		return
 	}
@@ -167,27 +160,27 @@ func (f *scanFinder) lengthen(event, i, j, streak uint32) {
 // advance moves a run that is waiting on to the place i.
 func (f *scanFinder) advance(n, event, i uint32) {
 	r := &f.runs[n]
-	link := &f.stops[r.front].waiting
+	link := &f.states[r.front].waiting
 	for *link != n {
 		link = &f.runs[*link].beneath
 	}
 	*link = r.beneath
 	for j := f.before(i); j != r.front; j = f.before(j) {
-		f.stops[j].skippedBy = n
+		f.states[j].skippedBy = n
 	}
-	r.length += f.climb(r.front, i)
+	r.length += f.distance(r.front, i)
 	r.anchored = r.anchored || i < r.front
 	f.arrive(n, event, i)
 }
 
 func (f *scanFinder) arrive(n, event, i uint32) {
 	r := &f.runs[n]
-	r.front, r.client, r.anchored = i, f.client(event), r.anchored || i == f.extentOf(i).last
+	r.front, r.client, r.anchored = i, f.trace.Client(int(event)), r.anchored || i == f.extentOf(i).last
 	if r.anchored {
 		r.tableSize = r.length
 	}
 	if f.latest[f.places[i].fork] = n; !f.ended(r) {
-		r.beneath, f.stops[i].waiting = f.stops[i].waiting, n
+		r.beneath, f.states[i].waiting = f.states[i].waiting, n
 	}
 	f.join(n, event)
 }

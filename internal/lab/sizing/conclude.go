@@ -21,34 +21,34 @@ const (
 
 // conclude says which sizes and which policy to choose. It names only sizes that
 // are in the table, so that its figures can be found there.
-func (q *inquiry) conclude() []string {
-	t := *q.report.Trace
-	unavoidable := q.profile.Misses(math.MaxInt)
+func (in *inspection) conclude() []string {
+	t := *in.report.Trace
+	unavoidable := in.profile.Misses(math.MaxInt)
 	if t.Warmup == 0 && t.References == t.Pages && unavoidable == t.References {
 		return []string{"No page is used twice, so every reference misses, whatever the pool's size."}
 	}
-	pools := q.safePools(q.lead.Name)
+	pools := in.reliablePools(in.lead.Name)
 	if len(pools) == 0 {
-		return []string{fmt.Sprintf("These sizes are too near the pool that the trace seems taken behind, or below it. Give --frames %d or more.", q.safeSize())}
+		return []string{fmt.Sprintf("These sizes are too near the pool that the trace seems taken behind, or below it. Give --frames %d or more.", in.leastReliable())}
 	}
 	steps := worthChoosing(pools)
 	text := append(describeSteps(t, steps), describeRest(t, steps[len(steps)-1], pools[len(pools)-1], unavoidable))
-	if len(q.policies) > 1 {
-		text = append(text, q.comparePolicies())
+	if len(in.policies) > 1 {
+		text = append(text, in.comparePolicies())
 	}
 	return text
 }
 
 // poolsOf returns a policy's results, the smallest pool first.
-func (q *inquiry) poolsOf(policy string) []report.Pool {
-	pools := slices.DeleteFunc(slices.Clone(q.report.Policies), func(p report.Pool) bool { return p.Policy != policy })
+func (in *inspection) poolsOf(policy string) []report.Pool {
+	pools := slices.DeleteFunc(slices.Clone(in.report.Policies), func(p report.Pool) bool { return p.Policy != policy })
 	slices.SortFunc(pools, func(a, b report.Pool) int { return cmp.Compare(a.Frames, b.Frames) })
 	return slices.Compact(pools)
 }
 
-// safePools returns those of a policy's results that the trace can speak for.
-func (q *inquiry) safePools(policy string) []report.Pool {
-	return slices.DeleteFunc(q.poolsOf(policy), func(p report.Pool) bool { return p.Frames < q.safeSize() })
+// reliablePools returns those of a policy's results that the trace can speak for.
+func (in *inspection) reliablePools(policy string) []report.Pool {
+	return slices.DeleteFunc(in.poolsOf(policy), func(p report.Pool) bool { return p.Frames < in.leastReliable() })
 }
 
 // worthChoosing returns the smallest pool, and then the steps from it to the first
@@ -114,16 +114,16 @@ func describeRest(t report.Trace, last, largest report.Pool, unavoidable int64) 
 
 // comparePolicies sets each policy's misses over the lead's, as a geometric mean
 // over the sizes.
-func (q *inquiry) comparePolicies() string {
+func (in *inspection) comparePolicies() string {
 	type standing struct {
 		policy string
 		ratio  float64
 	}
-	lead := q.safePools(q.lead.Name)
+	lead := in.reliablePools(in.lead.Name)
 	var standings []standing
-	for _, policy := range q.policies {
+	for _, policy := range in.policies {
 		sum := 0.0
-		for i, p := range q.safePools(policy.Name) {
+		for i, p := range in.reliablePools(policy.Name) {
 			sum += math.Log(float64(max(1, p.Misses)) / float64(max(1, lead[i].Misses)))
 		}
 		standings = append(standings, standing{policy.Name, math.Exp(sum / float64(len(lead)))})
@@ -135,14 +135,14 @@ func (q *inquiry) comparePolicies() string {
 	for _, s := range standings {
 		figure := fmt.Sprintf("%.2fx", s.ratio)
 		if s.policy == replay.Optimal {
-			bound = " No policy can beat optimal, at " + figure + " the misses of " + q.lead.Name + "."
+			bound = " No policy can beat optimal, at " + figure + " the misses of " + in.lead.Name + "."
 			continue
 		}
 		const tie = 1.01
 		if least = min(least, s.ratio); s.ratio <= tie*least {
 			best = append(best, s.policy)
 		}
-		if s.policy != q.lead.Name {
+		if s.policy != in.lead.Name {
 			others = append(others, s.policy+" "+figure)
 		}
 	}
@@ -153,11 +153,11 @@ func (q *inquiry) comparePolicies() string {
 	if len(best) > 1 {
 		text += ", in a tie with " + report.Listed(best[1:])
 	}
-	text += ". Misses over those of " + q.lead.Name
+	text += ". Misses over those of " + in.lead.Name
 	if len(lead) > 1 {
 		text += ", as a geometric mean over the sizes"
 	}
-	if len(lead) < len(q.poolsOf(q.lead.Name)) {
+	if len(lead) < len(in.poolsOf(in.lead.Name)) {
 		text += ", from " + report.Whole(lead[0].Frames) + " frames on"
 	}
 	return text + ": " + strings.Join(others, ", ") + "." + bound

@@ -15,26 +15,29 @@ import (
 
 // simulate plays the trace for each policy at each size, on all cores. The profile
 // has LRU's misses already, so that is played only for the sake of the relations.
-func (q *inquiry) simulate(ctx context.Context, t *replay.Trace, from int, progress func(float64)) error {
-	if err := t.Check(slices.Max(q.sizes)); err != nil {
+func (in *inspection) simulate(ctx context.Context, t *replay.Trace, progress func(float64)) error {
+	if err := t.Check(slices.Max(in.sizes)); err != nil {
 		return err
 	}
-	poolBytes := t.PoolBytes(slices.Max(q.sizes))
-	relations, relationOf := countReferences(t.Trace, from)
+	poolBytes := t.PoolBytes(slices.Max(in.sizes))
+	relations, relationOf := countReferences(t.Trace, in.from)
 
-	pools := make([]report.Pool, 0, len(q.policies)*len(q.sizes))
-	jobs := make(chan job, cap(pools))
-	for _, policy := range q.policies {
-		for i, frames := range q.sizes {
-			pools = append(pools, report.Pool{Policy: policy.Name, Frames: frames, Misses: q.profile.Misses(frames)})
-			j := job{replay.Count{Policy: policy, Frames: frames, From: from}, &pools[len(pools)-1].Misses}
-			if policy.Name == q.lead.Name && i == slices.Index(q.sizes, q.middleSize()) {
+	pools := make([]report.Pool, 0, len(in.policies)*len(in.sizes))
+	for _, policy := range in.policies {
+		for i, frames := range in.sizes {
+			pools = append(pools, report.Pool{Policy: policy.Name, Frames: frames, Misses: in.profile.Misses(frames)})
+			j := job{replay.Count{Policy: policy, Frames: frames, From: in.from}, &pools[len(pools)-1].Misses}
+			if policy.Name == in.lead.Name && i == slices.Index(in.sizes, in.middleSize()) {
 				j.Missed = func(page uint32) { relations[relationOf[page]].Misses++ }
 			}
 			if policy.Name != replay.LRU || j.Missed != nil {
-				jobs <- j
+				in.jobs = append(in.jobs, j)
 			}
 		}
+	}
+	jobs := make(chan job, len(in.jobs))
+	for _, j := range in.jobs {
+		jobs <- j
 	}
 	close(jobs)
 
@@ -57,9 +60,19 @@ func (q *inquiry) simulate(ctx context.Context, t *replay.Trace, from int, progr
 	if group.Wait(); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	q.report.Policies = pools
-	q.noteHottest(relations)
+	in.report.Policies = pools
+	in.noteHottest(relations)
 	return nil
+}
+
+// missesOf has the postgres policy of another server simulated too, at every size. The
+// function that it returns is for use after simulate.
+func (in *inspection) missesOf(s replay.Server) func(report.Pool) int64 {
+	misses := make([]int64, len(in.sizes))
+	for i, frames := range in.sizes {
+		in.jobs = append(in.jobs, job{replay.Count{Policy: s.Policy(), Frames: frames, From: in.from}, &misses[i]})
+	}
+	return func(p report.Pool) int64 { return misses[slices.Index(in.sizes, p.Frames)] }
 }
 
 // A job is one pool to play.
@@ -114,9 +127,9 @@ func countReferences(t *trace.Trace, from int) ([]trace.Relation, []uint32) {
 
 // noteHottest reports the first few relations by references and the first few by
 // misses, in order of references.
-func (q *inquiry) noteHottest(relations []trace.Relation) {
+func (in *inspection) noteHottest(relations []trace.Relation) {
 	const few = 10
-	hot := report.Hot{Pool: report.Pool{Policy: q.lead.Name, Frames: q.middleSize()}}
+	hot := report.Hot{Pool: report.Pool{Policy: in.lead.Name, Frames: in.middleSize()}}
 	slices.SortStableFunc(relations, func(a, b trace.Relation) int { return cmp.Compare(b.References, a.References) })
 	byMisses := make([]int, len(relations))
 	for i := range byMisses {
@@ -129,5 +142,5 @@ func (q *inquiry) noteHottest(relations []trace.Relation) {
 			hot.Relations = append(hot.Relations, report.Relation(r))
 		}
 	}
-	q.report.Hot = hot
+	in.report.Hot = hot
 }

@@ -32,14 +32,15 @@ type Plan struct {
 
 // Check returns an error if the plan is a wrong call.
 func (p Plan) Check() error {
-	_, err := p.policies()
+	_, err := p.policies(p.Postgres.DefaultPolicy())
 	return cmp.Or(err, p.Sizes.Check())
 }
 
-func (p Plan) policies() (list []replay.Policy, err error) {
+// policies returns those that the plan names, or else the default.
+func (p Plan) policies(byDefault string) (list []replay.Policy, err error) {
 	names := p.Policies
 	if len(names) == 0 {
-		names = []string{p.Postgres.DefaultPolicy()}
+		names = []string{byDefault}
 	}
 	for _, name := range names {
 		found := replay.Policies()
@@ -59,106 +60,131 @@ func (p Plan) policies() (list []replay.Policy, err error) {
 	return list, p.Postgres.Apply(list)
 }
 
-// An inquiry is a plan at work on one trace.
-type inquiry struct {
+// An inspection is a plan at work on one trace.
+type inspection struct {
 	Plan
 	report   *report.Report
 	policies []replay.Policy
-	// lead is the policy whose sizes and relations are discussed.
+	// lead is the policy that the conclusion and the hottest relations are about.
 	lead    replay.Policy
 	sizes   []int
 	profile *trace.Profile
+
+	from        int   // the index of the first event after the warm-up
+	jobs        []job // the pools to simulate
+	assumptions []assumption
 }
 
 // Run reads a trace, and fills the report.
 func (p Plan) Run(ctx context.Context, s trace.Source, o trace.Options, r *report.Report) error {
-	policies, err := p.policies()
-	if err != nil {
-		return err
-	}
 	if p.Progress == nil {
 		p.Progress = func(float64) {}
 	}
-	q := &inquiry{Plan: p, report: r, policies: policies}
-	q.lead = policies[max(0, slices.IndexFunc(policies, func(p replay.Policy) bool { return p.Name != replay.Optimal }))]
-	if q.onlyLRU() && p.Warmup.text == "" && !p.Sizes.InBytes() {
-		err = q.stream(ctx, s, o)
+	in := &inspection{Plan: p, report: r}
+	if err := in.choosePolicies(false); err != nil {
+		return err
+	}
+	reading := 0.0 // the share of the work that reading is, once that is known
+	s.Progress = func(done float64) { p.Progress(done * reading) }
+	reader, err := trace.Open(ctx, s, o)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+
+	mayChangePolicy := len(p.Policies) == 0 && reader.MayBePostgres()
+	if in.onlyLRU() && !mayChangePolicy && p.Warmup.text == "" && !p.Sizes.InBytes() {
+		reading = 1
+		err = in.profileOnly(reader)
 	} else {
-		err = q.load(ctx, s, o)
+		reading = 2 / float64(2+len(in.policies)) // Reading is about as much work as two policies are.
+		err = in.loadAndSimulate(ctx, reader, func(done float64) { p.Progress(reading + done*(1-reading)) })
 	}
 	if err != nil {
 		return err
 	}
-	q.doubtTrace()
-	r.Conclusions = q.conclude()
+	r.Trace.HidesHits = r.Trace.HidesHits || in.profile.HiddenDepth > 0
+	in.describeLimits()
+	in.warnOfAssumptions()
+	r.Conclusions = in.conclude()
 	return nil
 }
 
-func (q *inquiry) onlyLRU() bool { return len(q.policies) == 1 && q.lead.Name == replay.LRU }
+// choosePolicies settles the policies and the lead. For a trace of PostgreSQL's reads,
+// postgres is the default and leads all.
+func (in *inspection) choosePolicies(ofPostgres bool) (err error) {
+	byDefault := in.Postgres.DefaultPolicy()
+	if ofPostgres {
+		byDefault = replay.Postgres
+	}
+	if in.policies, err = in.Plan.policies(byDefault); err != nil {
+		return err
+	}
+	leads := func(p replay.Policy) bool { return p.Name != replay.Optimal }
+	if ofPostgres && strings.TrimSpace(cmp.Or(in.Policies...)) == AllPolicies {
+		leads = isPostgres
+	}
+	in.lead = in.policies[max(0, slices.IndexFunc(in.policies, leads))]
+	return nil
+}
 
-// stream keeps no reference, so that a trace of any length has an LRU curve.
-func (q *inquiry) stream(ctx context.Context, s trace.Source, o trace.Options) error {
-	// The sizes that it will be asked about are these, or else powers of two, or hold every page.
-	sizes, err := q.Sizes.Frames(1)
+func isPostgres(p replay.Policy) bool { return p.Name == replay.Postgres }
+
+func (in *inspection) onlyLRU() bool { return len(in.policies) == 1 && in.lead.Name == replay.LRU }
+
+// profileOnly keeps no reference, so that a trace of any length has an LRU curve.
+func (in *inspection) profileOnly(reader *trace.Reader) error {
+	// The relations' misses are kept for the sizes given, or for every default size.
+	sizes, err := in.Sizes.Frames(1)
 	if err != nil {
 		return err
 	}
 	if sizes == nil {
 		sizes = doublings(smallestDefault, 1<<30, 1)
 	}
-	s.Progress = q.Progress
-	if q.profile, err = trace.Inspect(ctx, s, o, sizes...); err != nil {
+	if in.profile, err = reader.Profile(sizes...); err != nil {
 		return err
 	}
-	describeForSizing(q.report, q.profile.Summary)
-	if err := q.tabulateLRU(); err != nil {
+	describeForSizing(in.report, in.profile.Summary)
+	if err := in.tabulateLRU(); err != nil {
 		return err
 	}
-	q.report.Policies = q.report.LRU
-	q.noteHottest(q.profile.ByRelation(q.middleSize()))
+	in.report.Policies = in.report.LRU
+	in.noteHottest(in.profile.ByRelation(in.middleSize()))
 	return nil
 }
 
-func (q *inquiry) load(ctx context.Context, s trace.Source, o trace.Options) error {
-	// Reading is about as much work as two policies are.
-	reading := 2 / float64(2+len(q.policies))
-	s.Progress = func(done float64) { q.Progress(done * reading) }
-	t, err := trace.Load(ctx, s, o)
+func (in *inspection) loadAndSimulate(ctx context.Context, reader *trace.Reader, progress func(float64)) error {
+	t, err := reader.Load()
 	if err != nil {
 		return err
 	}
-	describeForSizing(q.report, t.Summary)
-	var from int
-	if q.report.Trace.Warmup, from, err = q.Warmup.in(t); err != nil {
+	if err := in.choosePolicies(t.Postgres); err != nil {
 		return err
 	}
-	q.profile = t.ProfileFrom(from)
-	if err := q.tabulateLRU(); err != nil {
+	describeForSizing(in.report, t.Summary)
+	if in.report.Trace.Warmup, in.from, err = in.Warmup.in(t); err != nil {
+		return err
+	}
+	in.profile = t.ProfileFrom(in.from)
+	if err := in.tabulateLRU(); err != nil {
 		return err
 	}
 	prepared := replay.Prepare(t)
-	postgres := slices.IndexFunc(q.policies, func(p replay.Policy) bool { return p.Name == replay.Postgres })
-	if postgres >= 0 {
-		if err := prepared.Check(slices.Max(q.sizes)); err != nil {
+	if slices.ContainsFunc(in.policies, isPostgres) {
+		if err := prepared.Check(slices.Max(in.sizes)); err != nil {
 			return err
 		}
-		if t.Postgres && strings.TrimSpace(cmp.Or(q.Policies...)) == AllPolicies {
-			q.lead = q.policies[postgres]
+		if len(in.Sizes) == 0 {
+			in.sizes = extended(in.sizes, prepared.Ringless())
 		}
-		if len(q.Sizes) == 0 {
-			q.sizes = extended(q.sizes, prepared.Ringless())
-		}
+		in.assumptions = in.serverAssumptions(prepared)
 	}
-	if err := q.simulate(ctx, prepared, from, func(done float64) { q.Progress(reading + done*(1-reading)) }); err != nil {
-		return err
-	}
-	if postgres >= 0 {
-		q.doubtScans(prepared)
-	}
-	return nil
+	return in.simulate(ctx, prepared, progress)
 }
 
-// extended adds powers of two to rising sizes, until one has so many frames. A pool
+// extended adds powers of two to a rising list of sizes, until the last has at least so many
+// frames. A pool
 // that could hold every page still misses while its scans keep to rings.
 func extended(sizes []int, frames int64) []int {
 	for last := sizes[len(sizes)-1]; int64(last) < min(frames, matrix.MaxEntries); {
@@ -172,25 +198,25 @@ func extended(sizes []int, frames int64) []int {
 const smallestDefault = 16
 
 // tabulateLRU settles the sizes, and reads them off the profile.
-func (q *inquiry) tabulateLRU() (err error) {
-	if q.sizes, err = q.Sizes.Frames(q.profile.PageSize); err != nil {
+func (in *inspection) tabulateLRU() (err error) {
+	if in.sizes, err = in.Sizes.Frames(in.profile.PageSize); err != nil {
 		return err
 	}
-	if q.sizes == nil {
-		q.sizes = doublings(smallestDefault, int(q.profile.Pages), 1)
+	if in.sizes == nil {
+		in.sizes = doublings(smallestDefault, int(in.profile.Pages), 1)
 	}
-	q.report.LRU = lruPools(q.profile, q.sizes)
-	if q.onlyLRU() {
-		q.report.Curve = Curve(q.profile)
+	in.report.LRU = lruPools(in.profile, in.sizes)
+	if in.onlyLRU() {
+		in.report.Curve = Curve(in.profile)
 	}
 	return nil
 }
 
 // middleSize is the size at which the relations' misses are given. It is a larger one
 // if the trace cannot speak for that.
-func (q *inquiry) middleSize() int {
-	upper := slices.Sorted(slices.Values(q.sizes))[len(q.sizes)/2:]
-	return upper[max(0, slices.IndexFunc(upper, func(frames int) bool { return frames >= q.safeSize() }))]
+func (in *inspection) middleSize() int {
+	upper := slices.Sorted(slices.Values(in.sizes))[len(in.sizes)/2:]
+	return upper[max(0, slices.IndexFunc(upper, func(frames int) bool { return frames >= in.leastReliable() }))]
 }
 
 // doublings returns sizes up to and with the last, so many to each doubling.

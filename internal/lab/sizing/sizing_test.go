@@ -78,7 +78,7 @@ func TestAWarmupIsPlayedAndNotCounted(t *testing.T) {
 
 func TestAStreamedTraceGivesWhatALoadedOneDoes(t *testing.T) {
 	for _, sizes := range []string{"", "1", "2", "100", "101", "500,2,100,100"} {
-		streamed, loaded := run(t, plan(t, "", sizes, ""), loops()), run(t, plan(t, "lru", sizes, "0"), loops())
+		streamed, loaded := run(t, plan(t, "lru", sizes, ""), loops()), run(t, plan(t, "lru", sizes, "0"), loops())
 		assert.Equal(t, loaded, streamed, sizes)
 		assert.Contains(t, streamed.LRU, streamed.Hot.Pool, "the relations' misses add up to those in the table")
 	}

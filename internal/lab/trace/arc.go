@@ -13,18 +13,18 @@ import (
 // leaves unused and a request number.
 const arcFields = 4
 
-func claimARC(line []byte, o Options) claim {
+func matchARC(line []byte, o Options) match {
 	fields := bytes.FieldsFunc(line, isFiller)
 	if len(fields) != arcFields || isComment(line) {
-		return claim{}
+		return match{}
 	}
 	if o.Format != "" {
 		fields = fields[:2]
 	}
 	if slices.ContainsFunc(fields, func(f []byte) bool { return !isInteger(f) }) {
-		return claim{}
+		return match{}
 	}
-	return claim{parse: parseARC}
+	return match{parse: parseARC}
 }
 
 // checkSurelyARC refuses to guess when four numbers could as well be a row of

@@ -28,7 +28,7 @@ func BenchmarkInspect(b *testing.B) {
 				b.SetBytes(int64(len(c.text)))
 				b.ReportAllocs()
 				for b.Loop() {
-					_, err := Inspect(b.Context(), Source{Path: "-", Stdin: bytes.NewReader(form.data)}, Options{})
+					_, err := profile(b.Context(), Source{Path: "-", Stdin: bytes.NewReader(form.data)}, Options{})
 					require.NoError(b, err)
 				}
 			})
@@ -47,7 +47,7 @@ func BenchmarkInspectScaling(b *testing.B) {
 	}
 	inspect := func(references int64) measure.Contestant {
 		return measure.Contestant{Name: strconv.FormatInt(references, 10), Run: func(int) (int, error) {
-			_, err := Inspect(b.Context(), Source{Path: "-", Stdin: &endless{text: ids.String()}}, Options{First: references})
+			_, err := profile(b.Context(), Source{Path: "-", Stdin: &endless{text: ids.String()}}, Options{First: references})
 			return 1, err
 		}}
 	}

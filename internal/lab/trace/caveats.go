@@ -9,7 +9,7 @@ const (
 	caveatSnapshot = " is a snapshot of a pool and not a sequence of references, so its misses say nothing of a workload" + takeReads
 	takeReads      = "; to size a pool, trace its reads as docs/traces.md shows"
 
-	// Among so many real references some page comes twice.
+	// A real workload repeats some page within so many references.
 	surelyRepeats = 100
 )
 

@@ -8,19 +8,19 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// claimCSV takes the header that has the named columns. If all are given by
+// matchCSV takes the header that has the named columns. If all are given by
 // number it takes the first row, which leaves any header as a title.
-func claimCSV(line []byte, o Options) claim {
+func matchCSV(line []byte, o Options) match {
 	spec, err := parseColumns(o.Columns)
 	if err != nil {
-		return claim{}
+		return match{}
 	}
 	filter, _ := newFilter(o) // They have been checked.
 	names := append(spec.names(), filter.where.names()...)
 	for d, fields := range splits(line) {
 		at, ok := spec.locate(fields)
 		rows := csvRows{at: at, labels: new(labels)}
-		if !ok || len(names) == 0 && (!filter.where.metBy(fields) || !rows.fits(fields) || isCommentedHeader(line, fields)) {
+		if !ok || len(names) == 0 && (!filter.where.metBy(fields) || rows.nonNumber(fields) >= 0 || isCommentedHeader(line, fields)) {
 			continue
 		}
 		// Only the names of --where can tell a header whose other columns have numbers.
@@ -34,13 +34,29 @@ func claimCSV(line []byte, o Options) claim {
 		}
 		t := newTable(d, fields, len(names) > 0)
 		t.least = max(t.least, slices.Max(at[:])+1)
-		c := t.claim(rows.add).after(rows.explain)
-		if !c.header && !slices.ContainsFunc(fields, isInteger) {
-			return c.warning("read as a row; if it is a header, give --columns a name from it")
+		m := t.match(rows.add).after(rows.explain)
+		if !m.header && !slices.ContainsFunc(fields, isInteger) {
+			return m.warning("read as a row; if it is a header, give --columns a name from it")
 		}
-		return c
+		return m
 	}
-	return claim{}
+	return match{}
+}
+
+// checkNumbers says why a line that has all the numbered columns of --columns is no row.
+func checkNumbers(line []byte, o Options) error {
+	spec, err := parseColumns(o.Columns)
+	if err != nil || len(spec.names()) > 0 || o.Where != "" {
+		return nil //nolint:nilerr // Without --columns there is nothing to explain.
+	}
+	for _, fields := range splits(line) {
+		if at, ok := spec.locate(fields); ok {
+			if role := (csvRows{at: at}).nonNumber(fields); role >= 0 {
+				return notANumber(roleNames[role], fields[at[role]])
+			}
+		}
+	}
+	return nil
 }
 
 // isCommentedHeader is true of "# time, key" and of "#time,key", but not of a
@@ -75,11 +91,14 @@ type csvRows struct {
 	labels *labels
 }
 
-// fits reports whether a line has numbers where a row must.
-func (r csvRows) fits(fields [][]byte) bool {
-	return !slices.ContainsFunc([]int{r.at[tagBlock], r.at[roleOffset], r.at[roleSize]}, func(i int) bool {
-		return i >= 0 && !isInteger(fields[i])
-	})
+// nonNumber returns the first role that needs a number and has none in a line, or -1.
+func (r csvRows) nonNumber(fields [][]byte) (role int) {
+	for _, role := range []int{tagBlock, roleOffset, roleSize} {
+		if r.at[role] >= 0 && !isInteger(fields[r.at[role]]) {
+			return role
+		}
+	}
+	return -1
 }
 
 // explain gives the tally its legend.

@@ -15,7 +15,7 @@ import (
 
 const (
 	bufferSize = 64 << 10
-	// headSize is how much of a stream is examined to learn what it holds.
+	// headSize is how much of a source is examined to learn what it holds.
 	headSize = 1 << 10
 
 	gzipMagic = "\x1f\x8b\x08"
@@ -28,7 +28,7 @@ const (
 	zstdMostWindow = 512 << 20
 )
 
-// bzip2Magic is a block size, and then the mark of a block or of the end.
+// bzip2Magic is a block size, and then the magic number of a block or of the end.
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 // isEnd is true of io.EOF itself. An error that wraps it is a failure, such as a

@@ -3,15 +3,15 @@
 // spreadsheet, and the formats of the caching literature.
 //
 // A reference is one use of a page, and a page is a [mapping.Tag]. [Load] keeps
-// every reference, for a replay. [Inspect] keeps none, and still knows the
+// every reference, for a replay. [Reader.Profile] keeps none, and still gives the
 // exact LRU misses of every pool size.
 //
 // # Stages
 //
-// Bytes pass through four stages, each of which streams:
+// Bytes pass through four stages, a little at a time:
 //
 //  1. The source is opened, decompressed and decoded to UTF-8.
-//  2. The first line that some format claims settles the format. Lines above it
+//  2. The first line that matches some format settles the format. Lines above it
 //     are a title.
 //  3. That format's parser turns lines into pages, but for the rows and files that
 //     the options leave out.

@@ -83,8 +83,11 @@ var badTraces = []struct {
 	{Options{}, "time,lbn\n1,2\n", `line 1: "time,lbn" starts no known format; for a table, say which fields name a page, as in --columns`},
 	{Options{Columns: "lba"}, "time,lbn\n1,2\n", `line 1: format csv starts with a header or a row that has the columns given to --columns`},
 	{Options{Columns: "lbn"}, "op,lbn\nR\nW,7\n", `line 2: the table has 2 fields, and "R" has 1`},
+	{Options{Columns: "offset=2"}, "l 1fff0000\n", `line 1: offset "1fff0000" is not a whole number in decimal digits, or in hexadecimal after 0x`},
+	{Options{}, "1\n0x10000000000000000\n", `line 2: id "0x10000000000000000" is out of range`},
+	{Options{}, "1\n0x\n", `line 2: id "0x" is not a whole number`},
 	{Options{Columns: "fork=1,block=2"}, "0,4294967296\n", `line 1: block "4294967296" is out of range`},
-	{Options{Format: "ids"}, walInsert, "line 1: format ids starts with one decimal id"},
+	{Options{Format: "ids"}, walInsert, "line 1: format ids starts with one id"},
 
 	{Options{}, oracle(1) + "x", "record 2: the record is cut off after 1 of its 24 bytes"},
 	{Options{Format: "ids"}, oracle(1), "this is binary data, and format ids is text"},
@@ -162,13 +165,13 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestLimitsStopAnEndlessInput(t *testing.T) {
 	from := func(text string) Source { return Source{Path: "-", Stdin: &endless{text: strings.Repeat(text, 1000)}} }
-	_, err := Inspect(t.Context(), from("1"), Options{MaxLine: 1 << 20})
+	_, err := profile(t.Context(), from("1"), Options{MaxLine: 1 << 20})
 	require.ErrorContains(t, err, "--max-line")
-	_, err = Inspect(t.Context(), from("1\n"), Options{MaxReferences: 9999})
+	_, err = profile(t.Context(), from("1\n"), Options{MaxReferences: 9999})
 	require.ErrorContains(t, err, "--max-references")
-	_, err = Inspect(t.Context(), from("prose\n"), Options{})
+	_, err = profile(t.Context(), from("prose\n"), Options{})
 	require.ErrorContains(t, err, "starts no known format")
-	p, err := Inspect(t.Context(), from("1\n"), Options{First: 9999})
+	p, err := profile(t.Context(), from("1\n"), Options{First: 9999})
 	require.NoError(t, err)
 	assert.EqualValues(t, 9999, p.References)
 }
@@ -180,7 +183,7 @@ func TestHugeRunsAreRefusedBeforeAnyIsExpanded(t *testing.T) {
 		"1,a,0,Read,0,500000000000,1\n1,b,0,Read,0,500000000000,1\n":                "line 2: .*--max-pages",
 		strings.Repeat("0 1000000 0 0\n", 2000):                                     "line 1001: .*--max-references",
 	} {
-		_, _, err := read(t.Context(), stdin(text), Options{}, func(event) { t.Fatal("expanded") })
+		err := visitAll(t.Context(), text, func(event) { t.Fatal("expanded") })
 		assert.Regexp(t, want, err)
 	}
 }

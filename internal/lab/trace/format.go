@@ -16,31 +16,32 @@ type Format struct{ Name, About string }
 // A parser reads the rest of an input, from its current line.
 type parser func(in *input, out *tally) error
 
-// A claim is a format's answer to a line. The zero claim declines it.
-type claim struct {
+// A match says that a line starts a trace of some format, and how to read on. The zero
+// match says that it does not.
+type match struct {
 	parse  parser
 	header bool // the line names columns, so whatever is above it is no data
 }
 
-// after returns the claim with something to do before it parses.
-func (c claim) after(prepare func(in *input, out *tally)) claim {
-	return claim{header: c.header, parse: func(in *input, out *tally) error {
+// after returns the match with something to do before it parses.
+func (m match) after(prepare func(in *input, out *tally)) match {
+	return match{header: m.header, parse: func(in *input, out *tally) error {
 		prepare(in, out)
-		return c.parse(in, out)
+		return m.parse(in, out)
 	}}
 }
 
-// warning returns the claim with a warning about the claimed line.
-func (c claim) warning(text string) claim {
-	return c.after(func(in *input, _ *tally) { in.warn(text) })
+// warning returns the match with a warning about the matched line.
+func (m match) warning(text string) match {
+	return m.after(func(in *input, _ *tally) { in.warn(text) })
 }
 
 type format struct {
 	Format
-	// claim is offered each line until some format takes one. It is nil for
+	// match is offered each line until some format takes one. It is nil for
 	// the binary format.
-	claim func(line []byte, o Options) claim
-	// starts describes the line that claim takes.
+	match func(line []byte, o Options) match
+	// starts describes the line that match takes.
 	starts string
 	// caveat, if any, says why no trace of the format can size a pool.
 	caveat string
@@ -48,6 +49,7 @@ type format struct {
 
 // Formats that the code names.
 const (
+	formatStrace      = "strace"
 	formatBufferCache = "pg_buffercache"
 	formatTags        = "tags"
 	formatOracle      = "oracleGeneral"
@@ -58,40 +60,40 @@ const (
 // formats is in order of precedence.
 var formats = []format{
 	{
-		Format{"strace", "strace's lines for pread64 and preadv"},
-		claimStrace, "a system call, such as pread64(3</srv/t.db>, ...", "",
+		Format{formatStrace, "strace's lines for pread64 and preadv"},
+		matchStrace, "a system call, such as pread64(3</srv/t.db>, ...", "",
 	},
 	{
 		Format{"recording", "what a bufpool.Pool's Record wrote"},
-		claimRecording, `a header, whose first word is "` + reflog.Magic + `"`, "",
+		matchRecording, `a header, whose first word is "` + reflog.Magic + `"`, "",
 	},
 	{
 		Format{"pg_get_wal_records_info", "rows of pg_walinspect's function, or only their block_ref"},
-		claimRecordsInfo, "a header that has block_ref, or a row of SELECT *", caveatWAL,
+		matchRecordsInfo, "a header that has block_ref, or a row of SELECT *", caveatWAL,
 	},
 	{
 		Format{"pg_waldump", "pg_waldump's text, with or without --bkp-details"},
-		claimWaldump, `a record, which starts with "rmgr:"`, caveatWAL,
+		matchWaldump, `a record, which starts with "rmgr:"`, caveatWAL,
 	},
 	{
 		Format{"pg_get_wal_block_info", "rows of pg_walinspect's function, as CSV or as psql prints them"},
-		claimBlockInfo, postgresStarts, caveatWAL,
+		matchBlockInfo, postgresStarts, caveatWAL,
 	},
 	{
 		Format{formatTags, "rows of tablespace, database, relation, fork and block, as from PostgreSQL's probe"},
-		claimTags, "a header that has tablespace, database, relation, fork and block, or a row of those", "",
+		matchTags, "a header that has tablespace, database, relation, fork and block, or a row of those", "",
 	},
 	{
 		Format{formatBufferCache, "rows of the view, as CSV or as psql prints them"},
-		claimBufferCache, postgresStarts, formatBufferCache + caveatSnapshot,
+		matchBufferCache, postgresStarts, formatBufferCache + caveatSnapshot,
 	},
 	{
 		Format{"autoprewarm", "pg_prewarm's file autoprewarm.blocks"},
-		claimPrewarm, "a count of blocks, such as <<128>>", "autoprewarm.blocks" + caveatSnapshot,
+		matchPrewarm, "a count of blocks, such as <<128>>", "autoprewarm.blocks" + caveatSnapshot,
 	},
 	{
-		Format{"ids", "one decimal page id a line, as in the LIRS traces"},
-		claimIDs, "one decimal id", "",
+		Format{"ids", "one page id a line, as in the LIRS traces"},
+		matchIDs, "one id", "",
 	},
 	{
 		Format{formatOracle, "libCacheSim's binary records of 24 bytes"},
@@ -99,15 +101,15 @@ var formats = []format{
 	},
 	{
 		Format{formatARC, "the ARC paper's .lis files: first block, count and two more fields"},
-		claimARC, "a first block, a count and two more fields", "",
+		matchARC, "a first block, a count and two more fields", "",
 	},
 	{
 		Format{"msr", "MSR Cambridge CSV: byte ranges on the disks of several hosts"},
-		claimMSR, "time, host, disk, Read or Write, offset, size and response time", "",
+		matchMSR, "time, host, disk, Read or Write, offset, size and response time", "",
 	},
 	{
 		Format{formatCSV, "any other table, with --columns to say which fields name a page"},
-		claimCSV, "a header or a row that has the columns given to --columns and --where", "",
+		matchCSV, "a header or a row that has the columns given to --columns and --where", "",
 	},
 }
 

@@ -75,7 +75,7 @@ func checkAnyInput(t *testing.T, text string, o Options) {
 
 	// Naming the format that was recognised changes nothing.
 	o.Format = trace.Format
-	p, err := Inspect(t.Context(), stdin(text), o)
+	p, err := profile(t.Context(), stdin(text), o)
 	require.NoError(t, err)
 	require.Equal(t, trace.References, p.References)
 	if trace.Kinds == nil {

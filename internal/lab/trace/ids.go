@@ -12,11 +12,11 @@ const idsMarker = "*"
 
 func surroundsID(c rune) bool { return isFiller(c) || isBorder(c) }
 
-func claimIDs(line []byte, _ Options) claim {
+func matchIDs(line []byte, _ Options) match {
 	if id := bytes.TrimFunc(line, surroundsID); isInteger(id) || string(id) == idsMarker {
-		return claim{parse: parseIDs}
+		return match{parse: parseIDs}
 	}
-	return claim{}
+	return match{}
 }
 
 func parseIDs(in *input, out *tally) error {

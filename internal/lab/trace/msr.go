@@ -15,21 +15,21 @@ const msrWidth = 7
 // msrColumns has the field that holds each value that is read.
 type msrColumns struct{ host, disk, kind, offset, size int }
 
-// claimMSR takes the published files, which have no header, and copies to
+// matchMSR takes the published files, which have no header, and copies to
 // which someone has added the column names of their README.
-func claimMSR(line []byte, _ Options) claim {
+func matchMSR(line []byte, _ Options) match {
 	for d, fields := range splits(line) {
 		find := func(name string) int { return findColumn(fields, name) }
 		named := msrColumns{find("Hostname"), find("DiskNumber"), find("Type"), find("Offset"), find("Size")}
 		if !slices.Contains([]int{named.host, named.disk, named.kind, named.offset, named.size}, -1) {
-			return newTable(d, fields, true).claim(named.parser())
+			return newTable(d, fields, true).match(named.parser())
 		}
 		published := msrColumns{host: 1, disk: 2, kind: 3, offset: 4, size: 5}
 		if len(trimEmpty(fields)) == msrWidth && isMSRKind(fields[published.kind]) {
-			return newTable(d, fields, false).claim(published.parser())
+			return newTable(d, fields, false).match(published.parser())
 		}
 	}
-	return claim{}
+	return match{}
 }
 
 func isMSRKind(field []byte) bool {

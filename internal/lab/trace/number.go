@@ -11,19 +11,33 @@ import (
 // forkNames are PostgreSQL's, in the order of their numbers.
 var forkNames = [...]string{"main", "fsm", "vm", "init"}
 
-// parseNumber reads a decimal number from 0 to most. What names it in an error.
+// parseNumber reads a number from 0 to most, in decimal or, after 0x, in hexadecimal.
+// What names it in an error.
 func parseNumber(what string, text []byte, most uint64) (uint64, error) {
 	if n, ok := plainNumber(text); ok && n <= most {
 		return n, nil
 	}
-	n, err := strconv.ParseUint(string(trimPoint(text)), 10, 64)
+	digits, base := cutBase(text)
+	n, err := strconv.ParseUint(string(digits), base, 64)
 	switch {
 	case err == nil && n <= most:
 		return n, nil
 	case err == nil, errors.Is(err, strconv.ErrRange), isInteger(text):
 		return 0, fmt.Errorf("%s %s is out of range; it must be from 0 to %d", what, excerpt(text), most)
 	}
-	return 0, fmt.Errorf("%s %s is not a whole number in decimal digits", what, excerpt(text))
+	return 0, notANumber(what, text)
+}
+
+func notANumber(what string, text []byte) error {
+	return fmt.Errorf("%s %s is not a whole number in decimal digits, or in hexadecimal after 0x", what, excerpt(text))
+}
+
+// cutBase returns a number's digits and their base. A leading zero does not mean octal.
+func cutBase(text []byte) (digits []byte, base int) {
+	if hasPrefix(text, "0x") || hasPrefix(text, "0X") {
+		return text[2:], 16
+	}
+	return trimPoint(text), 10
 }
 
 // plainNumber reads digits that are too few to overflow. That is nearly every
@@ -50,7 +64,7 @@ func parseUint32(what string, text []byte) (uint32, error) {
 
 // parseFork reads a fork's name or number.
 func parseFork(text []byte) (uint32, error) {
-	digit := trimPoint(text)
+	digit, _ := cutBase(text)
 	for fork, name := range forkNames {
 		if bytes.EqualFold(text, []byte(name)) || len(digit) == 1 && int(digit[0]) == '0'+fork {
 			return uint32(fork), nil
@@ -62,8 +76,11 @@ func parseFork(text []byte) (uint32, error) {
 // isInteger accepts any sign and size, so that a number out of range is
 // reported as that and not as an unknown format.
 func isInteger(text []byte) bool {
-	text = bytes.TrimPrefix(trimPoint(text), []byte("-"))
-	return len(text) > 0 && digitsAt(text) == len(text)
+	digits, base := cutBase(bytes.TrimPrefix(text, []byte("-")))
+	if base == 16 {
+		return len(digits) > 0 && len(bytes.TrimLeft(digits, "0123456789abcdefABCDEF")) == 0
+	}
+	return len(digits) > 0 && digitsAt(digits) == len(digits)
 }
 
 // digitsAt counts the digits that text starts with.

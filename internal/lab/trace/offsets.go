@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -11,23 +12,54 @@ import (
 // smallestSector divides the offset and the size of any request to a disk.
 const smallestSector = 512
 
-// offsets watches a table's byte ranges for signs that their unit is wrong.
+// offsets watches a table's byte ranges for signs that their unit is wrong. In bytes, a
+// request to a disk has an offset and a size that are multiples of 512.
 type offsets struct {
-	requests int64
-	// Of those, the ones that have a size, that are whole sectors long, and that start inside one.
-	sized, whole, inside int64
+	requests, unalignedOffsets int64
+	// Of the requests that have a size, some are no whole sectors long, and some could be
+	// counting sectors.
+	sized, unalignedSizes, sectorCounts int64
 }
+
+// addSize notes a request's size.
+func (o *offsets) addSize(size uint64) {
+	const (
+		perBlock = 8       // sectors in a file system's block of 4 kB
+		most     = 1 << 16 // sectors in one request
+	)
+	o.sized++
+	if size%smallestSector != 0 {
+		o.unalignedSizes++
+	}
+	if size < smallestSector || size%perBlock == 0 && size <= most {
+		o.sectorCounts++
+	}
+}
+
+// sectorColumn matches a --columns whose offset is named as a sector's number is.
+var sectorColumn = regexp.MustCompile(`(?i)offset *=[^,]*(lb[an]|sector)`)
 
 // caveat returns a warning about the unit, or "".
 func (o offsets) caveat(given Options) string {
-	const oddOneIn = 10
+	const (
+		oneIn   = 10 // So many odd sizes are no accident.
+		inBytes = "; for bytes, say --" + flagSectorSize + " 1"
+	)
+	oddSizes, oddOffsets := given.SizeUnit == 0 && oneIn*o.unalignedSizes > o.sized, 2*o.unalignedOffsets > o.requests
+	// Only a table of --columns can have any unit: MSR's sizes are bytes by definition.
+	mayCountSectors := given.Columns != "" && oneIn*(o.sized-o.sectorCounts) < o.sized
+	evidence := fmt.Sprintf("%d of %d sizes are no multiple of %d", o.unalignedSizes, o.sized, smallestSector)
 	switch {
-	case given.SectorSize > 1 && given.SizeUnit == 0 && oddOneIn*(o.sized-o.whole) > o.sized:
-		return fmt.Sprintf("the sizes were taken for bytes, but look like sectors too: %d of %d are no multiple of %d; "+
-			"say --%[4]s %[5]d, or --%[4]s 1 for bytes", o.sized-o.whole, o.sized, smallestSector, flagSizeUnit, given.SectorSize)
-	case given.SectorSize == 0 && o.whole == o.requests && 2*o.inside > o.requests:
-		return fmt.Sprintf("the offsets were taken for bytes, but look like sectors: every size is a multiple of %d and most offsets are not; "+
-			"say --%[2]s %[1]d, or --%[2]s 1 for bytes", smallestSector, flagSectorSize)
+	case given.SectorSize > 1 && oddSizes:
+		return fmt.Sprintf("the sizes were taken for bytes, but look like sectors too: %s; say --%[2]s %[3]d, or --%[2]s 1 for bytes",
+			evidence, flagSizeUnit, given.SectorSize)
+	case given.SectorSize > 0:
+	case oddSizes && mayCountSectors && (oddOffsets || 2*o.unalignedSizes > o.sized):
+		return fmt.Sprintf("the offsets and sizes were taken for bytes, but look like sectors: %s; "+
+			"say --%[2]s %[4]d if the offsets are, and --%[3]s %[4]d if the sizes are"+inBytes, evidence, flagSectorSize, flagSizeUnit, smallestSector)
+	case oddOffsets && (o.sized > 0 && o.unalignedSizes == 0 || sectorColumn.MatchString(given.Columns)):
+		return fmt.Sprintf("the offsets were taken for bytes, but look like sectors: most are no multiple of %d; say --%s %[1]d"+inBytes,
+			smallestSector, flagSectorSize)
 	}
 	return ""
 }
@@ -47,14 +79,11 @@ func addByteRange(out *tally, file mapping.RelFile, offsetText []byte, sizeText 
 			return err
 		}
 		size *= sizeUnit
-		out.offsets.sized++
+		out.offsets.addSize(size)
 	}
 	out.offsets.requests++
-	if size%smallestSector == 0 {
-		out.offsets.whole++
-	}
 	if offset%smallestSector != 0 {
-		out.offsets.inside++
+		out.offsets.unalignedOffsets++
 	}
 	first, count := out.pageSize.span(offset*unit, size)
 	return out.addRun(Read, file, first, count)

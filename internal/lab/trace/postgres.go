@@ -45,22 +45,22 @@ var (
 	lsn = regexp.MustCompile(`^[0-9A-F]{1,8}/[0-9A-F]{1,8}$`)
 )
 
-func claimBufferCache(line []byte, _ Options) claim {
+func matchBufferCache(line []byte, _ Options) match {
 	for d, fields := range splits(line) {
 		if columns, ok := findTagColumns(fields, tagNames); ok {
 			t := newTable(d, fields, true)
 			id := findColumn(fields, "bufferid")
-			// Between blanks, an unused buffer's nulls leave no trace.
+			// Where blanks separate the fields, an unused buffer's nulls make no field.
 			t.loneIDs = d.separator == blanks && id == 0
-			return claimTagHeader(t, columns, bufferParser(id, columns))
+			return matchTagHeader(t, columns, bufferParser(id, columns))
 		}
 		if isBufferCacheRow(fields) {
 			t := newTable(d, fields, false)
 			t.least, t.loneIDs = bufferCacheWidth, d.separator == blanks
-			return t.claim(bufferParser(0, bufferCacheColumns))
+			return t.match(bufferParser(0, bufferCacheColumns))
 		}
 	}
-	return claim{}
+	return match{}
 }
 
 func isBufferCacheRow(fields [][]byte) bool {
@@ -72,7 +72,7 @@ func isBufferCacheRow(fields [][]byte) bool {
 		(dirty == "t" || dirty == "f") && isInteger(fields[bufferCacheColumns[tagBlock]])
 }
 
-func claimBlockInfo(line []byte, o Options) claim {
+func matchBlockInfo(line []byte, o Options) match {
 	for d, fields := range splits(line) {
 		has := func(name string) bool { return findColumn(fields, name) >= 0 }
 		columns, ok := findTagColumns(fields, tagNames)
@@ -82,16 +82,16 @@ func claimBlockInfo(line []byte, o Options) claim {
 			if has("description") && findColumn(before, "description") < 0 && findColumn(before, "block_fpi_info") < 0 {
 				t.allowUnquotedText()
 			}
-			return claimTagHeader(t, columns, columns.add)
+			return matchTagHeader(t, columns, columns.add)
 		}
 		if len(fields) >= blockInfoWidth && lsn.Match(fields[0]) && lsn.Match(fields[1]) {
 			t := newTable(d, fields, false)
 			t.least = blockInfoWidth
 			t.allowUnquotedText()
-			return t.claim(blockInfoColumns.add)
+			return t.match(blockInfoColumns.add)
 		}
 	}
-	return claim{}
+	return match{}
 }
 
 // allowUnquotedText lets rows have extra fields. Unaligned psql does not quote
@@ -106,7 +106,7 @@ func findTagColumns(header [][]byte, names [tagParts]string) (c tagColumns, ok b
 	return c, c[tagRelation] >= 0 && c[tagBlock] >= 0
 }
 
-func claimTagHeader(t *table, columns tagColumns, parse rowParser) claim {
+func matchTagHeader(t *table, columns tagColumns, parse rowParser) match {
 	var missing []string
 	for part, name := range tagNames {
 		if columns[part] < 0 {
@@ -115,11 +115,11 @@ func claimTagHeader(t *table, columns tagColumns, parse rowParser) claim {
 			return refuse(err)
 		}
 	}
-	c := t.claim(parse)
+	m := t.match(parse)
 	if len(missing) > 0 {
-		return c.warning("the header lacks " + strings.Join(missing, ", ") + ", so pages that differ only there count as one")
+		return m.warning("the header lacks " + strings.Join(missing, ", ") + ", so pages that differ only there count as one")
 	}
-	return c
+	return m
 }
 
 // allNull is true if the tag's fields are nulls. \pset null can make that any

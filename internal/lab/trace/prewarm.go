@@ -17,11 +17,11 @@ func prewarmCount(line []byte) (digits []byte, ok bool) {
 	return digits, opens && closes && isInteger(digits)
 }
 
-func claimPrewarm(line []byte, _ Options) claim {
+func matchPrewarm(line []byte, _ Options) match {
 	if _, ok := prewarmCount(line); ok {
-		return claim{header: true, parse: parsePrewarm}
+		return match{header: true, parse: parsePrewarm}
 	}
-	return claim{}
+	return match{}
 }
 
 func parsePrewarm(in *input, out *tally) error {

@@ -1,18 +1,17 @@
 package trace
 
 import (
-	"context"
 	"slices"
 
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A Profile knows how a trace fares under LRU, for every pool size. A new or
+// A Profile has a trace's misses under LRU, for every pool size. A new or
 // prefetched page takes a frame and is no miss. LRU has no rings.
 type Profile struct {
 	Summary
-	// HiddenDepth, unless it is 0, is about the frames of a pool that the trace seems to
-	// have been taken behind.
+	// HiddenDepth, unless it is 0, says that the trace has only the misses of a pool,
+	// which had from about so many frames to twice as many.
 	HiddenDepth int
 
 	reads int64   // the references that can miss
@@ -33,13 +32,13 @@ type relationProfile struct {
 	missesIn []int64 // missesIn[n] is the reads that miss in the first n+1 sizes only
 }
 
-// Inspect profiles a trace in one pass. Its memory follows the distinct pages,
-// however many references there are. The sizes are for [Profile.ByRelation].
-func Inspect(ctx context.Context, s Source, o Options, sizes ...int) (*Profile, error) {
+// Profile reads the trace in one pass, and keeps no reference. Its memory follows the
+// distinct pages. The sizes are for [Profile.ByRelation].
+func (r *Reader) Profile(sizes ...int) (*Profile, error) {
 	p := profiler{Profile: Profile{sizes: slices.Sorted(slices.Values(sizes))}}
 	var relationOf []uint32 // by page
 	numbers := map[mapping.RelFile]uint32{}
-	summary, legend, err := read(ctx, s, o, func(e event) {
+	summary, err := r.read(func(e event) {
 		depth := p.play(e)
 		if len(sizes) == 0 {
 			return
@@ -56,7 +55,7 @@ func Inspect(ctx context.Context, s Source, o Options, sizes ...int) (*Profile, 
 		return nil, err
 	}
 	for file, n := range numbers {
-		p.relations[n].Name = (&Trace{legend: legend}).RelationName(file)
+		p.relations[n].Name = (&Trace{legend: r.out.legend}).RelationName(file)
 	}
 	return p.finish(summary), nil
 }
@@ -79,7 +78,7 @@ func (r *relationProfile) count(kind Kind, depth int, sizes []int) {
 }
 
 // ByRelation divides among the relations the misses of one of the sizes that
-// [Inspect] was given: the smallest with at least so many frames.
+// [Reader.Profile] was given: the smallest with at least so many frames.
 func (p *Profile) ByRelation(frames int) (relations []Relation) {
 	size, _ := slices.BinarySearch(p.sizes, frames)
 	for _, r := range p.relations {
@@ -91,7 +90,7 @@ func (p *Profile) ByRelation(frames int) (relations []Relation) {
 	return relations
 }
 
-// Profile returns what Inspect would for the same source.
+// Profile returns what [Reader.Profile] would for the same source.
 func (t *Trace) Profile() *Profile { return t.ProfileFrom(0) }
 
 // ProfileFrom plays every one of Refs, and counts the misses from Refs[start] on.
@@ -99,12 +98,9 @@ func (t *Trace) ProfileFrom(start int) *Profile {
 	var p profiler
 	for i, page := range t.Refs {
 		p.warming = i < start
-		e := event{page: page, kind: t.Kind(i)}
+		e := event{page: page, client: t.Client(i), kind: t.Kind(i)}
 		if t.mayBeBehindPool() {
 			e.tag = t.Tags[page]
-		}
-		if t.Clients != nil {
-			e.client = t.Clients[i]
 		}
 		p.play(e)
 	}
@@ -116,7 +112,7 @@ func (t *Trace) ProfileFrom(start int) *Profile {
 type profiler struct {
 	Profile
 	stack   lruStack
-	rereads rereads
+	reuse   reuseDistances
 	warming bool
 }
 
@@ -132,7 +128,7 @@ func (p *profiler) play(e event) (depth int) {
 	if depth = p.stack.touch(page); !kind.CanMiss() {
 		return depth
 	}
-	p.rereads.add(e, depth)
+	p.reuse.add(e, depth)
 	if !p.warming {
 		if p.reads++; depth != absent {
 			p.hits[depth]++
@@ -149,7 +145,7 @@ func (p *profiler) finish(summary Summary) *Profile {
 	}
 	p.Summary = summary
 	if summary.mayBeBehindPool() {
-		p.HiddenDepth = p.rereads.hiddenDepth()
+		p.HiddenDepth = p.reuse.hiddenDepth()
 	}
 	return new(p.Profile)
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"context"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -10,6 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func profile(ctx context.Context, s Source, o Options) (*Profile, error) {
+	r, err := Open(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return r.Profile()
+}
 
 // simulateLRU counts the misses of one pool, the slow and obvious way.
 func simulateLRU(refs []uint32, frames int) (misses int64) {
@@ -54,7 +64,7 @@ func TestMissesMatchASimulatedPool(t *testing.T) {
 }
 
 func TestALoopMissesUntilItFits(t *testing.T) {
-	p, err := Inspect(t.Context(), stdin(strings.Repeat("0 10000 0 0\n", 5)), Options{})
+	p, err := profile(t.Context(), stdin(strings.Repeat("0 10000 0 0\n", 5)), Options{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 50_000, p.Misses(9999))
 	assert.EqualValues(t, 10_000, p.Misses(10_000))
@@ -64,7 +74,7 @@ func TestInspectAllocatesForPagesAndNotForReferences(t *testing.T) {
 	allocated := func(references int64) uint64 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := Inspect(t.Context(), Source{Path: "-", Stdin: &endless{text: strings.Repeat("0 1000 0 0\n", 200)}}, Options{First: references})
+		_, err := profile(t.Context(), Source{Path: "-", Stdin: &endless{text: strings.Repeat("0 1000 0 0\n", 200)}}, Options{First: references})
 		require.NoError(t, err)
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc

@@ -91,6 +91,10 @@ func TestCaveats(t *testing.T) {
 		{Options{}, distinct, "no page comes twice"},
 		{Options{}, "<<1>>\n5,1663,7,0,1\n", "autoprewarm.blocks is a snapshot"},
 		{Options{Columns: "offset=1,size=2"}, "0,4096\n8,4096\n16,512\n", "the offsets were taken for bytes, but look like sectors"},
+		{Options{Columns: "offset=1,size=2"}, "0,16\n1600,8\n4096,1024\n", "the offsets and sizes were taken for bytes, but look like sectors"},
+		{Options{Columns: "offset=1,size=2"}, "0,8\n4096,8\n8192,1\n", "the offsets and sizes were taken for bytes, but look like sectors"},
+		{Options{Columns: "offset=1,size=2"}, "8,512\n520,512\n1032,520\n", "the offsets and sizes were taken for bytes, but look like sectors"},
+		{Options{Columns: "offset=lba"}, "lba\n8\n16\n", "the offsets were taken for bytes, but look like sectors"},
 		{Options{SectorSize: 512}, "7\n", "--sector-size has no effect"},
 	} {
 		trace, err := Load(t.Context(), stdin(c.text), c.options)
@@ -203,4 +207,42 @@ func TestProgressFollowsAFile(t *testing.T) {
 	assert.True(t, slices.IsSorted(shares))
 	assert.Less(t, shares[0], 0.2)
 	assert.Greater(t, shares[len(shares)-1], 0.8)
+}
+
+func TestByteRangesInTheRightUnitEarnNoWarning(t *testing.T) {
+	const ranges, sectors = "offset=1,size=2", "0,16\n1600,8\n4096,1024\n"
+	for _, c := range []struct {
+		options Options
+		text    string
+		pages   int64
+	}{
+		{Options{Columns: ranges, SectorSize: 512, SizeUnit: 512}, sectors, 66},
+		{Options{Columns: ranges, SectorSize: 1}, sectors, 1},
+		{Options{Columns: ranges}, "0,4096\n8192,512\n", 2},
+		{Options{Columns: ranges}, "24,16\n4096,4096\n8192,4096\n", 2}, // a header, and pages
+		{Options{Columns: ranges}, "0,5001\n5001,7777\n", 2},           // records of any length
+		{Options{Columns: "offset=1"}, "8\n16\n", 1},
+	} {
+		trace, err := Load(t.Context(), stdin(c.text), c.options)
+		require.NoError(t, err)
+		assert.Empty(t, trace.Warnings, c.text)
+		assert.Equal(t, c.pages, trace.Pages, c.text)
+	}
+}
+
+func TestHexadecimalReadsAsDecimalDoes(t *testing.T) {
+	for _, c := range []struct{ columns, decimal, hexadecimal string }{
+		{"", "255\n010\n18446744073709551615\n", "0xff\n0XA\n0xFFFFFFFFFFFFFFFF\n"},
+		{"", "16 2 0 0\n", "0x10 0x2 0 0\n"},
+		{"", "1663,5,7,1,31\n", "0x67f,0x5,0x7,0x1,0x1f\n"},
+		{"block=2", "r,536805376\n", "r,0x1fff0000\n"},
+		{"offset=2,size=3", "l 536805376 16384\n", "l 0x1fff0000 0x4000\n"},
+	} {
+		want, err := Load(t.Context(), stdin(c.decimal), Options{Columns: c.columns})
+		require.NoError(t, err)
+		got, err := Load(t.Context(), stdin(c.hexadecimal), Options{Columns: c.columns})
+		require.NoError(t, err)
+		assert.Equal(t, want.Summary, got.Summary, c.hexadecimal)
+		assert.Equal(t, want.Tags, got.Tags, c.hexadecimal)
+	}
 }

@@ -29,15 +29,15 @@ func recognize(in *input, o Options, filter *filter) (name string, parse parser,
 			continue
 		}
 		titles++
-		if f, c := firstClaim(allowed, in.line, o); c.parse != nil {
+		if f, m := firstMatch(allowed, in.line, o); m.parse != nil {
 			switch {
-			case !c.header && suspect.number > 0:
+			case !m.header && suspect.number > 0:
 				in.number = suspect.number
 				err = fmt.Errorf("%s is neither a title nor a line of the %s trace below it", excerpt(suspect.text), f.Name)
 			case f.Name == formatARC && o.Format == "":
 				err = checkSurelyARC(in, above.text)
 			}
-			return f.Name, c.parse, err
+			return f.Name, m.parse, err
 		}
 		if err := checkReadable(in.line); err != nil {
 			return "", nil, err
@@ -64,10 +64,10 @@ func recognize(in *input, o Options, filter *filter) (name string, parse parser,
 		return "", nil, cmp.Or(filter.blame(in), errors.New("the trace is empty; it needs at least one page reference"))
 	}
 	in.number = top.number
-	return "", nil, unrecognized(top.text, allowed)
+	return "", nil, unrecognized(top.text, allowed, o)
 }
 
-// A passedLine is one that no format claimed.
+// A passedLine is one that no format matched.
 type passedLine struct {
 	text   []byte
 	number int64
@@ -76,16 +76,16 @@ type passedLine struct {
 // query matches SQL that psql has echoed, whose list of columns is no header.
 var query = regexp.MustCompile(`(?i)\bselect\s.*\sfrom\s`)
 
-func firstClaim(allowed []format, line []byte, o Options) (format, claim) {
+func firstMatch(allowed []format, line []byte, o Options) (format, match) {
 	for _, f := range allowed {
-		if f.claim == nil {
+		if f.match == nil {
 			continue
 		}
-		if c := f.claim(line, o); c.parse != nil && (!c.header || !query.Match(line)) {
-			return f, c
+		if m := f.match(line, o); m.parse != nil && (!m.header || !query.Match(line)) {
+			return f, m
 		}
 	}
-	return format{}, claim{}
+	return format{}, match{}
 }
 
 // resemblesData is true of a line that is more likely a damaged reference than
@@ -108,8 +108,11 @@ func checkReadable(line []byte) error {
 	return nil
 }
 
-// unrecognized explains a text in which no line was claimed, given its first.
-func unrecognized(line []byte, allowed []format) error {
+// unrecognized explains a text in which no line was matched, given its first.
+func unrecognized(line []byte, allowed []format, o Options) error {
+	if err := checkNumbers(line, o); err != nil {
+		return err
+	}
 	if len(allowed) == 1 {
 		return fmt.Errorf("format %s starts with %s, and no such line is at or near %s", allowed[0].Name, allowed[0].starts, excerpt(line))
 	}

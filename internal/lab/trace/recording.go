@@ -15,17 +15,17 @@ var recordedKinds = [...]Kind{
 	reflog.Prefetch: Prefetch, reflog.Drop: Drop,
 }
 
-func claimRecording(line []byte, _ Options) claim {
+func matchRecording(line []byte, _ Options) match {
 	line = bytes.TrimSpace(line)
 	if !hasPrefix(line, reflog.Magic+" ") {
-		return claim{}
+		return match{}
 	}
 	header, err := reflog.ParseHeader(string(line))
 	if err != nil {
 		return refuse(err)
 	}
 	r := &recording{Header: header, files: map[key.Words]mapping.RelFile{}}
-	return claim{header: true, parse: r.parse}
+	return match{header: true, parse: r.parse}
 }
 
 // A recording is what Pool.Record wrote. A key that is no Tag is taken as a

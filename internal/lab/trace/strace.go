@@ -7,15 +7,15 @@ import (
 	"slices"
 )
 
-func claimStrace(line []byte, _ Options) claim {
+func matchStrace(line []byte, _ Options) match {
 	l := parseStraceLine(line)
 	_, _, returned := cutResult(l.rest)
 	isCall := l.call != nil && (returned || l.resumed || hasPrefix(l.call, "pread") || bytes.HasSuffix(l.rest, []byte(straceUnfinished)))
 	if !isCall && !hasPrefix(l.rest, straceRemark) && !hasPrefix(l.rest, "--- SIG") {
-		return claim{}
+		return match{}
 	}
 	// Whatever is above is the traced program's own output.
-	return claim{header: true, parse: parseStrace}
+	return match{header: true, parse: parseStrace}
 }
 
 // A straceReader follows the calls of several processes.
@@ -39,9 +39,9 @@ const anyProcess = 1<<64 - 1
 
 func parseStrace(in *input, out *tally) error {
 	s := straceReader{in: in, files: newTracedFiles(in, out), begun: map[uint64][]byte{}, opened: map[descriptor]string{}}
-	out.hidesHits = true
 	err := in.each(s.readLine)
-	// The reads that are held back came before the error, and may end the prefix.
+	// The reads that were held back came before the error. If they complete the prefix
+	// of --first, the error does not count.
 	err = cmp.Or(s.files.settle(), err)
 	out.remark = mixedSizes(s.files.sized)
 	if err == nil && !s.files.counted {

@@ -159,7 +159,7 @@ func parseTransfer(call, text []byte) (p transfer, err error) {
 	case "fallocate":
 		arguments, result = cutLastArgument(arguments)
 	}
-	if p.size, err = parseStraceNumber("the result", result); err != nil {
+	if p.size, err = parseNumber("the result", result, math.MaxInt64); err != nil {
 		return p, err
 	}
 	arguments, offset := cutLastArgument(arguments)
@@ -167,11 +167,11 @@ func parseTransfer(call, text []byte) (p transfer, err error) {
 	if string(offset) == "-1" {
 		return p, errNoOffset
 	}
-	if p.offset, err = parseStraceNumber("offset", offset); err != nil {
+	if p.offset, err = parseNumber("offset", offset, math.MaxInt64); err != nil {
 		return p, err
 	}
 	if hasPrefix(call, "preadv") || hasPrefix(call, "pwritev") {
-		if p.buffers, err = parseStraceNumber("the count of buffers", count); err != nil {
+		if p.buffers, err = parseNumber("the count of buffers", count, math.MaxInt64); err != nil {
 			return p, err
 		}
 	}
@@ -194,16 +194,6 @@ func parseTransfer(call, text []byte) (p transfer, err error) {
 func cutLastArgument(arguments []byte) (others, last []byte) {
 	at := bytes.LastIndexByte(arguments, ',')
 	return arguments[:max(0, at)], withoutName(arguments[at+1:])
-}
-
-// parseStraceNumber also reads the hexadecimal of strace -e raw.
-func parseStraceNumber(what string, text []byte) (uint64, error) {
-	if digits, ok := bytes.CutPrefix(text, []byte("0x")); ok {
-		if n, err := strconv.ParseUint(string(digits), 16, 63); err == nil {
-			return n, nil
-		}
-	}
-	return parseNumber(what, text, math.MaxInt64)
 }
 
 // parseOpen returns the path and the new descriptor of an open that succeeded.

@@ -42,9 +42,9 @@ func cloneFields(fields [][]byte) (clones [][]byte) {
 	return clones
 }
 
-// claim returns the claim of a format that reads this table's rows with parse.
-func (t *table) claim(parse rowParser) claim {
-	return claim{header: t.header != nil, parse: func(in *input, out *tally) error {
+// match returns the match of a format that reads this table's rows with parse.
+func (t *table) match(parse rowParser) match {
+	return match{header: t.header != nil, parse: func(in *input, out *tally) error {
 		if err := out.filter.where.locate(t.header); err != nil {
 			return err
 		}
@@ -115,9 +115,9 @@ func trimEmpty(fields [][]byte) [][]byte {
 // are joined and a "#" that opens the header do not count.
 func findColumn(header [][]byte, name string) int {
 	name = wordJoints.Replace(name)
-	matches := func(field []byte) bool { return strings.EqualFold(wordJoints.Replace(string(field)), name) }
-	i := slices.IndexFunc(header, matches)
-	if i < 0 && len(header) > 0 && matches(bytes.TrimPrefix(header[0], []byte("#"))) {
+	isNamed := func(field []byte) bool { return strings.EqualFold(wordJoints.Replace(string(field)), name) }
+	i := slices.IndexFunc(header, isNamed)
+	if i < 0 && len(header) > 0 && isNamed(bytes.TrimPrefix(header[0], []byte("#"))) {
 		return 0
 	}
 	return i
@@ -135,7 +135,7 @@ func checkUnique(header [][]byte, name string) error {
 	return nil
 }
 
-// refuse claims a header in order to say what is wrong with it.
-func refuse(err error) claim {
-	return claim{header: true, parse: func(*input, *tally) error { return err }}
+// refuse matches a header in order to say what is wrong with it.
+func refuse(err error) match {
+	return match{header: true, parse: func(*input, *tally) error { return err }}
 }

@@ -20,8 +20,8 @@ const (
 // bufferColumns are those of pg_buffercache that are no part of a tag.
 var bufferColumns = []string{"bufferid", "isdirty", "usagecount", "pinning_backends"}
 
-// claimTags takes a table that has all five parts of a tag.
-func claimTags(line []byte, o Options) claim {
+// matchTags takes a table that has all five parts of a tag.
+func matchTags(line []byte, o Options) match {
 	for d, fields := range splits(line) {
 		has := func(name string) bool { return findColumn(fields, name) >= 0 }
 		for _, names := range []*[tagParts]string{&plainTagNames, &tagNames} {
@@ -35,19 +35,19 @@ func claimTags(line []byte, o Options) claim {
 				}
 			}
 			rows := tagRows{table: newTable(d, fields, true), columns: columns, names: names, pid: findColumn(fields, "pid")}
-			c := rows.claim()
+			m := rows.match()
 			if names == &tagNames && o.Format == "" && rows.pid < 0 {
 				// So far it could be five columns of the view.
-				return c.after(func(_ *input, out *tally) { out.format = formatBufferCache })
+				return m.after(func(_ *input, out *tally) { out.format = formatBufferCache })
 			}
-			return c
+			return m
 		}
 		if isTagRow(fields, o) {
 			rows := tagRows{table: newTable(d, fields, false), columns: tagColumns{0, 1, 2, 3, 4}, names: &plainTagNames, pid: -1}
-			return rows.claim()
+			return rows.match()
 		}
 	}
-	return claim{}
+	return match{}
 }
 
 // isTagRow knows the probe's output without a header by its tablespace.
@@ -69,7 +69,7 @@ type tagRows struct {
 	extended uint32
 }
 
-func (r *tagRows) claim() claim {
+func (r *tagRows) match() match {
 	r.table.passes = func(in *input, out *tally) bool {
 		if !isFromGDB(in.line) {
 			return false
@@ -77,7 +77,7 @@ func (r *tagRows) claim() claim {
 		out.format = formatTags
 		return true
 	}
-	return r.table.claim(r.add)
+	return r.table.match(r.add)
 }
 
 func (r *tagRows) add(fields [][]byte, _ *input, out *tally) error {

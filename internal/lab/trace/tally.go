@@ -23,8 +23,8 @@ type event struct {
 	kind   Kind
 }
 
-// A tally numbers pages and holds a trace to its limits. It uses the built-in
-// map, so that counts owe nothing to the strategies that they are a check on.
+// A tally numbers pages and enforces the limits. It uses the built-in map, so that
+// its counts do not depend on the strategies that are checked against them.
 type tally struct {
 	in     *input
 	limits Options
@@ -36,12 +36,11 @@ type tally struct {
 	pageSize pageSize
 	legend   legend
 	offsets  offsets
-	// isPostgres and hidesHits are as in Summary.
-	isPostgres, hidesHits bool
-	showsWrites           bool
-	remark                string // a caveat of the parser's own
-	client                uint32 // of the events to come
-	clients               map[uint64]uint32
+	// strace's lines name files of PostgreSQL's relations, and include writes.
+	isPostgres, showsWrites bool
+	remark                  string // a caveat of the parser's own
+	client                  uint32 // of the events to come
+	clients                 map[uint64]uint32
 
 	references int64
 	events     int64 // the references, prefetches and drops
@@ -54,13 +53,12 @@ type tally struct {
 	queuedReferences int64
 }
 
-func newTally(in *input, limits Options, visit func(event)) *tally {
+func newTally(in *input, limits Options) *tally {
 	filter, _ := newFilter(limits) // They have been checked.
 	return &tally{
 		filter:    filter,
 		in:        in,
 		limits:    limits,
-		visit:     visit,
 		pageSize:  pageSize{cmp.Or(limits.PageSize, defaultPageSize), limits.PageSize == 0},
 		clients:   map[uint64]uint32{},
 		relations: map[mapping.RelFile]map[uint64]uint32{},

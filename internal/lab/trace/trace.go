@@ -1,9 +1,6 @@
 package trace
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/key"
@@ -29,8 +26,8 @@ type Summary struct {
 	Postgres bool
 	// HidesHits is set for a trace of system calls, which has only what a pool missed.
 	HidesHits bool
-	// HidesNewPages is set if the pages that a server made cannot be told from those
-	// that it found, since strace was not asked for its writes.
+	// HidesNewPages is set if the trace does not say which pages a server made: strace
+	// was not asked for its writes, or the probe, which gives them no number, was used.
 	HidesNewPages bool
 }
 
@@ -69,7 +66,7 @@ type Trace struct {
 	legend legend
 }
 
-// A legend leads from the tags that a parser made up back to the trace's terms.
+// A legend translates the tags that a parser made up into the trace's own names and keys.
 type legend struct {
 	name  func(mapping.RelFile) string // nil, or returns "", if the numbers are the trace's own
 	words func(mapping.Tag) key.Words  // nil if the tag itself is the key
@@ -81,6 +78,14 @@ func (t *Trace) Kind(i int) Kind {
 		return Read
 	}
 	return t.Kinds[i]
+}
+
+// Client returns the process behind Refs[i].
+func (t *Trace) Client(i int) uint32 {
+	if t.Clients == nil {
+		return 0
+	}
+	return t.Clients[i]
 }
 
 // Uses returns Refs without the prefetches and drops.
@@ -115,80 +120,4 @@ func (t *Trace) RelationName(file mapping.RelFile) string {
 		}
 	}
 	return fmt.Sprintf("%d/%d/%d", file.Tablespace, file.Database, file.Relation)
-}
-
-// Load reads a whole trace. It has at least one reference.
-func Load(ctx context.Context, s Source, o Options) (*Trace, error) {
-	t := new(Trace)
-	var err error
-	t.Summary, t.legend, err = read(ctx, s, o, func(e event) {
-		if int(e.page) == len(t.Tags) {
-			t.Tags = append(t.Tags, e.tag)
-		}
-		t.Kinds = appendSparse(t.Kinds, len(t.Refs), e.kind)
-		t.Clients = appendSparse(t.Clients, len(t.Refs), e.client)
-		t.Refs = append(t.Refs, e.page)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-// appendSparse appends to a list of n values, which is nil while all are zero.
-func appendSparse[T Kind | uint32](list []T, n int, value T) []T {
-	if list == nil {
-		if value == 0 {
-			return nil
-		}
-		list = make([]T, n)
-	}
-	return append(list, value)
-}
-
-// read calls visit for each event of a trace.
-func read(ctx context.Context, s Source, o Options, visit func(event)) (Summary, legend, error) {
-	if err := o.Check(); err != nil {
-		return Summary{}, legend{}, err
-	}
-	o = o.withDefaults()
-	name := s.name()
-	content, err := s.open(ctx)
-	if err != nil {
-		return Summary{}, legend{}, fmt.Errorf("%s: %w", name, err)
-	}
-	defer content.close()
-
-	in := newInput(ctx, name, content, o.MaxLine)
-	out := newTally(in, o, visit)
-	var parse parser
-	if out.format, parse, err = recognize(in, o, &out.filter); err == nil {
-		err = parse(in, out)
-	}
-	if err == nil {
-		err = out.expandRuns()
-	}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return Summary{}, legend{}, fmt.Errorf("%s: %w", name, context.Cause(ctx))
-	case err != nil && !errors.Is(err, errPrefixRead):
-		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
-	case out.references == 0:
-		err = cmp.Or(out.filter.blame(in), fmt.Errorf("this %s trace ends without a page reference", out.format))
-		return Summary{}, legend{}, fmt.Errorf("%s: %w", in.position(), err)
-	}
-	return Summary{
-		Name:            name,
-		Format:          out.format,
-		References:      out.references,
-		Pages:           out.pages,
-		Relations:       int64(len(out.relations)),
-		PageSize:        out.pageSize.bytes,
-		PageSizeAssumed: out.pageSize.assumed,
-		Warnings:        append(out.caveats(), in.warnings()...),
-		SizingCaveat:    out.sizingCaveat(),
-		Postgres:        out.isPostgres || out.format == formatTags,
-		HidesHits:       out.hidesHits,
-		HidesNewPages:   out.isPostgres && !out.showsWrites,
-	}, out.legend, nil
 }

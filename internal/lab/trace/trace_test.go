@@ -33,7 +33,7 @@ func TestRealTracesGiveTheirExpectedCounts(t *testing.T) {
 			if file == builtInFile {
 				source = Source{}
 			}
-			p, err := Inspect(t.Context(), source, Options{})
+			p, err := profile(t.Context(), source, Options{})
 			require.NoError(t, err)
 			assert.Equal(t, want, fmt.Sprintf("%d\t%d\t%d\t%d\t%d", p.References, p.Pages, p.Relations, p.Misses(128), p.Misses(1024)))
 			assert.Empty(t, p.Warnings)
@@ -176,18 +176,28 @@ func TestCancellingEndsAWaitForInput(t *testing.T) {
 				synctest.Wait()
 				cancel()
 			}()
-			_, err := Inspect(ctx, Source{Path: "-", Stdin: io.MultiReader(strings.NewReader(sent), silent)}, Options{})
+			_, err := profile(ctx, Source{Path: "-", Stdin: io.MultiReader(strings.NewReader(sent), silent)}, Options{})
 			require.ErrorIs(t, err, context.Canceled)
 			require.NoError(t, w.Close())
 		})
 	}
 }
 
+func visitAll(ctx context.Context, text string, visit func(event)) error {
+	r, err := Open(ctx, stdin(text), Options{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = r.read(visit)
+	return err
+}
+
 func TestCancellingEndsALongRun(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	visits := 0
-	_, _, err := read(ctx, stdin("0 1000000 0 0\n"), Options{}, func(event) {
+	err := visitAll(ctx, "0 1000000 0 0\n", func(event) {
 		visits++
 		cancel()
 	})

@@ -20,12 +20,12 @@ const (
 	walReference   = "blkref"
 )
 
-func claimWaldump(line []byte, _ Options) claim {
+func matchWaldump(line []byte, _ Options) match {
 	line = bytes.TrimSpace(line)
 	if hasPrefix(line, walRecord) || hasPrefix(line, walReference) || isWaldumpRemark(line) {
-		return claim{parse: parseWaldump}
+		return match{parse: parseWaldump}
 	}
-	return claim{}
+	return match{}
 }
 
 // isWaldumpRemark is true of what pg_waldump says besides records: where it

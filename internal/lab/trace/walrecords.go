@@ -15,7 +15,7 @@ const (
 	recordsColumn  = "block_ref"
 )
 
-func claimRecordsInfo(line []byte, o Options) claim {
+func matchRecordsInfo(line []byte, o Options) match {
 	for d, fields := range splits(line) {
 		at := findColumn(fields, recordsColumn)
 		switch {
@@ -23,9 +23,9 @@ func claimRecordsInfo(line []byte, o Options) claim {
 			if err := checkUnique(fields, recordsColumn); err != nil {
 				return refuse(err)
 			}
-			return claimRecordRows(newTable(d, fields, true), at, len(trimEmpty(fields)))
+			return matchRecordRows(newTable(d, fields, true), at, len(trimEmpty(fields)))
 		case isRecordRow(fields):
-			return claimRecordRows(newTable(d, fields, false), recordsWidth-1, recordsWidth)
+			return matchRecordRows(newTable(d, fields, false), recordsWidth-1, recordsWidth)
 		}
 	}
 	// The column alone. A line that pg_waldump could have printed is left to that
@@ -34,9 +34,9 @@ func claimRecordsInfo(line []byte, o Options) claim {
 	likeWaldump := hasPrefix(bytes.TrimSpace(line), walReference) &&
 		bytes.Count(text, []byte(" "+walReference)) == bytes.Count(text, []byte(", "+walReference))
 	if hasPrefix(text, walReference+" #") && (o.Format != "" || !likeWaldump) {
-		return claim{parse: parseBlockRefColumn}
+		return match{parse: parseBlockRefColumn}
 	}
-	return claim{}
+	return match{}
 }
 
 // isRecordRow tells a record from a row of pg_get_wal_block_info, which has a
@@ -46,13 +46,13 @@ func isRecordRow(fields [][]byte) bool {
 		len(fields[recordsManager]) > 0 && digitsAt(fields[recordsManager]) == 0
 }
 
-// claimRecordRows reads the field at, in rows of the given width.
-func claimRecordRows(t *table, at, width int) claim {
+// matchRecordRows reads the field at, in rows of the given width.
+func matchRecordRows(t *table, at, width int) match {
 	if slices.IndexFunc(t.header, func(name []byte) bool { return len(name) > 0 }) == at && at == width-1 {
-		return claim{header: true, parse: parseBlockRefColumn}
+		return match{header: true, parse: parseBlockRefColumn}
 	}
 	if at < width-1 {
-		return t.claim(func(fields [][]byte, _ *input, out *tally) error { return addBlockRefs(fields[at], out) })
+		return t.match(func(fields [][]byte, _ *input, out *tally) error { return addBlockRefs(fields[at], out) })
 	}
 	// Unaligned psql quotes nothing, so a description or a name in it can give a
 	// row more fields or more lines, and between blanks a null leaves no field.
@@ -60,7 +60,7 @@ func claimRecordRows(t *table, at, width int) claim {
 	t.least = 1
 	t.allowUnquotedText()
 	inName := false
-	return t.claim(func(fields [][]byte, in *input, out *tally) error {
+	return t.match(func(fields [][]byte, in *input, out *tally) error {
 		isShort := len(fields) < width && t.separator != blanks
 		if slices.ContainsFunc(fields, namesUserRecord) || inName && (isShort || t.separator == blanks && !lsn.Match(fields[0])) {
 			inName = true

@@ -6,22 +6,24 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// rereads finds the pool that a trace was taken behind. Left to itself a load reads a
-// page again no less often soon than later. A pool hides the reads that come soon.
-type rereads struct {
-	// byDepth counts them by the bits in their depth in the LRU order. It leaves out a
-	// read a little further up a file, since a scan comes back late with no pool to blame, and
-	// its ring lets a page go early however large the pool.
+// reuseDistances detects that a trace was taken behind a pool, and estimates that
+// pool's size. A read's reuse distance is its page's depth in the LRU order. In a
+// whole trace short distances are at least as common as long ones. A pool absorbs the
+// short ones, so what it misses has almost none below its size.
+type reuseDistances struct {
+	// byDepth counts the reads by the number of bits in their distance. It leaves out
+	// sequential reads, since a repeated scan has long distances even with no pool.
 	byDepth [bits.UintSize + 1]int64
-	all     int64 // with those
+	all     int64 // the reads that have a distance, sequential ones included
 	// latest has each client's last read of a few relations, such as a table and its index.
 	latest [][8]mapping.Tag
 }
 
-// mayBeBehindPool is true of the traces whose user could have taken them otherwise.
+// mayBeBehindPool is true of the formats that a user takes from an engine. A published
+// disk trace was taken behind a pool too, but nobody can take it again.
 func (s *Summary) mayBeBehindPool() bool { return (s.HidesHits || s.Postgres) && s.SizingCaveat == "" }
 
-func (r *rereads) add(e event, depth int) {
+func (r *reuseDistances) add(e event, depth int) {
 	for int(e.client) >= len(r.latest) {
 		r.latest = append(r.latest, [8]mapping.Tag{})
 	}
@@ -37,11 +39,11 @@ func (r *rereads) add(e event, depth int) {
 	*before = e.tag
 }
 
-// hiddenDepth returns a power of two within which reads are far fewer than from there
-// to its double, or 0. The pool had so many frames, within a factor of two.
-func (r *rereads) hiddenDepth() (depth int) {
+// hiddenDepth returns a power of two d such that distances below d are far fewer than
+// those from d to 2d, or 0 if there is none.
+func (r *reuseDistances) hiddenDepth() (depth int) {
 	const farFewer = 2
-	enough := max(100, r.all/50) // A scan's own jumps are fewer.
+	enough := max(100, r.all/50) // Fewer could be just the restarts of scans.
 	const least = 16             // One descent of an index comes back to its root within a few pages.
 	within := r.byDepth[0]
 	for i, beyond := range r.byDepth[1:] {

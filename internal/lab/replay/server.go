@@ -6,6 +6,18 @@ import (
 	"strings"
 )
 
+// A Server is what the postgres policy must be told, because a trace does not show it.
+type Server struct {
+	Version Version
+	// BulkWrites says that new pages came by COPY or CREATE TABLE AS, and not by INSERT.
+	BulkWrites bool
+}
+
+// Policy returns the postgres policy for this server.
+func (s Server) Policy() Policy {
+	return Policy{Postgres, "the clock, with a ring for each scan of a large table, as the server has", s.newPostgres}
+}
+
 // A Version is the value of --postgres: the major version of the server that the
 // postgres policy stands for. Zero is any up to 17, which all have the same rings.
 type Version int
@@ -50,7 +62,7 @@ func (v Version) DefaultPolicy() string {
 func (v Version) Apply(policies []Policy) error {
 	for i := range policies {
 		if policies[i].Name == Postgres {
-			policies[i].new = v.newPostgres
+			policies[i] = Server{Version: v}.Policy()
 			return nil
 		}
 	}
@@ -59,6 +71,9 @@ func (v Version) Apply(policies []Policy) error {
 	}
 	return nil
 }
+
+// bulkRingSize is that of a bulk write: 16 MB, or an eighth of a small pool.
+func bulkRingSize(frames int) int { return min(2048, frames/8) }
 
 // ringSize is that of a scan under the server's default settings: 256 kB, or an
 // eighth of a small pool. Version 18 adds room for the reads in flight, as far as a
