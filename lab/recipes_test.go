@@ -18,6 +18,13 @@ import (
 	"github.com/bufmap/bufmap/internal/testutil/pgtest"
 )
 
+func manual(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("../docs/traces.md")
+	require.NoError(t, err)
+	return string(text)
+}
+
 // recipe returns the manual's command that runs a program under strace, and skips
 // the test if that cannot be done here.
 func recipe(t *testing.T, program string) string {
@@ -28,11 +35,9 @@ func recipe(t *testing.T, program string) string {
 	if out, err := exec.Command("strace", "-o", os.DevNull, "true").CombinedOutput(); err != nil {
 		t.Skipf("strace does not run: %v %s", err, out)
 	}
-	manual, err := os.ReadFile("../docs/traces.md")
-	require.NoError(t, err)
-	line := regexp.MustCompile(`(?m)^strace .* ` + program + ` .*$`).Find(manual)
-	require.NotNil(t, line)
-	return string(line)
+	line := regexp.MustCompile(`(?m)^strace .* ` + program + ` .*$`).FindString(manual(t))
+	require.NotEmpty(t, line)
+	return line
 }
 
 // predict returns a policy's misses on a trace, which must earn no warning.
@@ -96,32 +101,49 @@ SELECT count(DISTINCT (ctid::text::point)[0]) FROM t`))
 	assert.Less(t, predict(t, "postgres", 16_384, filepath.Join(c.Dir, "reads.txt")), pages/4, "only the catalogs are read")
 }
 
-func TestTheSQLiteRecipePredictsItsCache(t *testing.T) {
+// The count is of the reads that SQLite makes with a real cache.
+func TestTheSQLiteRecipePredictsItsReads(t *testing.T) {
 	const frames = 200
 	command := recipe(t, "sqlite3")
-	if _, err := exec.LookPath("sqlite3"); err != nil {
+	version, err := exec.Command("sqlite3", "--version").Output()
+	if err != nil {
 		t.Skip(err)
 	}
+	var minor int
+	_, err = fmt.Sscanf(string(version), "3.%d", &minor)
+	require.NoError(t, err)
+	greps := regexp.MustCompile(`(?m)^grep .* reads.txt`).FindAllString(manual(t), -1)
+	require.Len(t, greps, 2)
+
 	t.Chdir(t.TempDir())
 	shell := func(command string) string {
 		out, err := exec.Command("sh", "-c", command).CombinedOutput()
 		require.NoError(t, err, "%s", out)
-		return string(out)
+		return strings.TrimSpace(string(out))
+	}
+	number := func(command string) int {
+		n, err := strconv.Atoi(shell(command))
+		require.NoError(t, err)
+		return n
 	}
 	const count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) "
-	shell(fmt.Sprintf(`sqlite3 app.db 'CREATE TABLE t(a INTEGER PRIMARY KEY, b); `+count+`INSERT INTO t SELECT i, zeroblob(100) FROM n'`, 20_000))
-	queries := fmt.Sprintf(count+"SELECT sum((SELECT length(b) FROM t WHERE a = 1 + i * i * i %% 19997)) FROM n;\n", 5000)
-	require.NoError(t, os.WriteFile("queries.sql", []byte(queries), 0o600))
+	for _, c := range []struct{ rows, bytes, lookups int }{{19_997, 100, 5000}, {101, 20_000, 1000}} {
+		shell(fmt.Sprintf(`rm -f app.db; sqlite3 app.db 'CREATE TABLE t(a INTEGER PRIMARY KEY, b); `+count+
+			`INSERT INTO t SELECT i, hex(zeroblob(%d)) FROM n'`, c.rows, c.bytes/2))
+		queries := fmt.Sprintf(count+"SELECT sum((SELECT length(b) FROM t WHERE a = 1 + i * i * i %% %d)) FROM n;\n", c.lookups, c.rows)
+		require.NoError(t, os.WriteFile("queries.sql", []byte(queries), 0o600))
 
-	shell(command)
-	stats := shell(fmt.Sprintf("sqlite3 -stats -cmd 'PRAGMA cache_size=%d' app.db < queries.sql", frames))
-	counted := 0
-	for _, m := range regexp.MustCompile(`Page cache misses: +(\d+)`).FindAllStringSubmatch(stats, -1) {
-		n, err := strconv.Atoi(m[1])
-		require.NoError(t, err)
-		counted += n
+		shell(strings.Replace(command, "cache_size=1", fmt.Sprint("cache_size=", frames), 1))
+		counted := number("grep -c app.db reads.txt")
+
+		shell(command)
+		path, uncached := "reads.txt", 0
+		if minor >= 45 {
+			path, uncached = "cached.txt", number(greps[1])
+			shell(greps[0] + " > " + path)
+		}
+		predicted := uncached + predict(t, "lru", frames, path)
+		t.Logf("with rows of %d bytes SQLite 3.%d made %d reads, and the recipe says %d", c.bytes, minor, counted, predicted)
+		assert.InEpsilon(t, counted, predicted, 0.05)
 	}
-	predicted := predict(t, "lru", frames, "reads.txt")
-	t.Logf("SQLite missed %d pages, and inspect says %d", counted, predicted)
-	assert.InEpsilon(t, counted, predicted, 0.05)
 }
