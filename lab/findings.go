@@ -25,7 +25,7 @@ func findingsCommand() *cobra.Command {
 shows the published figures beside its own, and gives each claim a verdict by a
 stated rule. With no ID it tests them all. "bufmap list" has the IDs.`,
 		Example: `  bufmap findings --quick
-  bufmap findings bank-size fill-factor --html findings.html`,
+  bufmap findings bank-size bank-crossover --html findings.html`,
 		ValidArgsFunction: cobra.FixedCompletions(completions("", findingItems()), cobra.ShellCompDirectiveNoFileComp),
 	}
 	var o findings.Options
@@ -69,11 +69,12 @@ func allClaims() []findings.Claim {
 }
 
 func chooseClaims(ids []string) (claims []findings.Claim, err error) {
+	all := allClaims() // Only claims of one list share measurements.
 	if len(ids) == 0 {
-		return allClaims(), nil
+		return all, nil
 	}
 	for i, id := range ids {
-		c, err := errtext.Find("finding", id, allClaims(), func(c findings.Claim) string { return c.ID })
+		c, err := errtext.Find("finding", id, all, func(c findings.Claim) string { return c.ID })
 		if err != nil {
 			return nil, err
 		}

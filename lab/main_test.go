@@ -214,7 +214,7 @@ func TestFindingsRunsThoseNamed(t *testing.T) {
 }
 
 func TestListFitsATerminal(t *testing.T) {
-	assert.Len(t, findingItems(), 12)
+	assert.Len(t, findingItems(), 13)
 	text := succeed(t, "list")
 	for _, name := range []string{"optimistic", "rotate-xor", "zipf", "clock", "oracleGeneral", "wal-reservation"} {
 		assert.Contains(t, text, name)
@@ -342,7 +342,7 @@ func TestNames(t *testing.T) {
 		"workloads":  "hit miss zipf hot scan churn mixed grow recovery databases",
 		"policies":   "lru clock postgres s3fifo adaptive optimal",
 		"formats":    "pg_waldump pg_get_wal_block_info pg_buffercache ids oracleGeneral arc msr csv strace recording pg_get_wal_records_info tags autoprewarm",
-		"findings": "simplehash-vs-dynahash hash-functions trivial-hash fill-factor bank-size bank-locks " +
+		"findings": "simplehash-vs-dynahash hash-functions trivial-hash fill-factor bank-size bank-crossover bank-locks " +
 			"slru-size common-pool freelist shared-lock lookup-cache wal-reservation",
 	} {
 		var got []string

@@ -10,6 +10,7 @@ package findings
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
@@ -95,6 +96,26 @@ type Lab struct {
 	Charts  []report.Chart
 	Machine Machine
 	solo    bool
+	// stayedBusy says that racing again has not helped, so later races are run once.
+	stayedBusy bool
+}
+
+// Shared returns an experiment that runs once for all the claims that call it. Each
+// later claim gets the first one's results, and its rows.
+func Shared[T any](experiment func(*Lab) (T, error)) func(*Lab) (T, error) {
+	var results T
+	var rows []report.Evidence
+	return func(l *Lab) (_ T, err error) {
+		if rows != nil {
+			l.Rows = append(l.Rows, rows...)
+			return results, nil
+		}
+		before := len(l.Rows)
+		if results, err = experiment(l); err == nil {
+			rows = slices.Clone(l.Rows[before:])
+		}
+		return results, err
+	}
 }
 
 // Tally records a row that has counts and no time.

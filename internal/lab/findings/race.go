@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"cmp"
+
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
@@ -8,6 +10,8 @@ import (
 // An Entrant is a contestant with what its row shows beside its time.
 type Entrant struct {
 	measure.Contestant
+	// Case, if set, replaces the race's name in this row.
+	Case      string
 	Published report.Published
 	// Counts, if set, is called after the timing.
 	Counts func() []report.Count
@@ -20,67 +24,95 @@ func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
 }
 
 // RaceParallel is [Lab.Race] for entrants of so many goroutines each.
+//
+// A race may last only a quarter of a second, and one burst of other work can cover
+// it. So a race on a busy machine is run again, up to twice.
 func (l *Lab) RaceParallel(name string, goroutines int, entrants ...Entrant) ([]measure.Timing, error) {
-	return l.race(name, goroutines, l.Timing, [][]Entrant{entrants})
+	const tries = 3
+	o := l.Timing
+	o.Goroutines = goroutines
+	for try := 1; ; try++ {
+		timings, err := l.interleave(o, entrants)
+		busy := err == nil && timings[0].Busy
+		if !busy || l.stayedBusy || try == tries {
+			l.stayedBusy = l.stayedBusy || busy
+			l.record(name, entrants, timings)
+			return timings, err
+		}
+	}
 }
 
-// A race of copies has so many, each of which takes this share of the usual rounds.
-// A crowd's times vary more from copy to copy, so it has crowdCopies times as many.
-const copies, roundsShare, crowdCopies = 12, 3, 3
-
-// RaceCopies is [Lab.RaceParallel] for a close race. Where its data happens to lie
-// can move a contestant's time by a tenth, in every round alike, so more rounds
-// alone would only make a wrong figure look sure. This pools the rounds of several
-// copies of the entrants. The counts are those of the first.
+// RaceCopies is [Lab.RaceParallel] for a close race. Where a contestant's data
+// happens to lie can move its time by a tenth, in every round alike, so more rounds
+// would only narrow the interval around a wrong figure. This races several copies of
+// the entrants, one after another, and pools their rounds. The counts are those of
+// the first copy.
 //
-// Of a curve over crowds, only the race with a goroutine on each core is judged.
-// The others get one copy.
-func (l *Lab) RaceCopies(name string, goroutines int, newEntrants func() ([]Entrant, error)) ([]measure.Timing, error) {
-	o, n := l.Timing, 1
-	if l.solo || goroutines == l.Cores {
-		o.Rounds, n = max(1, o.Rounds/roundsShare), min(copies, o.Rounds)
+// What contention costs also drifts, by half or more in spells of a second or
+// longer, so neighbouring rounds agree far better than two runs do. With several
+// goroutines there are therefore more copies, and each gives one sample: its median.
+//
+// Of a curve over goroutines, only the race with one on each core is judged. The
+// others get one copy.
+func (l *Lab) RaceCopies(name string, goroutines int, newEntrants func() ([]Entrant, error)) (_ []measure.Timing, err error) {
+	if !l.solo && goroutines != l.Cores {
+		entrants, err := newEntrants()
+		if err != nil {
+			return nil, err
+		}
+		return l.RaceParallel(name, goroutines, entrants...)
 	}
-	if goroutines == l.Cores && goroutines > 1 && l.Timing.Rounds >= copies {
-		n *= crowdCopies
+	count, roundsShare := 12, 3
+	if goroutines > 1 {
+		count, roundsShare = 36, 5
+	}
+	o := l.Timing
+	o.Goroutines, o.Rounds = goroutines, o.Rounds/roundsShare
+	if o.Rounds == 0 {
+		count, o.Rounds = 1, l.Timing.Rounds
 	}
 	// All are made first, so that none gets the memory of another.
-	fields := make([][]Entrant, n)
-	for i := range fields {
-		var err error
-		if fields[i], err = newEntrants(); err != nil {
+	copies := make([][]Entrant, count)
+	for i := range copies {
+		if copies[i], err = newEntrants(); err != nil {
 			return nil, err
 		}
 	}
-	return l.race(name, goroutines, o, fields)
-}
-
-// race times one field of entrants after another. With an error it still records
-// the rounds so far.
-func (l *Lab) race(name string, goroutines int, o measure.Options, fields [][]Entrant) (_ []measure.Timing, err error) {
-	o.Goroutines = goroutines
-	entrants := fields[0]
-	pooled := make([]measure.Timing, len(entrants))
-	for n := 0; n < len(fields) && err == nil; n++ {
-		var contestants []measure.Contestant
-		for _, e := range fields[n] {
-			contestants = append(contestants, e.Contestant)
-		}
+	pooled := make([]measure.Timing, len(copies[0]))
+	for n := 0; n < count && err == nil; n++ {
 		var timings []measure.Timing
-		timings, err = measure.Interleave(l.Ctx, o, contestants...)
+		timings, err = l.interleave(o, copies[n])
 		for i, t := range timings {
+			if goroutines > 1 {
+				t.Samples = []float64{t.Median}
+			}
 			pooled[i] = measure.Join(pooled[i], t)
 		}
 		o.Seed++
 	}
-	if len(pooled[0].Samples) == 0 {
-		return nil, err
-	}
+	l.record(name, copies[0], pooled)
+	return pooled, err
+}
+
+func (l *Lab) interleave(o measure.Options, entrants []Entrant) ([]measure.Timing, error) {
+	contestants := make([]measure.Contestant, len(entrants))
 	for i, e := range entrants {
-		row := report.Evidence{Case: name, Name: e.Name, Time: pooled[i], Published: e.Published}
+		contestants[i] = e.Contestant
+	}
+	return measure.Interleave(l.Ctx, o, contestants...)
+}
+
+// record adds a row for each entrant that has finished a round.
+func (l *Lab) record(name string, entrants []Entrant, timings []measure.Timing) {
+	for i, t := range timings {
+		if len(t.Samples) == 0 {
+			continue
+		}
+		e := entrants[i]
+		row := report.Evidence{Case: cmp.Or(e.Case, name), Name: e.Name, Time: t, Published: e.Published}
 		if e.Counts != nil {
 			row.Counts = e.Counts()
 		}
 		l.Rows = append(l.Rows, row)
 	}
-	return pooled, err
 }

@@ -82,3 +82,38 @@ func TestABusyMachineRefutesNothing(t *testing.T) {
 		assert.Equal(t, leap > 0, strings.Contains(f.Reason, "busy"))
 	}
 }
+
+func TestABurstOfOtherWorkIsWaitedOut(t *testing.T) {
+	var now time.Duration
+	rounds := 0
+	timing := measure.Options{Rounds: 9, Progress: func(float64) { rounds++ }, ProbeClock: func() time.Duration {
+		if rounds < 9 {
+			now += time.Second
+		}
+		return now
+	}}
+	f, err := findings.Claim{Run: func(l *findings.Lab) (findings.Judgement, error) {
+		_, err := l.Race("case", costing(10))
+		return findings.Judgement{}, err
+	}}.Test(t.Context(), findings.Options{Cores: 2, Timing: timing})
+	require.NoError(t, err)
+	assert.Equal(t, 18, rounds)
+	assert.Len(t, f.Rows, 1)
+	assert.False(t, f.Busy())
+}
+
+// The cost drifts from copy to copy, and the rounds of one copy all agree.
+func TestEachCopyOfAContendedRaceIsOneSample(t *testing.T) {
+	cost := time.Duration(50)
+	f, err := findings.Claim{Run: func(l *findings.Lab) (findings.Judgement, error) {
+		_, err := l.RaceCopies("case", 2, func() ([]findings.Entrant, error) {
+			cost++
+			return []findings.Entrant{costing(cost)}, nil
+		})
+		return findings.Judgement{}, err
+	}}.Test(t.Context(), findings.Options{Cores: 2})
+	require.NoError(t, err)
+	got := f.Rows[0].Time
+	assert.Len(t, got.Samples, 36)
+	assert.Greater(t, got.High-got.Low, 10.0)
+}

@@ -48,15 +48,15 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 	frames := newLookupCacheFrames(locked, lockFree)
 
 	race := func(name string, goroutines int, page func(step int) int) (r lookupCacheResults, err error) {
-		lap := lookupCacheLap(page)
-		one := newLookupCacheCrowd(locked, frames, 1, goroutines)
-		four := newLookupCacheCrowd(locked, frames, lookupCacheSize, goroutines)
+		script := lookupCacheScript(page)
+		one := newLookupCacheBackends(locked, frames, 1, goroutines)
+		four := newLookupCacheBackends(locked, frames, lookupCacheSize, goroutines)
 		t, err := l.RaceParallel(fmt.Sprintf("%s, goroutines: %d", name, goroutines), goroutines,
-			newLookupCacheCrowd(locked, frames, 0, goroutines).entrant("partitioned", lap),
-			one.entrant("partitioned, cache of 1", lap),
-			four.entrant("partitioned, cache of 4", lap),
-			newLookupCacheCrowd(lockFree, frames, 0, goroutines).entrant("optimistic", lap),
-			newLookupCacheCrowd(lockFree, frames, lookupCacheSize, goroutines).entrant("optimistic, cache of 4", lap))
+			newLookupCacheBackends(locked, frames, 0, goroutines).entrant("partitioned", script),
+			one.entrant("partitioned, cache of 1", script),
+			four.entrant("partitioned, cache of 4", script),
+			newLookupCacheBackends(lockFree, frames, 0, goroutines).entrant("optimistic", script),
+			newLookupCacheBackends(lockFree, frames, lookupCacheSize, goroutines).entrant("optimistic, cache of 4", script))
 		if err != nil {
 			return r, err
 		}
@@ -78,16 +78,16 @@ func testLookupCache(l *findings.Lab) (findings.Judgement, error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per lookup)"},
 	}
-	for _, crowd := range l.GoroutineCounts() {
+	for _, goroutines := range l.GoroutineCounts() {
 		before := len(l.Rows)
-		r, err := race("three hot pages", crowd, func(step int) int { return step % 3 })
+		r, err := race("three hot pages", goroutines, func(step int) int { return step % 3 })
 		if err != nil {
 			return findings.Judgement{}, err
 		}
 		for _, row := range l.Rows[before:] {
-			chart.Add(row.Name, report.At(float64(crowd), row.Time))
+			chart.Add(row.Name, report.At(float64(goroutines), row.Time))
 		}
-		if crowd == l.Cores {
+		if goroutines == l.Cores {
 			hot = r
 		}
 	}

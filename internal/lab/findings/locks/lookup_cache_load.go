@@ -88,30 +88,30 @@ func (b *lookupCacheBackend) pin(tag *mapping.Tag) *lookupCacheFrame {
 	return &b.frames[slot]
 }
 
-// A lookupCacheCrowd has a backend for each goroutine.
-type lookupCacheCrowd []lookupCacheBackend
+// lookupCacheBackends has one backend for each goroutine.
+type lookupCacheBackends []lookupCacheBackend
 
-func newLookupCacheCrowd(table mapping.Mapper[mapping.Tag], frames []lookupCacheFrame, size, goroutines int) lookupCacheCrowd {
-	crowd := make(lookupCacheCrowd, goroutines)
-	for g := range crowd {
-		crowd[g] = lookupCacheBackend{table: table, frames: frames, size: size}
+func newLookupCacheBackends(table mapping.Mapper[mapping.Tag], frames []lookupCacheFrame, size, goroutines int) lookupCacheBackends {
+	backends := make(lookupCacheBackends, goroutines)
+	for g := range backends {
+		backends[g] = lookupCacheBackend{table: table, frames: frames, size: size}
 	}
-	return crowd
+	return backends
 }
 
-func lookupCacheLap(page func(step int) int) *[lookupCacheSteps]mapping.Tag {
-	lap := new([lookupCacheSteps]mapping.Tag)
-	for step := range lap {
-		lap[step] = sharedLockTag(uint32(page(step)))
+func lookupCacheScript(page func(step int) int) *[lookupCacheSteps]mapping.Tag {
+	script := new([lookupCacheSteps]mapping.Tag)
+	for step := range script {
+		script[step] = sharedLockTag(uint32(page(step)))
 	}
-	return lap
+	return script
 }
 
-func (c lookupCacheCrowd) entrant(name string, lap *[lookupCacheSteps]mapping.Tag) findings.Entrant {
+func (c lookupCacheBackends) entrant(name string, script *[lookupCacheSteps]mapping.Tag) findings.Entrant {
 	run := measure.Parallel(len(c), func(g, n int) error {
 		b := &c[g]
 		for range n {
-			tag := &lap[uint(b.lookups)%lookupCacheSteps]
+			tag := &script[uint(b.lookups)%lookupCacheSteps]
 			f := b.pin(tag)
 			if f == nil {
 				return fmt.Errorf("block %d was not found", tag.Block)
@@ -127,7 +127,7 @@ func (c lookupCacheCrowd) entrant(name string, lap *[lookupCacheSteps]mapping.Ta
 }
 
 // passed returns the share of lookups that reached the table.
-func (c lookupCacheCrowd) passed() float64 {
+func (c lookupCacheBackends) passed() float64 {
 	var passed, lookups float64
 	for g := range c {
 		passed, lookups = passed+float64(c[g].passed), lookups+float64(c[g].lookups)

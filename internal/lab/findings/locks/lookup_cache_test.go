@@ -24,7 +24,7 @@ func TestLookupCacheChecksTheFrame(t *testing.T) {
 	table, err := optimistic.New(optimistic.Config[mapping.Tag]{})
 	require.NoError(t, err)
 	frames := newLookupCacheFrames(table)
-	b := &newLookupCacheCrowd(table, frames, lookupCacheSize, 1)[0]
+	b := &newLookupCacheBackends(table, frames, lookupCacheSize, 1)[0]
 	page := frames[7].tag
 	b.pin(&page).unpin()
 	b.pin(&page).unpin()

@@ -2,6 +2,7 @@ package locks
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -21,8 +22,8 @@ var sharedLock = findings.Claim{
 		"more partitions do nothing for hot pages, and add against compare-and-swap may be a wash.",
 	Rule: "With one goroutine a core looking up pages under shared locks: on a hot page the add must beat the " +
 		"spinlock, even if that has 64 times the partitions; and padded locks must beat packed ones both when " +
-		"each goroutine keeps to its own partition and when all roam, as a server's clients do. Only the order is " +
-		"compared, since the published figures are a whole server's. Roaming is not judged below 8 cores, and " +
+		"each goroutine keeps to its own partition and when all read all pages, as a server's clients do. Only the order is " +
+		"compared, since the published figures are a whole server's. The last is not judged below 8 cores, and " +
 		"below 32 a tie says nothing.",
 	Run: testSharedLock,
 }
@@ -51,51 +52,48 @@ func testSharedLock(l *findings.Lab) (findings.Judgement, error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per lookup)"},
 	}
-	for _, crowd := range l.GoroutineCounts() {
-		hot := table.hotPage(crowd)
-		entrants := []findings.Entrant{
-			hot.entrant("spinlock", sharedLocks[pglocks.GuardedLock](sharedLockFew)),
-			hot.entrant("spinlock, 1,024 partitions", sharedLocks[pglocks.GuardedLock](sharedLockMany)),
-			hot.entrant("compare-and-swap", sharedLocks[pglocks.CASLock](sharedLockFew)),
-			hot.entrant("atomic add", sharedLocks[lwlock.RWLock](sharedLockFew)),
-			hot.entrant("sync.RWMutex", sharedLocks[sharedLockStd](sharedLockFew)),
-		}
-		if crowd == l.Cores {
+	for _, goroutines := range l.GoroutineCounts() {
+		hot, own, all := table.hotPage(goroutines), table.ownPartition(goroutines), table.allPages(goroutines)
+		// The judged cases share their rounds, so that each is spread over the whole
+		// of the time. Raced alone, the hot page would see one spell of the machine.
+		t, err := l.RaceCopies(fmt.Sprint("hot page, goroutines: ", goroutines), goroutines, func() ([]findings.Entrant, error) {
+			entrants := lockEntrants(hot)
+			if goroutines != l.Cores {
+				return entrants, nil
+			}
 			entrants[0].Published, entrants[3].Published = findings.TPS(146_904), findings.TPS(590_446)
-		}
-		t, err := l.RaceParallel(fmt.Sprintf("hot page, goroutines: %d", crowd), crowd, entrants...)
+			return slices.Concat(entrants, paddingEntrants("own partition", own), paddingEntrants("all pages alike", all)), nil
+		})
 		if err != nil {
 			return findings.Judgement{}, err
 		}
-		for i, e := range entrants {
-			chart.Add(e.Name, report.At(float64(crowd), t[i]))
+		for i, e := range lockEntrants(hot) {
+			chart.Add(e.Name, report.At(float64(goroutines), t[i]))
 		}
-		if crowd == l.Cores {
-			times.guarded, times.guardedMany, times.cas, times.add = t[0], t[1], t[2], t[3]
+		if goroutines == l.Cores {
+			times = sharedLockTimes{t[0], t[1], t[2], t[3], t[5], t[6], t[7], t[8]}
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-
-	if times.packedOwn, times.paddedOwn, err = sharedLockPadding(l, "own partition", table.ownPartition(l.Cores)); err != nil {
-		return findings.Judgement{}, err
-	}
-	if times.packedEven, times.paddedEven, err = sharedLockPadding(l, "all pages alike", table.allPages(l.Cores)); err != nil {
-		return findings.Judgement{}, err
-	}
 	return judgeSharedLock(l.Machine, times), nil
 }
 
-func sharedLockPadding(l *findings.Lab, name string, load sharedLockLoad) (packed, padded measure.Timing, err error) {
-	t, err := l.RaceCopies(fmt.Sprintf("%s, goroutines: %d", name, l.Cores), l.Cores, func() ([]findings.Entrant, error) {
-		return []findings.Entrant{
-			load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew)),
-			load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew)),
-		}, nil
-	})
-	if err != nil {
-		return packed, padded, err
+func lockEntrants(load sharedLockLoad) []findings.Entrant {
+	return []findings.Entrant{
+		load.entrant("spinlock", sharedLocks[pglocks.GuardedLock](sharedLockFew)),
+		load.entrant("spinlock, 1,024 partitions", sharedLocks[pglocks.GuardedLock](sharedLockMany)),
+		load.entrant("compare-and-swap", sharedLocks[pglocks.CASLock](sharedLockFew)),
+		load.entrant("atomic add", sharedLocks[lwlock.RWLock](sharedLockFew)),
+		load.entrant("sync.RWMutex", sharedLocks[sharedLockStd](sharedLockFew)),
 	}
-	return t[0], t[1], nil
+}
+
+func paddingEntrants(name string, load sharedLockLoad) []findings.Entrant {
+	packed := load.entrant("atomic add, packed", sharedLocks[lwlock.Unpadded](sharedLockFew))
+	padded := load.entrant("atomic add, padded", sharedLocks[lwlock.RWLock](sharedLockFew))
+	packed.Case = fmt.Sprintf("%s, goroutines: %d", name, len(load.scripts))
+	padded.Case = packed.Case
+	return []findings.Entrant{packed, padded}
 }
 
 // sharedLockStd is Go's own lock, padded as the others are.
@@ -113,12 +111,12 @@ func judgeSharedLock(m findings.Machine, t sharedLockTimes) findings.Judgement {
 				"the add's speed over the spinlock's with 1,024 partitions", 0).Beats(t.add, t.guardedMany)),
 			m.Contended(sharedLockCores, findings.State("Padding helps when each goroutine keeps to its own partition.",
 				"the speed of padded locks over packed ones, in own partitions", 0).Beats(t.paddedOwn, t.packedOwn)),
-			m.OnManyCores(sharedLockCores, findings.State("Padding helps when all roam.",
-				"the speed of padded locks over packed ones, roaming", 0).Beats(t.paddedEven, t.packedEven)),
+			m.OnManyCores(sharedLockCores, findings.State("Padding helps when all goroutines read all pages.",
+				"the speed of padded locks over packed ones, on all pages", 0).Beats(t.paddedEven, t.packedEven)),
 		},
 		Reason: fmt.Sprintf("With %d cores the add is %.2fx as fast as compare-and-swap. Releasing a spinlock takes an atomic "+
-			"instruction in Go and not in C, which counts against it here. A roaming goroutine must mostly fetch a lock's "+
-			"line from another core, padded or not, so padding pays only when many want one line at once.",
+			"instruction in Go and not in C, which counts against it here. A goroutine that reads all pages must mostly "+
+			"fetch a lock's cache line from another core, padded or not, so padding pays only when many want one line at once.",
 			m.Cores, findings.Speedup(t.add, t.cas)),
 	}
 }

@@ -36,7 +36,7 @@ func sharedLocks[L any, P interface {
 
 const (
 	sharedLockPages = 1024
-	sharedLockLap   = 4096 // the lookups that a goroutine repeats
+	sharedLockSteps = 4096 // the lookups that a goroutine repeats
 )
 
 // A sharedLockTable is a buffer table that maps block b to slot b.
@@ -66,22 +66,22 @@ func newSharedLockTable(seed uint64) (*sharedLockTable, error) {
 	return t, nil
 }
 
-// A sharedLockLoad is a lap of lookups for each goroutine.
+// A sharedLockLoad is a script of lookups for each goroutine.
 type sharedLockLoad struct {
-	mapper *chained.Map[mapping.Tag]
-	laps   [][sharedLockLap]sharedLockPage
+	mapper  *chained.Map[mapping.Tag]
+	scripts [][sharedLockSteps]sharedLockPage
 }
 
 // load draws each goroutine's lookups evenly from the pages given for it.
 func (t *sharedLockTable) load(goroutines int, pagesOf func(goroutine int) []sharedLockPage) sharedLockLoad {
-	laps := make([][sharedLockLap]sharedLockPage, goroutines)
-	for g := range laps {
+	scripts := make([][sharedLockSteps]sharedLockPage, goroutines)
+	for g := range scripts {
 		pages := pagesOf(g)
-		for i := range laps[g] {
-			laps[g][i] = pages[t.rng.IntN(len(pages))]
+		for i := range scripts[g] {
+			scripts[g][i] = pages[t.rng.IntN(len(pages))]
 		}
 	}
-	return sharedLockLoad{t.mapper, laps}
+	return sharedLockLoad{t.mapper, scripts}
 }
 
 func (t *sharedLockTable) allPages(goroutines int) sharedLockLoad {
@@ -105,8 +105,8 @@ func (t *sharedLockTable) ownPartition(goroutines int) sharedLockLoad {
 
 func (w sharedLockLoad) entrant(name string, locks []sharedLocker) findings.Entrant {
 	var lookups, retries atomic.Int64
-	run := measure.Parallel(len(w.laps), func(g, n int) error {
-		retried, err := w.lookUp(locks, &w.laps[g], n)
+	run := measure.Parallel(len(w.scripts), func(g, n int) error {
+		retried, err := w.lookUp(locks, &w.scripts[g], n)
 		lookups.Add(int64(n))
 		retries.Add(retried)
 		return err
@@ -128,9 +128,9 @@ const sharedLockSample = 32
 
 // lookUp does n lookups, and estimates how many failed their first try at the
 // lock. Nobody writes, so only another reader can have caused that.
-func (w sharedLockLoad) lookUp(locks []sharedLocker, lap *[sharedLockLap]sharedLockPage, n int) (retries int64, err error) {
+func (w sharedLockLoad) lookUp(locks []sharedLocker, script *[sharedLockSteps]sharedLockPage, n int) (retries int64, err error) {
 	for i := range n {
-		page := lap[i%sharedLockLap]
+		page := script[i%sharedLockSteps]
 		lock := locks[page.hash&uint32(len(locks)-1)]
 		if i%sharedLockSample != 0 {
 			lock.RLock()
@@ -150,10 +150,10 @@ func (w sharedLockLoad) lookUp(locks []sharedLocker, lap *[sharedLockLap]sharedL
 // hottestShare returns the share of all lookups that take the busiest lock.
 func (w sharedLockLoad) hottestShare(partitions int) float64 {
 	taken := make([]int, partitions)
-	for g := range w.laps {
-		for _, page := range &w.laps[g] {
+	for g := range w.scripts {
+		for _, page := range &w.scripts[g] {
 			taken[page.hash%uint32(partitions)]++
 		}
 	}
-	return float64(slices.Max(taken)) / float64(len(w.laps)*sharedLockLap)
+	return float64(slices.Max(taken)) / float64(len(w.scripts)*sharedLockSteps)
 }

@@ -42,7 +42,7 @@ func TestSharedLockVerdict(t *testing.T) {
 	for name, spoil := range map[string]func(*sharedLockTimes){
 		"the spinlock wins":  func(t *sharedLockTimes) { t.guarded = findingstest.Steady(5) },
 		"partitions cure it": func(t *sharedLockTimes) { t.guardedMany = findingstest.Steady(5) },
-		"it harms roamers":   func(t *sharedLockTimes) { t.paddedEven = findingstest.Steady(30) },
+		"or on all pages":    func(t *sharedLockTimes) { t.paddedEven = findingstest.Steady(30) },
 		"padding does harm":  func(t *sharedLockTimes) { t.paddedOwn = findingstest.Steady(30) },
 	} {
 		times := published

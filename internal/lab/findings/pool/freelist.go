@@ -25,11 +25,11 @@ var freelist = findings.Claim{
 
 const (
 	freelistCores = 8
-	// The gain began at 32 clients on those cores.
-	freelistCrowding = 4
+	// The gain began at 32 clients on those cores, which is four a core.
+	freelistClientsPerCore = 4
 )
 
-// A freelistResult is one pool's showing in one race.
+// A freelistResult is what one pool did in one race.
 type freelistResult struct {
 	time         measure.Timing
 	sweptPerMiss float64
@@ -39,7 +39,7 @@ type freelistResult struct {
 type freelistPair struct{ off, on freelistResult }
 
 // freelistResults are the races that the verdict speaks of.
-type freelistResults struct{ alone, crowded, dirtying freelistPair }
+type freelistResults struct{ alone, oversubscribed, dirtying freelistPair }
 
 func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 	off, err1 := newFreelistRig(l, "no background writer", false)
@@ -55,23 +55,23 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		X:     report.Axis{Label: "goroutines", Log: true},
 		Y:     report.Axis{Label: "time (ns per fetch)"},
 	}
-	for _, crowd := range l.GoroutineCounts() {
-		first, second := off.entrant(crowd, false), on.entrant(crowd, false)
-		switch crowd {
+	for _, goroutines := range l.GoroutineCounts() {
+		first, second := off.entrant(goroutines, false), on.entrant(goroutines, false)
+		switch goroutines {
 		case l.Cores:
 			first.Published, second.Published = findings.TPS(58_837), findings.TPS(59_482)
-		case freelistCrowding * l.Cores:
+		case freelistClientsPerCore * l.Cores:
 			first.Published, second.Published = findings.TPS(19_390), findings.TPS(25_070)
 		}
-		t, err := l.RaceParallel(fmt.Sprintf("reads, goroutines: %d", crowd), crowd, first, second)
+		t, err := l.RaceParallel(fmt.Sprintf("reads, goroutines: %d", goroutines), goroutines, first, second)
 		if err != nil {
 			return j, err
 		}
-		chart.Add(off.name, report.At(float64(crowd), t[0]))
-		chart.Add(on.name, report.At(float64(crowd), t[1]))
-		results.crowded = freelistPair{off.result(t[0]), on.result(t[1])}
-		if crowd == 1 {
-			results.alone = results.crowded
+		chart.Add(off.name, report.At(float64(goroutines), t[0]))
+		chart.Add(on.name, report.At(float64(goroutines), t[1]))
+		results.oversubscribed = freelistPair{off.result(t[0]), on.result(t[1])}
+		if goroutines == 1 {
+			results.alone = results.oversubscribed
 		}
 	}
 	l.Charts = append(l.Charts, chart)
@@ -89,14 +89,14 @@ func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
 	swept := r.alone.on.sweptPerMiss / r.alone.off.sweptPerMiss
 	return findings.Judgement{
 		Parts: []report.Part{
-			m.OnManyCores(freelistCores, findings.State("A crowd reads faster with the writer.",
-				"a crowd's speed with the writer over that without", 1.29).Beats(r.crowded.on.time, r.crowded.off.time)),
-			findings.State("The writer spares a miss its sweep.", "frames swept a miss with the writer over those without", 0).
+			m.OnManyCores(freelistCores, findings.State("Four goroutines a core read faster with the writer.",
+				"their speed with the writer over that without", 1.29).Beats(r.oversubscribed.on.time, r.oversubscribed.off.time)),
+			findings.State("With the writer a miss sweeps fewer frames.", "frames swept a miss with the writer over those without", 0).
 				Counted(swept, swept < 0.5),
 		},
 		Reason: fmt.Sprintf("With the writer a lone goroutine runs %.2fx as fast, or %.2fx when it changes pages too. The "+
 			"writer needs one of the %d cores. That server swept its clock under one lock, whereas this pool's hand moves "+
-			"by an atomic add, so there is less to spare; and this writer moves the hand itself, where the patch's only "+
+			"by an atomic add, so there is less to gain; and this writer moves the hand itself, where the patch's only "+
 			"looked ahead of it.", gain(r.alone), gain(r.dirtying), m.Cores),
 	}
 }

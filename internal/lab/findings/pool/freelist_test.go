@@ -28,7 +28,7 @@ func TestFreelistVerdict(t *testing.T) {
 		want    []report.Verdict
 	}{
 		"as published":                    {8, freelistResults{gain, gain, gain}, []report.Verdict{yes, yes}},
-		"the writer slows a crowd":        {8, freelistResults{gain, loss, gain}, []report.Verdict{no, yes}},
+		"the writer slows the reads":      {8, freelistResults{gain, loss, gain}, []report.Verdict{no, yes}},
 		"a tie":                           {8, freelistResults{gain, tie, gain}, []report.Verdict{open, yes}},
 		"it spares no sweeping":           {8, freelistResults{idle, gain, gain}, []report.Verdict{yes, no}},
 		"two cores prove nothing":         {2, freelistResults{gain, gain, gain}, []report.Verdict{more, yes}},

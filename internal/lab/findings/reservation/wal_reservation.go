@@ -20,7 +20,7 @@ var walReservation = findings.Claim{
 	Rule: "With the most appenders, at 64 locks and at 128, lock-free reservation must beat the spinlock, and the " +
 		"spinlock at 8 locks. No time is judged below 8 cores. Below 480 a tie says nothing, nor does a loss on 8, " +
 		"where the thread too found lock-free slower. The spinlock must be slower than it is at 8 locks, " +
-		"which the thread saw only on 480. The rows in step need no cores: one goroutine plays the holders of all " +
+		"which the thread saw only on 480. The simulated rows need no cores: one goroutine plays the holders of all " +
 		"the locks, each taking one step of the real reservation a round. There the spinlock's retries must grow with " +
 		"the locks, and exceed those of lock-free. Only order is compared: goroutines only append, to a file that " +
 		"keeps nothing.",
@@ -63,9 +63,9 @@ var walForms = [...]struct {
 }
 
 func testWALReservation(l *findings.Lab) (findings.Judgement, error) {
-	crowds := l.GoroutineCounts()
-	if crowds[len(crowds)-1] < walClients {
-		crowds = append(crowds, walClients)
+	counts := l.GoroutineCounts()
+	if counts[len(counts)-1] < walClients {
+		counts = append(counts, walClients)
 	}
 	for _, form := range walForms {
 		if err := walReadBack(form.config, 4*l.Cores); err != nil {
@@ -77,33 +77,33 @@ func testWALReservation(l *findings.Lab) (findings.Judgement, error) {
 		X:     report.Axis{Label: "appenders", Log: true},
 		Y:     report.Axis{Label: "time (ns per append)"},
 	}
-	times := make([][]measure.Timing, len(crowds))
-	for c, crowd := range crowds {
+	times := make([][]measure.Timing, len(counts))
+	for c, appenders := range counts {
 		var err error
-		if times[c], err = walRace(l, crowd, c == len(crowds)-1); err != nil {
+		if times[c], err = walRace(l, appenders, c == len(counts)-1); err != nil {
 			return findings.Judgement{}, err
 		}
 		for i, form := range walForms[:walAttempts] {
-			chart.Add(form.name, report.At(float64(crowd), times[c][i]))
+			chart.Add(form.name, report.At(float64(appenders), times[c][i]))
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-	retries, err := walDrill(l)
+	retries, err := walSimulate(l)
 	if err != nil {
 		return findings.Judgement{}, err
 	}
 	return judgeWALReservation(l.Machine, times[0], times[len(times)-1], retries), nil
 }
 
-// walDrill records what a reservation costs when all the locks' holders reserve
+// walSimulate records what a reservation costs when all the locks' holders reserve
 // at once, which does not take as many cores to count. It returns the retries
 // for an append, by form.
-func walDrill(l *findings.Lab) (retries [len(walForms)]float64, _ error) {
+func walSimulate(l *findings.Lab) (retries [len(walForms)]float64, _ error) {
 	forms := []int{walSpin8, walFree8, walSpin64, walFree64, walSpin128, walFree128, walWide}
 	efforts := make([]wal.Effort, len(forms))
 	for i, form := range forms {
 		var err error
-		if efforts[i], err = wal.Drill(walForms[form].config, len(walPayload), l.Seed); err != nil {
+		if efforts[i], err = wal.Simulate(walForms[form].config, len(walPayload), l.Seed); err != nil {
 			return retries, fmt.Errorf("%s: %w", walForms[form].name, err)
 		}
 	}
@@ -112,11 +112,11 @@ func walDrill(l *findings.Lab) (retries [len(walForms)]float64, _ error) {
 	}
 	for i, e := range efforts {
 		retries[forms[i]] = float64(e.Retries) / float64(e.Reservations)
-		l.Tally("in step, tries an append", walForms[forms[i]].name,
+		l.Tally("simulated, tries per append", walForms[forms[i]].name,
 			each(e, "retries", e.Retries), each(e, "table_probes", e.Probes))
 	}
 	for i, e := range efforts {
-		l.Tally("in step, writes an append", walForms[forms[i]].name,
+		l.Tally("simulated, writes per append", walForms[forms[i]].name,
 			each(e, "shared_words", e.Writes), each(e, "in_hottest_line", e.HottestLineWrites))
 	}
 	return retries, nil
@@ -125,11 +125,11 @@ func walDrill(l *findings.Lab) (retries [len(walForms)]float64, _ error) {
 func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timing, error) {
 	entrants := make([]findings.Entrant, len(walForms))
 	for i, form := range walForms {
-		crowd, err := newWALCrowd(wal.Discard{}, form.config, appenders)
+		load, err := newWALLoad(wal.Discard{}, form.config, appenders)
 		if err != nil {
 			return nil, err
 		}
-		entrants[i] = findings.Entrant{Contestant: measure.Contestant{Name: form.name, Run: crowd.run}, Counts: crowd.counts}
+		entrants[i] = findings.Entrant{Contestant: measure.Contestant{Name: form.name, Run: load.run}, Counts: load.counts}
 		if showPublished && form.tpm != 0 {
 			entrants[i].Published = findings.TPS(form.tpm / 60)
 		}
@@ -158,9 +158,9 @@ func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retri
 			m.Cores < walCores, [2]int{walSpin8, walSpin64}, [2]int{walSpin8, walSpin128}),
 		timed(findings.State("With many locks, lock-free beats the spinlock.", "lock-free's speed over the spinlock's"+least, 3.77),
 			m.Cores <= walFewCores, [2]int{walFree64, walSpin64}, [2]int{walFree128, walSpin128}),
-		findings.State("In step, the spinlock's retries grow with the locks.", "its retries"+least+", over those at 8", 0).
+		findings.State("In the simulation, the spinlock's retries grow with the locks.", "its retries"+least+", over those at 8", 0).
 			Counted(spinRetries/retries[walSpin8], spinRetries > retries[walSpin8]),
-		findings.State("In step, lock-free retries less.", "lock-free's retries over the spinlock's at 64 locks", 0).
+		findings.State("In the simulation, lock-free retries less.", "lock-free's retries over the spinlock's at 64 locks", 0).
 			Counted(retries[walFree64]/retries[walSpin64], retries[walFree64] < retries[walSpin64] && retries[walFree128] < retries[walSpin128]),
 	}
 	reason := fmt.Sprintf("This machine has %d cores, and the thread's had %d. With one appender, a lock-free append takes "+

@@ -23,7 +23,9 @@ func TestTheScriptsPageLandsAsInPostgreSQL(t *testing.T) {
 }
 
 func TestBankSize(t *testing.T) {
-	f := findingstest.Smoke(t, bankSize)
+	claims := Claims()
+	f, crossover := findingstest.Smoke(t, claims[0]), findingstest.Smoke(t, claims[1])
+	assert.Equal(t, f.Rows[:len(crossover.Rows)], crossover.Rows, "they share one measurement")
 	assert.Contains(t, f.Reason, "lands in slots 0, 0, 31 and 31")
 	counts := map[string][]report.Count{}
 	for _, row := range f.Rows {
@@ -101,6 +103,21 @@ func TestEachPartOfBankSizeCanFail(t *testing.T) {
 	}
 	for _, want := range []string{"scalar scan from 64 slots", "vector scan at no size tried", "6.0 times"} {
 		assert.Contains(t, judge(scan, hashed, 0.15).Reason, want)
+	}
+}
+
+func TestBankCrossoverJudgesTheThreadsTable(t *testing.T) {
+	const yes, no, open = report.Reproduced, report.NotReproduced, report.Inconclusive
+	for scan, want := range map[[4]float64][]report.Verdict{
+		{10, 10, 15, 17}: {yes, yes, yes},
+		{10, 10, 13, 17}: {open, yes, yes},
+		{10, 10, 12, 12}: {no, no, yes},
+		{10, 14, 15, 17}: {yes, yes, no},
+	} {
+		one := onePageResults{scalar: [4]measure.Timing(steady(scan[:]...)), dynahash: [4]measure.Timing(steady(13, 13, 13, 13))}
+		j := judgeBankCrossover(scriptResults{one, onALine(0.5, findingstest.Steady(25))})
+		assert.Equal(t, want, findingstest.Verdicts(j), scan)
+		assert.Contains(t, j.Reason, "at 30.0 comparisons")
 	}
 }
 

@@ -32,7 +32,7 @@ func (e experiment) entrants(l *findings.Lab, r *rig, goroutines int) ([]finding
 		}
 		entrants[i].Contestant = measure.Contestant{Name: d.name, Run: clientsOf(goroutines, l.Seed, w.op)}
 		entrants[i].Counts = w.counts
-		// The thread's figures are for a machine with every core busy.
+		// The thread's figures are for a machine with every core in use.
 		if d.published != 0 && goroutines == l.Cores {
 			entrants[i].Published = findings.TPS(d.published)
 		}
@@ -56,9 +56,9 @@ func (e experiment) race(l *findings.Lab, name string, goroutines int) (timings 
 	return timings, err
 }
 
-// curve races the designs at every crowd, draws the chart, and returns the
+// curve races the designs at every number of goroutines, draws the chart, and returns the
 // timings at one goroutine a core.
-func curve(l *findings.Lab, title, operation string, e experiment) (busy []measure.Timing, err error) {
+func curve(l *findings.Lab, title, operation string, e experiment) (perCore []measure.Timing, err error) {
 	chart := report.Chart{
 		Title: title,
 		X:     report.Axis{Label: "goroutines", Log: true},
@@ -73,9 +73,9 @@ func curve(l *findings.Lab, title, operation string, e experiment) (busy []measu
 			chart.Add(e.designs[i].name, report.At(float64(goroutines), t))
 		}
 		if goroutines == l.Cores {
-			busy = timings
+			perCore = timings
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-	return busy, nil
+	return perCore, nil
 }

@@ -22,7 +22,7 @@ var fillFactor = findings.Claim{
 		"and deletes are said to suffer more, and early growth can stop a table short of 0.9.",
 	Rule: "Summed over the thread's ten sizes, 0.75 must beat 0.9 for reads, and by more than any pair of equal size " +
 		"differs. At 900 partitions it must win for churn. Some doubling of a table with a fill factor of 0.9 must " +
-		"come early; the thread gives no rate.",
+		"come early; the thread gives no rate. The timed tables have early growth off, so that they reach the thread's loads.",
 	Solo: true,
 	Run:  testFillFactor,
 }
@@ -83,7 +83,7 @@ func chartLoads(l *findings.Lab) error {
 	}
 	for _, workload := range []string{"hit", "miss", "churn"} {
 		script := func(i int) *Script { return relations(l, workload, int(4096*fills[i])) }
-		results, err := raceEach(l, "load pinned, "+workload, script, designs)
+		results, err := raceEach(l, "fixed loads, "+workload, script, designs)
 		if err != nil {
 			return err
 		}

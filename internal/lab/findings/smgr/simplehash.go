@@ -58,15 +58,15 @@ var simplehashDesigns = [contestants]design{
 }
 
 // Contestants returns the tables of simplehash-vs-dynahash, on a script of hits.
-func Contestants(ctx context.Context, s *Script) (field []measure.Contestant, _ error) {
+func Contestants(ctx context.Context, s *Script) (list []measure.Contestant, _ error) {
 	for _, d := range simplehashDesigns {
 		t, err := d.build(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		field = append(field, t.Contestant)
+		list = append(list, t.Contestant)
 	}
-	return field, nil
+	return list, nil
 }
 
 // simplehashCases has the thread's seconds: those of the patch's author, then
@@ -103,12 +103,12 @@ func testSimplehash(l *findings.Lab) (findings.Judgement, error) {
 	return judgeSimplehash(races[0], races[1:], system), nil
 }
 
-func judgeSimplehash(first []result, squares [][]result, system []measure.Timing) findings.Judgement {
-	// inSquares judges a statement at the size where it holds least.
-	inSquares := func(claim, quantity string, published float64, winner, loser int) report.Part {
+func judgeSimplehash(first []result, others [][]result, system []measure.Timing) findings.Judgement {
+	// inOtherSizes judges a statement at the size where it holds least.
+	inOtherSizes := func(claim, quantity string, published float64, winner, loser int) report.Part {
 		s := findings.State("At 1,500 to 3,500 partitions "+claim, quantity+", at the least", published)
 		var sizes []report.Part
-		for _, q := range squares {
+		for _, q := range others {
 			sizes = append(sizes, s.Beats(q[winner].Timing, q[loser].Timing))
 		}
 		return findings.Weakest(sizes...)
@@ -120,11 +120,11 @@ func judgeSimplehash(first []result, squares [][]result, system []measure.Timing
 				Beats(first[SimplehashBytes].Timing, first[DynahashBytes].Timing),
 			findings.State("There rotate-xor makes simplehash faster still.", "rotate-xor's speed over hash_bytes's", 1.04).
 				Beats(first[SimplehashRotateXor].Timing, first[SimplehashBytes].Timing),
-			inSquares("simplehash wins with hash_bytes.", overDynahash, 0, SimplehashBytes, DynahashBytes),
-			inSquares("it wins with rotate-xor.", overDynahash, 1.04, SimplehashRotateXor, DynahashBytes),
-			inSquares("it wins when both have the trivial hash.", overDynahash, 1.06, SimplehashTrivial, DynahashTrivial),
-			inSquares("the trivial hash helps dynahash.", overComplex, 1.05, DynahashTrivial, DynahashBytes),
-			inSquares("the trivial hash helps simplehash.", overComplex, 1.07, SimplehashTrivial, SimplehashRotateXor),
+			inOtherSizes("simplehash wins with hash_bytes.", overDynahash, 0, SimplehashBytes, DynahashBytes),
+			inOtherSizes("it wins with rotate-xor.", overDynahash, 1.04, SimplehashRotateXor, DynahashBytes),
+			inOtherSizes("it wins when both have the trivial hash.", overDynahash, 1.06, SimplehashTrivial, DynahashTrivial),
+			inOtherSizes("the trivial hash helps dynahash.", overComplex, 1.05, DynahashTrivial, DynahashBytes),
+			inOtherSizes("the trivial hash helps simplehash.", overComplex, 1.07, SimplehashTrivial, SimplehashRotateXor),
 		},
 		Reason: fmt.Sprintf("At 1,000 partitions robinhood is %.2f times as fast as chained, and %.2f times with rotate-xor; "+
 			"through smgr and the pool, %.2f and %.2f times (published, for all of recovery: 1.06 and 1.10).",

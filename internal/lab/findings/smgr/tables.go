@@ -93,22 +93,22 @@ func race(l *findings.Lab, name string, s *Script, designs ...design) ([]result,
 
 // raceEach times the designs in the same rounds, each on a script of its own.
 func raceEach(l *findings.Lab, name string, script func(design int) *Script, designs []design) ([]result, error) {
-	f := field{l.Ctx, script, designs, make([]result, len(designs))}
-	entrants, err := f.entrants()
+	c := comparison{l.Ctx, script, designs, make([]result, len(designs))}
+	entrants, err := c.entrants()
 	if err != nil {
 		return nil, err
 	}
-	return f.timed(l.Race(name, entrants...))
+	return c.timed(l.Race(name, entrants...))
 }
 
 // raceCopies is race on several copies of each table.
 func raceCopies(l *findings.Lab, name string, s *Script, designs ...design) ([]result, error) {
-	f := field{l.Ctx, func(int) *Script { return s }, designs, make([]result, len(designs))}
-	return f.timed(l.RaceCopies(name, 1, f.entrants))
+	c := comparison{l.Ctx, func(int) *Script { return s }, designs, make([]result, len(designs))}
+	return c.timed(l.RaceCopies(name, 1, c.entrants))
 }
 
-// A field is the designs of one race, and their results.
-type field struct {
+// A comparison is the designs of one race, and their results.
+type comparison struct {
 	ctx     context.Context
 	script  func(design int) *Script
 	designs []design
@@ -116,25 +116,25 @@ type field struct {
 }
 
 // entrants builds a table of each design, and records its shape.
-func (f field) entrants() ([]findings.Entrant, error) {
-	entrants := make([]findings.Entrant, len(f.designs))
-	for i, d := range f.designs {
-		t, err := d.build(f.ctx, f.script(i))
+func (c comparison) entrants() ([]findings.Entrant, error) {
+	entrants := make([]findings.Entrant, len(c.designs))
+	for i, d := range c.designs {
+		t, err := d.build(c.ctx, c.script(i))
 		if err != nil {
 			return nil, err
 		}
-		f.results[i].shape = t.shape
+		c.results[i].shape = t.shape
 		entrants[i] = findings.Entrant{Contestant: t.Contestant, Published: findings.Seconds(d.seconds),
 			Counts: func() []report.Count { return findings.ShapeCounts(mapping.Stats(t.shape)) }}
 	}
 	return entrants, nil
 }
 
-func (f field) timed(timings []measure.Timing, err error) ([]result, error) {
+func (c comparison) timed(timings []measure.Timing, err error) ([]result, error) {
 	for i, t := range timings {
-		f.results[i].Timing = t
+		c.results[i].Timing = t
 	}
-	return f.results, err
+	return c.results, err
 }
 
 func speedup(fast, slow result) float64 { return findings.Speedup(fast.Timing, slow.Timing) }

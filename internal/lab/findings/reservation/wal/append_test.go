@@ -14,7 +14,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-func TestCrowdOnATinyTableAndRing(t *testing.T) {
+func TestAppendersOnATinyTableAndRing(t *testing.T) {
 	const appenders, each = 64, 20
 	eachReservation(t, func(t *testing.T, r Reservation) {
 		for _, locks := range []int{1, 8, 64, 128} {
@@ -24,9 +24,9 @@ func TestCrowdOnATinyTableAndRing(t *testing.T) {
 			})
 			require.NoError(t, err)
 			var sent sync.Map // by end
-			var crowd sync.WaitGroup
+			var running sync.WaitGroup
 			for g := range uint64(appenders) {
-				crowd.Go(func() {
+				running.Go(func() {
 					a := l.NewAppender()
 					for i, p := range randomPayloads(g, each, 150) {
 						end, err := a.Append(p)
@@ -40,7 +40,7 @@ func TestCrowdOnATinyTableAndRing(t *testing.T) {
 					assert.EqualValues(t, each, a.Stats().Appends)
 				})
 			}
-			crowd.Wait()
+			running.Wait()
 			require.NoError(t, l.Close())
 
 			records := 0

@@ -39,7 +39,7 @@
 //
 // Spinlock is PostgreSQL's, and the default. In the others an appender files its
 // record's length under the record's end, and takes the length filed under its
-// start. links.go proves that a full table always drains. [Drill] counts the
+// start. links.go proves that a full table always drains. [Simulate] counts the
 // steps of more appenders than there are cores.
 //
 // With one appender, and a file that keeps nothing, the lock-free forms take this

@@ -226,19 +226,19 @@ func TestFailureIsRemembered(t *testing.T) {
 	}
 }
 
-// Whether the log fails or closes under a crowd, everybody returns, and what was
+// Whether the log fails or closes under many appenders, everybody returns, and what was
 // promised is in the file.
-func TestCrowdOutlivesTheLog(t *testing.T) {
+func TestAppendersOutliveTheLog(t *testing.T) {
 	eachReservation(t, func(t *testing.T, r Reservation) {
 		for _, want := range []error{disk.ErrNoSpace, ErrClosed} {
 			fs, armed := failOnce(disk.OpWrite, want)
 			path := logPath(t)
 			l := openOn(t, fs, path, Config{Reservation: r, Links: minLinks, Buffers: 4, BufferSize: 64})
-			var appended, flushed mark
-			var started, crowd sync.WaitGroup
+			var appended, flushed atomicPosition
+			var started, running sync.WaitGroup
 			started.Add(32)
 			for range 32 {
-				crowd.Go(func() {
+				running.Go(func() {
 					a, start := l.NewAppender(), sync.OnceFunc(started.Done)
 					for {
 						end, err := a.Append(make([]byte, 90))
@@ -261,7 +261,7 @@ func TestCrowdOutlivesTheLog(t *testing.T) {
 				promised = &appended
 			}
 			armed.Store(true)
-			crowd.Wait()
+			running.Wait()
 			_, tail := scanImage(t, readFile(t, path))
 			assert.GreaterOrEqual(t, tail.End, promised.load())
 			assert.Contains(t, []Damage{Intact, CutShort}, tail.Damage, "no hole was written")

@@ -7,14 +7,14 @@ import (
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-// A mark is a position that goroutines share.
-type mark struct{ v atomic.Uint64 }
+// An atomicPosition is a position that goroutines share.
+type atomicPosition struct{ v atomic.Uint64 }
 
-func (m *mark) load() Position   { return Position(m.v.Load()) }
-func (m *mark) store(p Position) { m.v.Store(uint64(p)) }
+func (m *atomicPosition) load() Position   { return Position(m.v.Load()) }
+func (m *atomicPosition) store(p Position) { m.v.Store(uint64(p)) }
 
-// raise moves the mark forward to p, and never back.
-func (m *mark) raise(p Position) {
+// raise moves the atomicPosition forward to p, and never back.
+func (m *atomicPosition) raise(p Position) {
 	for old := m.load(); old < p; old = m.load() {
 		m.v.CompareAndSwap(uint64(old), uint64(p))
 	}
@@ -26,7 +26,7 @@ const idle = ^Position(0)
 // An insertionLock fills one cache line.
 type insertionLock struct {
 	// progress is a position below which the holder has nothing left to copy.
-	progress mark
+	progress atomicPosition
 	// floor is the end of the last record inserted under this lock, and so a
 	// bound on the next before it has reserved. The lock guards it.
 	floor Position
@@ -43,7 +43,7 @@ type insertions struct {
 	locks []insertionLock
 
 	_        linePad
-	finished mark
+	finished atomicPosition
 	mu       sync.Mutex
 	moved    sync.Cond // some watched lock's progress has moved
 }

@@ -38,12 +38,12 @@ type Log struct {
 	ring          ring
 	extraAttempts int
 	failure       atomic.Pointer[error]
-	written       mark
+	written       atomicPosition
 
 	_         linePad
 	file      File
 	appenders atomic.Uint32
-	durable   mark
+	durable   atomicPosition
 	writeMu   sync.Mutex // held to write to the file and to move written
 
 	syncMu    sync.Mutex

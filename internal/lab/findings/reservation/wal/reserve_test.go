@@ -31,9 +31,9 @@ func TestReservationsTileTheLog(t *testing.T) {
 		for _, from := range []Tail{{End: First}, {Last: keyRange - 5000, End: keyRange - 4000}} {
 			r := newReserver(Config{Reservation: kind, Links: minLinks}, from)
 			spans := make([]span, appenders*each)
-			var crowd sync.WaitGroup
+			var running sync.WaitGroup
 			for g := range appenders {
-				crowd.Go(func() {
+				running.Go(func() {
 					for i := range each {
 						size := uint32(HeaderSize + (g*i)%100)
 						s, _ := r.reserve(size)
@@ -42,7 +42,7 @@ func TestReservationsTileTheLog(t *testing.T) {
 					}
 				})
 			}
-			crowd.Wait()
+			running.Wait()
 			requireChain(t, from, spans)
 			assert.Equal(t, spans[len(spans)-1].end, r.reserved())
 		}
@@ -119,8 +119,8 @@ func TestFullTableDrains(t *testing.T) {
 	r := newLinkReserver(newLinkTable(minLinks, 4), from)
 	handOvers := []func() span{add(r), add(r), add(r), add(r)}
 	spans := make([]span, len(handOvers))
-	var crowd sync.WaitGroup
-	run := func(i int) { crowd.Go(func() { spans[i] = handOvers[i]() }) }
+	var running sync.WaitGroup
+	run := func(i int) { running.Go(func() { spans[i] = handOvers[i]() }) }
 
 	run(2) // It fills the table with the link for 3, and waits for that of 1.
 	awaitLinks(r, minLinks)
@@ -128,7 +128,7 @@ func TestFullTableDrains(t *testing.T) {
 	run(3)
 	run(1)
 	run(0)
-	crowd.Wait()
+	running.Wait()
 	requireChain(t, from, spans)
 	awaitLinks(r, 1)
 }

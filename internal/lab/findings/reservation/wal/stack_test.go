@@ -188,11 +188,11 @@ func TestKilledEngineRecovers(t *testing.T) {
 		// Either pages are evicted all the time, or only checkpoints write them.
 		frames := []int{blocks / 3, 2 * blocks}[child.Seed%2]
 		e := openEngine(t, child.Dir, wal.Reservation(child.Seed%3), frames)
-		var crowd sync.WaitGroup
+		var running sync.WaitGroup
 		for w := range uint64(workers) {
-			crowd.Go(func() { panic(e.work(t.Context(), child, w)) })
+			running.Go(func() { panic(e.work(t.Context(), child, w)) })
 		}
-		crowd.Wait()
+		running.Wait()
 	}
 
 	dir := t.TempDir()

@@ -1,16 +1,9 @@
-// Package clog is a commit log on the SLRU: two bits for each transaction, in
-// the files of PostgreSQL's pg_xact.
+// Package clog is as much of a commit log as the finding bank-locks needs to run
+// PostgreSQL's group update on the SLRU. It has no truncation, recovery or wraparound.
 //
-// Transaction x is on page x/32768, in byte x%32768/4, from bit x%4*2. The bits
-// say 0 for in progress, 1 committed, 2 aborted and 3 sub-committed. A test reads
-// the pg_xact of a real cluster across two segments, agrees with pg_xact_status
-// on each transaction, and writes identical files.
-//
-// After a crash the last page may hold statuses of numbers that are about to be
-// given out again, so the first Begin clears the rest of that page.
-//
-// Transaction numbers have 32 bits and wrap round, so the log is a circle of
-// which at most half is live. The caller truncates it often enough to keep it so.
+// Its files are those of pg_xact. Transaction x is on page x/32768, in byte
+// x%32768/4, from bit x%4*2. A test reads the pg_xact of a real cluster across two
+// segments, agrees with pg_xact_status on each transaction, and writes identical files.
 //
 // # Group update
 //

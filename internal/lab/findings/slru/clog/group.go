@@ -42,7 +42,9 @@ func (l *Log) lead(leader *member) {
 
 	// Those on the leader's page go first, while its lock is in hand.
 	var elsewhere []*member
+	var size int64
 	for m := group; m != nil; m = m.earlier {
+		size++
 		if m.xid.Page() == leader.xid.Page() {
 			m.err = m.apply(&cursor)
 		} else {
@@ -53,6 +55,9 @@ func (l *Log) lead(leader *member) {
 		m.err = m.apply(&cursor)
 	}
 	cursor.Release()
+	l.groups.Add(1)
+	l.grouped.Add(size)
+	l.otherPage.Add(int64(len(elsewhere)))
 
 	// Waking is slow, so it is done with no lock held.
 	for m := group; m != nil; m = m.earlier {

@@ -1,8 +1,6 @@
 package clog
 
 import (
-	"cmp"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -17,74 +15,37 @@ type Log struct {
 
 	mu   sync.Mutex
 	next XID
-	// begun says that a number has been given out since Open.
-	begun bool
+
+	groups, grouped, otherPage atomic.Int64
 }
 
-// Open opens the log in config.Dir, and sets config.Precedes itself. Next is
-// the first number that has not been given out: [FirstXID] for a new log.
-func Open(config slrucore.Config, next XID) (*Log, error) {
-	if err := next.check(); err != nil {
-		return nil, err
-	}
-	config.Precedes = precedes
-	cache, err := slrucore.Open(config)
-	if err != nil {
-		return nil, err
-	}
-	cache.SetLatest(next.Page())
-	return &Log{cache: cache, next: next}, nil
-}
-
-func (x XID) check() error {
-	if x < FirstXID {
-		return fmt.Errorf("clog: transaction %d is reserved; numbers start at %d", x, FirstXID)
-	}
-	return nil
-}
+// New starts a log in an empty cache, which stays the caller's to close.
+func New(cache *slrucore.Cache) *Log { return &Log{cache: cache, next: FirstXID} }
 
 // Begin gives out the next number, whose status is InProgress.
 func (l *Log) Begin() (XID, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	x := l.next
-	var err error
-	switch {
-	case x.startsPage():
-		// The page is made before any of its numbers is out, or zeroing it could
-		// wipe a commit.
-		err = l.cache.Zero(x.Page())
-	case !l.begun:
-		// Before a crash the page may have got further than the caller's own log.
-		err = l.cache.Update(x.Page(), x.clearOnwardIn)
+	// The page is made before any of its numbers is out, or zeroing it could wipe
+	// a commit.
+	if x.startsPage() {
+		if err := l.cache.Zero(x.Page()); err != nil {
+			return 0, err
+		}
 	}
-	if err != nil {
-		return 0, err
-	}
-	l.next, l.begun = x.next(), true
+	l.next++
 	return x, nil
 }
 
 // Status returns the status of a transaction that has begun.
-func (l *Log) Status(x XID) (Status, error) {
-	if err := x.check(); err != nil {
-		return 0, err
-	}
-	var s Status
-	err := l.cache.View(x.Page(), func(page []byte) { s = x.statusIn(page) })
+func (l *Log) Status(x XID) (s Status, err error) {
+	err = l.cache.View(x.Page(), func(page []byte) { s = x.statusIn(page) })
 	return s, err
 }
 
-// Set records the status of a transaction that has begun. Committed and Aborted
-// are final: either may be set again, as a replay does, but not changed.
+// Set records the status of a transaction that has begun.
 func (l *Log) Set(x XID, s Status) error {
-	if err := x.check(); err != nil {
-		return err
-	}
-	if s == InProgress || s > SubCommitted {
-		return fmt.Errorf("clog: transaction %d cannot become %v; it may become %v, %v or %v",
-			x, s, Committed, Aborted, SubCommitted)
-	}
 	cursor := l.cache.Cursor()
 	if !cursor.TryLock(x.Page()) {
 		return l.setInGroup(update{x, s})
@@ -99,28 +60,20 @@ type update struct {
 }
 
 func (u update) apply(cursor *slrucore.Cursor) error {
-	var conflict error
-	err := cursor.Update(u.xid.Page(), func(page []byte) {
-		if old := u.xid.statusIn(page); old.final() && old != u.status {
-			conflict = fmt.Errorf("clog: transaction %d is %v, and cannot become %v", u.xid, old, u.status)
-			return
-		}
-		u.xid.setIn(page, u.status)
-	})
-	return cmp.Or(err, conflict)
+	return cursor.Update(u.xid.Page(), func(page []byte) { u.xid.setIn(page, u.status) })
 }
 
-// Truncate removes the segments that hold only transactions before oldest,
-// which must have begun.
-func (l *Log) Truncate(oldest XID) error {
-	if err := oldest.check(); err != nil {
-		return err
-	}
-	return l.cache.Truncate(oldest.Page())
+// Stats counts what a log has done.
+type Stats struct {
+	Begun, Groups int64
+	// Grouped counts the updates that went through a group, and OtherPage those of
+	// them that were not on their leader's page.
+	Grouped, OtherPage int64
 }
 
-// Flush makes every status set so far durable.
-func (l *Log) Flush() error { return l.cache.Flush() }
-
-// Close flushes and closes the log.
-func (l *Log) Close() error { return l.cache.Close() }
+// Stats returns the counts so far.
+func (l *Log) Stats() Stats {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return Stats{int64(l.next - FirstXID), l.groups.Load(), l.grouped.Load(), l.otherPage.Load()}
+}

@@ -75,13 +75,16 @@ func runWorkload(t *testing.T, cluster *pgtest.Cluster) string {
 	return string(out)
 }
 
+// statusNames are the words of pg_xact_status.
+var statusNames = map[Status]string{InProgress: "in progress", Committed: "committed", Aborted: "aborted"}
+
 func TestAgreesWithPostgreSQL(t *testing.T) {
 	cluster := pgtest.New(t, "autovacuum=off")
 	listing := runWorkload(t, cluster)
 
 	theirs, ours := filepath.Join(cluster.DataDir, "pg_xact"), t.TempDir()
-	reader := open(t, slrucore.Config{Dir: theirs, ReadOnly: true, Buffers: 2, BankSize: 2}, stopAt)
-	writer := open(t, slrucore.Config{Dir: ours, Buffers: 2, BankSize: 2}, FirstXID)
+	reader := open(t, slrucore.Config{Dir: theirs, ReadOnly: true, Buffers: 2, BankSize: 2})
+	writer := open(t, slrucore.Config{Dir: ours, Buffers: 2, BankSize: 2})
 	seen := map[Status]int{}
 	for line := range strings.Lines(listing) {
 		number, want, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -91,7 +94,7 @@ func TestAgreesWithPostgreSQL(t *testing.T) {
 		x := begin(t, writer)
 		s := status(t, reader, x)
 		// PostgreSQL has no answer for a transaction that every table has frozen.
-		if number != fmt.Sprint(x) || want != s.String() && want != `\N` {
+		if number != fmt.Sprint(x) || want != statusNames[s] && want != `\N` {
 			t.Fatalf("transaction %d is %v, and PostgreSQL says %q", x, s, line)
 		}
 		if want != `\N` {
@@ -106,7 +109,7 @@ func TestAgreesWithPostgreSQL(t *testing.T) {
 	assert.Greater(t, seen[Committed]+seen[Aborted], stopAt-resumeAt-1)
 
 	// The same statuses, written by us, make the same files.
-	require.NoError(t, writer.Close())
+	require.NoError(t, writer.cache.Close())
 	for _, name := range []string{"0000", "0001"} {
 		want, err := os.ReadFile(filepath.Join(theirs, name))
 		require.NoError(t, err)

@@ -13,26 +13,26 @@ import (
 // walPayload is about the size of the record of a small row's update.
 var walPayload = bytes.Repeat([]byte("payload."), 8)
 
-// A walCrowd is a log with an appender for each goroutine.
-type walCrowd struct {
+// A walLoad is a log with an appender for each goroutine.
+type walLoad struct {
 	log       *wal.Log
 	appenders []*wal.Appender
 }
 
-func newWALCrowd(f wal.File, c wal.Config, goroutines int) (*walCrowd, error) {
+func newWALLoad(f wal.File, c wal.Config, goroutines int) (*walLoad, error) {
 	log, err := wal.New(f, c)
 	if err != nil {
 		return nil, err
 	}
-	crowd := &walCrowd{log: log}
+	load := &walLoad{log: log}
 	for range goroutines {
-		crowd.appenders = append(crowd.appenders, log.NewAppender())
+		load.appenders = append(load.appenders, log.NewAppender())
 	}
-	return crowd, nil
+	return load, nil
 }
 
 // run appends about n records, and checks that the log grew by just as much.
-func (c *walCrowd) run(n int) (int, error) {
+func (c *walLoad) run(n int) (int, error) {
 	start := c.log.End()
 	done, err := measure.Parallel(len(c.appenders), func(g, n int) (err error) {
 		for i := 0; i < n && err == nil; i++ {
@@ -47,7 +47,7 @@ func (c *walCrowd) run(n int) (int, error) {
 	return done, err
 }
 
-func (c *walCrowd) counts() []report.Count {
+func (c *walLoad) counts() []report.Count {
 	var appends, lockWaits, reserveWaits float64
 	for _, a := range c.appenders {
 		s := a.Stats()
@@ -70,16 +70,16 @@ type walMemory struct {
 
 func (m *walMemory) WriteAt(p []byte, _ int64) (int, error) { return m.Write(p) }
 
-// walReadBack checks that a crowd's records all come back, which a timed run,
+// walReadBack checks that the appenders' records all come back, which a timed run,
 // whose file keeps nothing, cannot.
 func walReadBack(c wal.Config, goroutines int) error {
 	var file walMemory
-	crowd, err := newWALCrowd(&file, c, goroutines)
+	load, err := newWALLoad(&file, c, goroutines)
 	if err != nil {
 		return err
 	}
-	appended, err := crowd.run(2000)
-	if err = errors.Join(err, crowd.log.Close()); err != nil {
+	appended, err := load.run(2000)
+	if err = errors.Join(err, load.log.Close()); err != nil {
 		return err
 	}
 	read := 0

@@ -9,7 +9,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-// Effort is what a [Drill] counted.
+// Effort is what [Simulate] counted.
 type Effort struct {
 	Reservations int64
 	// Writes counts changes to shared words, and HottestLineWrites those in the
@@ -23,13 +23,13 @@ type Effort struct {
 	Retries int64
 }
 
-// Drill counts what reserving costs when every insertion lock's holder has a
+// Simulate counts what reserving costs when every insertion lock's holder has a
 // core and does nothing else, which a small machine cannot show by running them.
 // One goroutine plays them all on the real reserver: in each round each takes one
 // step, in a seeded random order, so the counts depend on the arguments alone. A
 // step is a try at the spinlock, the work under it, the add, or a try at the table.
 // It counts events, not their cost.
-func Drill(c Config, payload int, seed uint64) (Effort, error) {
+func Simulate(c Config, payload int, seed uint64) (Effort, error) {
 	c, err := c.resolve()
 	if err != nil {
 		return Effort{}, err
@@ -37,42 +37,42 @@ func Drill(c Config, payload int, seed uint64) (Effort, error) {
 	if err := errtext.InRange("wal: the payload's length", payload, 0, MaxPayload); err != nil {
 		return Effort{}, err
 	}
-	d := drill{space: newReserver(c, Tail{End: First}).(steppable), size: uint32(HeaderSize + payload)}
-	d.seen = d.space.appendLines(nil)
-	d.writes = make([]int64, len(d.seen))
+	s := simulation{space: newReserver(c, Tail{End: First}).(steppable), size: uint32(HeaderSize + payload)}
+	s.seen = s.space.appendLines(nil)
+	s.writes = make([]int64, len(s.seen))
 
-	rng, crowd := rand.New(rand.NewPCG(seed, 0)), make([]trainee, c.Locks)
-	for d.Reservations < drillReservations {
-		for _, i := range rng.Perm(len(crowd)) {
-			if err := d.step(&crowd[i]); err != nil {
+	rng, appenders := rand.New(rand.NewPCG(seed, 0)), make([]pending, c.Locks)
+	for s.Reservations < simulatedReservations {
+		for _, i := range rng.Perm(len(appenders)) {
+			if err := s.step(&appenders[i]); err != nil {
 				return Effort{}, err
 			}
 		}
 	}
-	d.HottestLineWrites = slices.Max(d.writes)
-	return d.Effort, nil
+	s.HottestLineWrites = slices.Max(s.writes)
+	return s.Effort, nil
 }
 
-const drillReservations = 2 * maxLocks
+const simulatedReservations = 2 * maxLocks
 
 // A line is the words of one cache line.
 type line [lwlock.CacheLine / 8]uint64
 
 // A steppable reserver can stop wherever another appender could come between.
 type steppable interface {
-	// step takes t's next step, and reports whether its span is now complete.
-	step(t *trainee, size uint32, e *Effort) bool
+	// step takes p's next step, and reports whether its span is now complete.
+	step(p *pending, size uint32, e *Effort) bool
 	// appendLines appends the shared words as they stand.
 	appendLines(dst []line) []line
 }
 
-// A trainee is a reservation under way.
-type trainee struct {
+// pending is a reservation under way.
+type pending struct {
 	span
 	locked, put, taken bool
 }
 
-type drill struct {
+type simulation struct {
 	Effort
 	space       steppable
 	size        uint32
@@ -81,36 +81,36 @@ type drill struct {
 }
 
 // step counts writes by comparing the shared words before and after.
-func (d *drill) step(t *trainee) error {
-	done := d.space.step(t, d.size, &d.Effort)
-	now := d.space.appendLines(d.spare[:0])
+func (s *simulation) step(p *pending) error {
+	done := s.space.step(p, s.size, &s.Effort)
+	now := s.space.appendLines(s.spare[:0])
 	for i := range now {
 		for word := range now[i] {
-			if now[i][word] != d.seen[i][word] {
-				d.Writes++
-				d.writes[i]++
+			if now[i][word] != s.seen[i][word] {
+				s.Writes++
+				s.writes[i]++
 			}
 		}
 	}
-	d.seen, d.spare = now, d.seen
+	s.seen, s.spare = now, s.seen
 	if !done {
 		return nil
 	}
-	if t.start != First && t.prev != t.start-Position(d.size) {
-		return fmt.Errorf("wal: the record at %d was told that it follows one at %d", t.start, t.prev)
+	if p.start != First && p.prev != p.start-Position(s.size) {
+		return fmt.Errorf("wal: the record at %d was told that it follows one at %d", p.start, p.prev)
 	}
-	d.Reservations++
-	*t = trainee{}
+	s.Reservations++
+	*p = pending{}
 	return nil
 }
 
-func (r *spinReserver) step(t *trainee, size uint32, e *Effort) bool {
-	if t.locked {
-		t.span = r.advance(size)
+func (r *spinReserver) step(p *pending, size uint32, e *Effort) bool {
+	if p.locked {
+		p.span = r.advance(size)
 		r.lock.Unlock()
 		return true
 	}
-	if t.locked = r.lock.TryLock(); !t.locked {
+	if p.locked = r.lock.TryLock(); !p.locked {
 		e.Retries++
 	}
 	return false
@@ -125,24 +125,24 @@ func (r *spinReserver) appendLines(dst []line) []line {
 	return append(dst, line{held, uint64(r.last), uint64(r.end)})
 }
 
-func (r *linkReserver) step(t *trainee, size uint32, e *Effort) bool {
-	if t.end == 0 {
-		t.start, t.end = r.advance(size)
+func (r *linkReserver) step(p *pending, size uint32, e *Effort) bool {
+	if p.end == 0 {
+		p.start, p.end = r.advance(size)
 		return false
 	}
 	var putProbes, takeProbes, prevSize uint32
-	if !t.put {
-		putProbes, t.put = r.links.put(t.end, size)
+	if !p.put {
+		putProbes, p.put = r.links.put(p.end, size)
 	}
-	if !t.taken {
-		prevSize, takeProbes, t.taken = r.links.take(t.start)
-		t.prev = t.start - Position(prevSize)
+	if !p.taken {
+		prevSize, takeProbes, p.taken = r.links.take(p.start)
+		p.prev = p.start - Position(prevSize)
 	}
 	e.Probes += int64(putProbes + takeProbes)
-	if !t.put || !t.taken {
+	if !p.put || !p.taken {
 		e.Retries++
 	}
-	return t.put && t.taken
+	return p.put && p.taken
 }
 
 func (r *linkReserver) appendLines(dst []line) []line {

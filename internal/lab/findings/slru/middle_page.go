@@ -88,7 +88,7 @@ func (m middleResults) describeCrossover() string {
 		likeness = "cannot be told from the thread's"
 	}
 	return fmt.Sprintf("Here the scan and dynahash cross %s. The thread's crossed between 16 and 32 slots, at about %.0f "+
-		"comparisons on a line through its times. So the crossover here %s; it is a matter of the machine and the build.",
+		"comparisons on a line through its times. So the crossover here %s. It depends on the processor and the compiler.",
 		ours, threadCrossover, likeness)
 }
 
@@ -96,7 +96,7 @@ func (m middleResults) chart() report.Chart {
 	chart := report.Chart{
 		Title: "SLRU reads of one page",
 		X:     report.Axis{Label: "comparisons in the scan", Log: true}, Y: report.Axis{Label: "time (ns per read)"},
-		Marks: []report.Mark{{X: threadCrossover, Label: "the thread's crossover"}, {X: m.crossover().Median, Label: "here"}},
+		Marks: []report.Mark{{X: threadCrossover, Label: "the thread's crossover"}, {X: m.crossover().Median, Label: "the crossover here"}},
 	}
 	for i, comparisons := range m.comparisons {
 		chart.Add("scalar scan", report.At(comparisons, m.scalar[i]))
