@@ -84,6 +84,7 @@ func (in *inspection) warnOfAssumptions() {
 	const (
 		oneIn   = 10
 		trivial = 32 // misses: a tenth of a handful sways no choice
+		listed  = 3  // of the default sizes; those that the user gave are all listed
 	)
 	if in.profile.HidesNewPages {
 		in.assumptions = append(in.assumptions, in.newPagesAssumption())
@@ -96,9 +97,14 @@ func (in *inspection) warnOfAssumptions() {
 				answers = append(answers, fmt.Sprintf("%s instead of %s at %s frames", report.Whole(other), report.Whole(p.Misses), report.Whole(p.Frames)))
 			}
 		}
-		if answers != nil {
-			in.warn(fmt.Sprintf(a.warning, report.Listed(answers)))
+		if answers == nil {
+			continue
 		}
+		rest := ""
+		if len(in.Sizes) == 0 && len(answers) > listed {
+			answers, rest = answers[len(answers)-listed:], " (smaller sizes differ too)"
+		}
+		in.warn(fmt.Sprintf(a.warning, report.Listed(answers)+rest))
 	}
 }
 

@@ -72,7 +72,7 @@ func TestAWarningNeedsASignInTheTrace(t *testing.T) {
 		"a loop":               {scans(1, 20), "16,400", ""},
 		"scans in step":        {scans(3, 20), "400", "shared its reads, as they do far more under a tracer; untraced, the misses may be 8,047 instead of 324"},
 		"in step with no ring": {scans(3, 20), "800", ""},
-		"mostly first reads":   {scans(1, 1), "", "as few as 0 instead of 200 at 16 frames"},
+		"mostly first reads":   {scans(1, 1), "", "0 instead of 200 at 1,024 frames (smaller sizes differ too);"},
 		"and writes are shown": {scans(1, 1) + "1 pwrite64(4</d/global/pg_control>, \"\"..., 296, 0) = 296\n", "", ""},
 	} {
 		assertWarning(t, c.want, run(t, plan(t, "postgres", c.sizes, ""), c.text), name)
