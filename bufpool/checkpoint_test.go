@@ -127,18 +127,62 @@ func TestFlushBefore(t *testing.T) {
 	})
 }
 
-func TestFlushBeforeWaitsForAChangeThatIsLoggedAndNotYetMarked(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
-		pg := r.pin(1)
-		pg.Lock()
-		checkpoint := r.start(func(ctx context.Context) error { return r.FlushBefore(ctx, 10) }).waits()
-		stamp(pg.Bytes(), 1, 5)
-		pg.MarkDirty(5)
-		pg.Unlock()
-		pg.Release()
-		checkpoint.returns(nil)
-		assert.EqualValues(t, 5, r.store.durableVersion(1))
-	})
+func TestFlushesWaitForAChangeThatIsLoggedAndNotYetMarked(t *testing.T) {
+	for name, flush := range map[string]func(*Pool[uint64], context.Context) error{
+		"Flush":       (*Pool[uint64]).Flush,
+		"FlushBefore": func(p *Pool[uint64], ctx context.Context) error { return p.FlushBefore(ctx, 10) },
+		"WriteRange":  func(p *Pool[uint64], ctx context.Context) error { return p.WriteRange(ctx, 1, 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, frames(1), func(t *testing.T, r *rig) {
+				pg := r.pin(1)
+				pg.Lock()
+				start := func() *call { return r.start(func(ctx context.Context) error { return flush(r.Pool, ctx) }).waits() }
+				impatient, checkpoint := start(), start()
+				impatient.cancel()
+				impatient.returns(context.Canceled)
+				r.start(func(ctx context.Context) error { return r.WriteRange(ctx, 2, 3) }).returns(nil)
+				stamp(pg.Bytes(), 1, 5)
+				pg.MarkDirty(5)
+				pg.Unlock()
+				pg.Release()
+				checkpoint.returns(nil)
+				assert.EqualValues(t, 5, r.store.version(1))
+			})
+		})
+	}
+}
+
+func TestCreatedPagesFirstLockSurvivesAFlushBeforeIt(t *testing.T) {
+	for _, cached := range []bool{false, true} {
+		for _, try := range []bool{false, true} {
+			schedule(t, frames(1), func(t *testing.T, r *rig) {
+				if cached {
+					r.read(1)
+				}
+				first, err := r.Create(t.Context(), 1)
+				require.NoError(t, err)
+				pg := first.Move()
+				require.True(t, pg.TryRLock())
+				pg.RUnlock()
+				r.flush()
+				if try {
+					require.True(t, pg.TryLock())
+				} else {
+					pg.Lock()
+				}
+				stamp(pg.Bytes(), 1, 5)
+				pg.Unlock()
+				r.flush()
+				assert.EqualValues(t, 5, r.store.durableVersion(1))
+
+				pg.Lock()
+				pg.Unlock()
+				pg.Release()
+				assert.Zero(t, r.Stats().Dirty, "a later Lock marks nothing")
+			})
+		}
+	}
 }
 
 func TestFlushBeforeSeesHowAWriteInFlightEnds(t *testing.T) {

@@ -48,7 +48,7 @@ func (p *Pool[K]) Close() error {
 		// otherwise hide a change that the flush had missed. The flush waits for no
 		// lock, since a leaked one is never unlocked.
 		leaks := p.closeFrames()
-		if err = errors.Join(leaks, p.writeDirty(ctx, everyKey[K](), everyLSN, tryLock)); err == nil {
+		if err = errors.Join(leaks, p.writeFrames(ctx, p.dirtyFrames(everyKey[K]()), tryLock)); err == nil {
 			p.arena.Close()
 			p.policy.Close()
 			p.closing.freed = true

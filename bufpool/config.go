@@ -120,7 +120,7 @@ func (c Config[K]) complete() (Config[K], error) {
 	case c.Mapper != nil && c.Mapper.Len() != 0:
 		return c, fmt.Errorf("bufpool: Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}
-	return c, checkMemory(c.Frames, c.PageSize)
+	return c, memlimit.Check(memoryNeeded(c.Frames, c.PageSize))
 }
 
 // largest names the field that gives the pool's largest size.
@@ -131,8 +131,7 @@ func (c Config[K]) largest() string {
 	return "Frames"
 }
 
-// checkMemory refuses a size that the machine plainly cannot hold.
-func checkMemory(frames, pageSize int) error {
-	what := fmt.Sprintf("bufpool: a pool of %d Frames of %d bytes", frames, pageSize)
-	return memlimit.Check(what, uint64(frames)*uint64(pageSize+leastOverhead))
+// memoryNeeded names a pool's size for an error, and gives the least that it takes.
+func memoryNeeded(frames, pageSize int) (what string, bytes uint64) {
+	return fmt.Sprintf("bufpool: a pool of %d Frames of %d bytes", frames, pageSize), uint64(frames) * uint64(pageSize+leastOverhead)
 }

@@ -111,5 +111,6 @@
 //
 // From the third on, a page lock is only ever tried, so a goroutine may fetch one page
 // while it has another locked. A page is written from a copy, so the pool holds no page
-// lock, and nothing from the sixth on, while it calls the store or the log.
+// lock while it calls the store or the log, but for a Put that reads its page again. Nor does
+// it hold anything from the sixth on.
 package bufpool

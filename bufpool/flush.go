@@ -20,25 +20,17 @@ import (
 // It writes in the order of the keys, which compare number by number as they are
 // declared, and Concurrency calls at a time. A page that cannot be written stays
 // dirty; Flush goes on to write and sync the rest, and
-// returns the first such error. It waits for the lock of a dirty page, so the
-// caller must hold no page lock.
+// returns the first such error.
+//
+// It waits for each page that is locked for changing, even a clean one: its record
+// may be in the log already, and its MarkDirty still to come. So the caller must
+// hold no page lock.
 func (p *Pool[K]) Flush(ctx context.Context) error { return p.flushUpTo(ctx, everyLSN) }
 
 // FlushBefore is Flush for the pages that have a change whose LSN is below lsn,
 // or one without an LSN, from Create or MarkDirty(0). It leaves pages that have
 // only later changes. If it returns nil, recovery needs no record before lsn.
-//
-// It first waits for each page that is locked for changing, even a clean one: its
-// record may be in the log already, and its MarkDirty still to come.
 func (p *Pool[K]) FlushBefore(ctx context.Context, lsn uint64) error {
-	for _, slot := range p.dirtyFrames(everyKey[K]()) {
-		if f := p.frame(slot); f.lock.HasWriter() && !p.closing.begun.Load() {
-			if err := waitForLock(ctx, f); err != nil {
-				return err
-			}
-			f.lock.RUnlock()
-		}
-	}
 	return p.flushUpTo(ctx, max(lsn, 1)-1)
 }
 
@@ -48,7 +40,7 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
 	}
-	err := p.writeDirty(ctx, everyKey[K](), lsn, waitForLock)
+	err := p.writeDirty(ctx, everyKey[K](), lsn)
 	return errors.Join(err, p.syncs.sync(ctx, p.store.Sync, p.closing.begun.Load))
 }
 
@@ -60,7 +52,8 @@ func (p *Pool[K]) flushUpTo(ctx context.Context, lsn uint64) error {
 // pages' failures. It does not call the store's Sync, so the caller must sync the file to
 // make them durable.
 //
-// It waits for the lock of a dirty page, so the caller must hold no page lock.
+// It waits for the range's pages that are locked for changing, so the caller must hold no
+// page lock.
 func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
 	if p.closing.begun.Load() {
 		return ErrClosed
@@ -69,19 +62,27 @@ func (p *Pool[K]) WriteRange(ctx context.Context, first, last K) error {
 	if err != nil {
 		return err
 	}
-	return p.writeDirty(ctx, r, everyLSN, waitForLock)
+	return p.writeDirty(ctx, r, everyLSN)
 }
 
-// writeDirty returns nil once the store has every change up to lsn that the range has now.
-func (p *Pool[K]) writeDirty(ctx context.Context, r keyRange[K], lsn uint64, lock locker) error {
-	err := p.newFlush(r, lsn).run(ctx, p.dirtyFrames(r), lock)
+// writeDirty returns nil once the store has every change up to lsn that the range has now,
+// marked or not.
+func (p *Pool[K]) writeDirty(ctx context.Context, r keyRange[K], lsn uint64) error {
+	fl := p.newFlush(r, lsn)
+	frames := p.dirtyFrames(r)
+	for _, slot := range frames {
+		if err := fl.awaitMarkDirty(ctx, p.frame(slot)); err != nil {
+			return err
+		}
+	}
+	err := fl.run(ctx, frames, waitForLock)
 	p.dirtyFrames(r) // This takes those that are clean now off the list.
 	return err
 }
 
-// writeFrames is writeDirty for whatever the frames hold.
-func (p *Pool[K]) writeFrames(ctx context.Context, frames []mapping.Slot) error {
-	return p.newFlush(everyKey[K](), everyLSN).run(ctx, frames, waitForLock)
+// writeFrames writes whatever dirty pages the frames hold.
+func (p *Pool[K]) writeFrames(ctx context.Context, frames []mapping.Slot, lock locker) error {
+	return p.newFlush(everyKey[K](), everyLSN).run(ctx, frames, lock)
 }
 
 // tryWriteFrames passes over the pages that are locked, and tells OnWriteError of failures.
@@ -126,6 +127,24 @@ func tryLock(_ context.Context, f *frame) error {
 	if !f.lock.TryRLockAhead() {
 		return errLocked
 	}
+	return nil
+}
+
+// awaitMarkDirty waits for a writer of f's page whose MarkDirty could make it due. If the
+// page is due already, run will wait for it, after it has written the others.
+func (fl *flush[K]) awaitMarkDirty(ctx context.Context, f *frame) error {
+	p := fl.pool
+	if !f.lock.HasWriter() || f.state().needsWrite() && p.changes[f.slot].lowest() <= fl.upTo {
+		return nil
+	}
+	k, ok := p.keyOf(f)
+	if !ok || !p.inRange(fl.keys, k) {
+		return nil
+	}
+	if err := waitForLock(ctx, f); err != nil {
+		return fmt.Errorf("bufpool: page %v is still locked for changing: %w", k, err)
+	}
+	f.lock.RUnlock()
 	return nil
 }
 

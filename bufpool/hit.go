@@ -257,10 +257,12 @@ func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
 	if p.curve != nil {
 		p.curve.slowHit(r, f)
 	}
-	if r.create {
+	switch {
+	case r.create:
 		return p.overwrite(r, f)
-	}
-	if !r.readAhead || !r.firstUse {
+	case r.contents != nil:
+		return p.reconcile(ctx, r, f)
+	case !r.readAhead || !r.firstUse:
 		p.countHit(f)
 	}
 	return nil

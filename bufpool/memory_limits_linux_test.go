@@ -58,6 +58,32 @@ func TestAPoolThatFitsOnceFitsAgain(t *testing.T) {
 	}
 }
 
+func TestResizeCountsThePoolsOwnMappingsOnce(t *testing.T) {
+	for name, confine := range map[string]func(*testing.T, uint64){"addresses": memtest.Confine, "data": memtest.ConfineData} {
+		t.Run(name, func(t *testing.T) {
+			if !aloneOffHeap(t) {
+				return
+			}
+			confine(t, 1000<<20)
+			p, err := New(Config[int]{Frames: 600, MaxFrames: 700, PageSize: 1 << 20, Store: nullStore[int]{}})
+			require.NoError(t, err)
+			for _, mib := range []int{600, 700, 1, 700} {
+				require.NoError(t, p.Resize(t.Context(), mib))
+			}
+		})
+	}
+}
+
+func TestResizeBeyondADataLimitIsAnError(t *testing.T) {
+	if aloneOffHeap(t) {
+		memtest.ConfineData(t, 256<<20)
+		p, err := New(Config[int]{Frames: 1, MaxFrames: 600, PageSize: 1 << 20, Store: nullStore[int]{}})
+		require.NoError(t, err)
+		assert.ErrorContains(t, p.Resize(t.Context(), 600), "RLIMIT_DATA")
+		assert.NoError(t, p.Resize(t.Context(), 100))
+	}
+}
+
 func TestMaxFramesBeyondTheAddressesIsAnError(t *testing.T) {
 	if aloneOffHeap(t) {
 		memtest.Confine(t, 256<<20)

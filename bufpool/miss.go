@@ -26,9 +26,10 @@ import (
 type request[K comparable] struct {
 	key  K
 	ring *Ring[K] // nil outside a ring
-	// create asks for no read: the page is to have the contents, or else zeros and be dirty.
+	// create asks for no read: the page is to have zeros and be dirty.
 	create, locked bool
-	contents       []byte
+	// contents is set for Put.
+	contents []byte
 	// readAhead is set if ViewEach has counted a miss of the page already.
 	readAhead bool
 	// try is set for TryView, which must not wait.
@@ -61,6 +62,8 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 		switch {
 		case err == nil && r.locked:
 			return Page[K]{pool: p, frame: f, hold: writeLocked}, nil
+		case err == nil && r.create:
+			return Page[K]{pool: p, frame: f, hold: pinned | created}, nil
 		case err == nil:
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		case err != errLookAgain: //nolint:errorlint // It is never wrapped.
@@ -201,7 +204,7 @@ func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error)
 	switch {
 	case f.state().has(poolClosed):
 		return ErrClosed
-	case r.contents != nil:
+	case r.contents != nil && !p.writtenKeys.mayHave(f.key):
 		copy(p.bytes(f), r.contents)
 		outcome = valid
 	case r.create:
@@ -212,7 +215,9 @@ func (p *Pool[K]) load(ctx context.Context, r *request[K], f *frame) (err error)
 		p.noteChange(f, 0)
 		outcome = valid | dirty
 	default:
-		p.counts.mine().misses.Add(1)
+		if r.contents == nil {
+			p.counts.mine().misses.Add(1)
+		}
 		if err := p.store.ReadPage(ctx, r.key, p.bytes(f)); err != nil {
 			handedOn = interrupted(ctx, err) && p.handOn(ctx, f, r.key)
 			return p.readFailed(ctx, f, r.key, err)

@@ -130,7 +130,7 @@ func (c *missCurve[K]) miss(r *request[K], f *frame, outcome state) {
 
 func (r *request[K]) ref(hit bool) misscurve.Ref {
 	ref := misscurve.Ref{Kind: misscurve.Fetch, Ring: r.ring != nil, Hit: hit}
-	if r.create && r.contents == nil {
+	if r.create {
 		ref.Kind = misscurve.Create
 	}
 	return ref

@@ -185,13 +185,14 @@ func (m *model) stream(ctx context.Context, each viewEach, first, last uint64) {
 	}))
 }
 
-// put gives the pool the store's copy of a page, once that is the newest.
+// put gives the pool the store's copy of a page, once that is the newest. Half the time
+// it gives an older one.
 func (m *model) put(ctx context.Context, k uint64) {
 	m.pages[k].gate.Lock()
 	defer m.pages[k].gate.Unlock()
 	if m.ok(m.pool.WriteRange(ctx, k, k)) {
 		require.Equal(m.t, m.pages[k].version.Load(), m.store.version(k))
-		m.ok(m.pool.Put(ctx, k, stamped(k, m.store.version(k))))
+		m.ok(m.pool.Put(ctx, k, stamped(k, m.store.version(k)&^1)))
 	}
 	m.pool.TryView(k, func(page []byte) { m.expectBytes(page, k) })
 }

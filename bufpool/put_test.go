@@ -21,7 +21,13 @@ func (r *rig) tryView(k uint64) (version uint64, served bool) {
 	return version, served
 }
 
+// startPut writes a version past the pool, and starts to Put it.
 func (r *rig) startPut(k, version uint64) *call {
+	r.store.set(k, version)
+	return r.startStalePut(k, version)
+}
+
+func (r *rig) startStalePut(k, version uint64) *call {
 	return r.start(func(ctx context.Context) error { return r.Put(ctx, k, stamped(k, version)) })
 }
 
@@ -36,10 +42,11 @@ func TestPutCachesACleanPage(t *testing.T) {
 			}
 		}
 		assert.Zero(t, r.dirtyList.len())
+		r.startPut(1, 12).returns(nil)
+		assert.Equal(t, 3, r.store.count(inRead), "page 2, and page 1 twice for bytes that differed")
 		r.flush()
-		assert.Equal(t, map[uint64]uint64{2: 20}, r.store.durable)
 		stats := r.Stats()
-		assert.Equal(t, []int64{9, 1}, []int64{stats.Hits, stats.Misses})
+		assert.Equal(t, []int64{9, 1, 1}, []int64{stats.Hits, stats.Misses, stats.Writes})
 
 		assert.EqualError(t, r.Put(t.Context(), 1, make([]byte, 63)), "bufpool: Put of page 1 was given 63 bytes; PageSize is 64")
 		require.NoError(t, r.Close())
@@ -57,6 +64,64 @@ func TestPutRefusesChangesThatTheStoreMayLack(t *testing.T) {
 		assert.ErrorIs(t, r.Put(t.Context(), 1, stamped(1, 5)), ErrDirty)
 		write.resume(errInjected)
 		assert.EqualValues(t, 10, r.read(1))
+	})
+}
+
+func TestPutKeepsAChangeThatWasWrittenSinceItsRead(t *testing.T) {
+	for name, write := range map[string]func(*rig){
+		"by a flush":     (*rig).flush,
+		"by an eviction": func(r *rig) { r.read(2) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, frames(1), func(t *testing.T, r *rig) {
+				r.write(1, 10)
+				write(r)
+				misses := r.Stats().Misses
+				r.startStalePut(1, 0).returns(nil)
+				assert.EqualValues(t, 10, r.read(1))
+				assert.Equal(t, misses, r.Stats().Misses)
+			})
+		})
+	}
+}
+
+func TestPutThatReadsItsPageAgain(t *testing.T) {
+	t.Run("loses no change of a pin's holder", func(t *testing.T) {
+		schedule(t, frames(1), func(t *testing.T, r *rig) {
+			pg := r.pin(1)
+			read := r.stall(inRead, 1)
+			put := r.startPut(1, 10).waits()
+			assert.False(t, pg.TryLock())
+			read.resume(nil)
+			put.returns(nil)
+			assert.EqualValues(t, 10, versionIn(t, pg.Bytes(), 1))
+			change(pg, 1, 11)
+			pg.Release()
+			r.flush()
+			assert.EqualValues(t, 11, r.store.durableVersion(1))
+		})
+	})
+	t.Run("holds up a drop", func(t *testing.T) {
+		schedule(t, frames(1), func(t *testing.T, r *rig) {
+			r.read(1)
+			read := r.stall(inRead, 1)
+			put := r.startPut(1, 10)
+			drop := r.startDrop(1).waits()
+			read.resume(nil)
+			drop.returns(nil)
+			put.returns(nil)
+			assert.False(t, r.has(1))
+		})
+	})
+	t.Run("keeps the copy if the store fails", func(t *testing.T) {
+		schedule(t, frames(1), func(t *testing.T, r *rig) {
+			r.read(1)
+			r.fail(inRead, 1, errInjected)
+			r.startPut(1, 10).returns(errInjected)
+			r.store.hook = func(context.Context, step, uint64) error { panic("in the store") }
+			assert.Panics(t, func() { _ = r.Put(t.Context(), 1, stamped(1, 10)) })
+			assert.Zero(t, r.read(1))
+		})
 	})
 }
 

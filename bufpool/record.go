@@ -46,8 +46,6 @@ func (p *Pool[K]) record(op reflog.Op, k K) {
 
 func (r *request[K]) op() reflog.Op {
 	switch {
-	case r.contents != nil:
-		return reflog.Get
 	case r.ring != nil && r.create:
 		return reflog.RingCreate
 	case r.create:

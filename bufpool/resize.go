@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/errtext"
+	"github.com/bufmap/bufmap/internal/memlimit"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -44,7 +45,7 @@ func (p *Pool[K]) resize(ctx context.Context, frames int) error {
 	if frames < p.size.frames() {
 		return p.shrink(ctx, frames)
 	}
-	if err := checkMemory(frames, p.pageSize); err != nil {
+	if err := memlimit.CheckReserved(memoryNeeded(frames, p.pageSize)); err != nil {
 		return err
 	}
 	if err := p.commit(frames); err != nil {

@@ -276,7 +276,7 @@ func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
 	t.Run("a Put", func(t *testing.T) {
 		schedule(t, frames(3), func(t *testing.T, r *rig) {
 			shrink, insert := r.moving()
-			put := r.start(func(ctx context.Context) error { return r.Put(ctx, 1, stamped(1, 11)) }).waits()
+			put := r.startPut(1, 11).waits()
 			insert.resume(nil)
 			shrink.returns(nil)
 			put.returns(nil)

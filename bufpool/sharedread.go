@@ -79,7 +79,7 @@ func (p *Pool[K]) awaitRead(ctx context.Context, r *request[K], f *frame) (takeO
 	defer p.sharedReads.leave(f)
 	giveUp := func() (err error) {
 		p.sharedReads.with(f, func(w *readWaiters) {
-			if w.failures-before >= maxFailuresWaited && !r.create {
+			if w.failures-before >= maxFailuresWaited && !r.create && r.contents == nil {
 				err = w.lastFailure
 			}
 		})

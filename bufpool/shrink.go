@@ -41,7 +41,7 @@ func (p *Pool[K]) shrink(ctx context.Context, frames int) error {
 			p.grow(old)
 		}
 	}()
-	if err := p.writeFrames(ctx, slotsOf(sh.left)); err != nil {
+	if err := p.writeFrames(ctx, slotsOf(sh.left), waitForLock); err != nil {
 		return err
 	}
 	p.tryWriteFrames(ctx, slotsOf(sh.targets)) // A page that cannot be written may keep its frame.
@@ -125,7 +125,7 @@ func (sh *shrink[K]) drain(ctx context.Context, pages []keyedFrame[K], limit tim
 		}
 	}
 	unused := p.awaitUnused(ctx, drained, limit)
-	if err := p.writeFrames(ctx, slotsOf(unused)); err != nil {
+	if err := p.writeFrames(ctx, slotsOf(unused), waitForLock); err != nil {
 		return err
 	}
 	for _, page := range pages {

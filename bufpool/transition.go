@@ -18,6 +18,7 @@ import (
 //	claimed                 discard         dropped: it is to get no page after all
 //	queued or unread        beginRead       reading
 //	queued                  cancelRead      unread
+//	clean and locked        beginReread     reading, and still valid
 //	reading                 endRead         clean; dirty, for a Create; or unread, on failure
 //	clean or writing        markDirty       dirty; or writing, and dirty as well
 //	dirty                   beginWrite      writing
@@ -87,7 +88,7 @@ func (s state) possible() bool {
 	return implies(valid|queued|reading|writing, mapped) && implies(prefetched, mapped|claimed) &&
 		implies(dirty|writing, valid|dropped) && implies(dirty|writing, onDirtyList) &&
 		implies(writeFailed, dirty|writing|dropped) &&
-		excludes(valid, queued|reading|dropped) && excludes(queued, reading|dropped) && excludes(reading, writing)
+		excludes(valid, queued|dropped) && excludes(queued, reading|dropped) && excludes(reading, writing)
 }
 
 // Pins and hits. Each returns the new state.
@@ -138,6 +139,8 @@ func (f *frame) discard() state {
 func (f *frame) beginRead(from state) bool {
 	return f.may(transition{needs: mapped | from, bars: valid | reading | dropped, clears: queued, sets: reading})
 }
+
+func (f *frame) beginReread() bool { return f.may(transition{needs: valid, sets: reading}) }
 
 func (f *frame) cancelRead() state {
 	now, _, _ := f.try(transition{needs: queued, bars: pinBits, clears: queued})

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // A ceiling is one limit on the memory of the process.
@@ -43,7 +44,20 @@ func Check(what string, bytes uint64) error {
 	if bytes <= small {
 		return nil
 	}
-	if c, known := lowest(ceilings()); known && bytes > c.bytes {
+	return checkLowest(ceilings(), what, bytes)
+}
+
+// CheckReserved is [Check] for memory whose addresses the process has mapped already.
+// The limits on mappings have counted it, or will when the system is asked to commit it.
+func CheckReserved(what string, bytes uint64) error {
+	if bytes <= small {
+		return nil
+	}
+	return checkLowest(slices.DeleteFunc(ceilings(), func(c ceiling) bool { return c.scope == allMapped }), what, bytes)
+}
+
+func checkLowest(all []ceiling, what string, bytes uint64) error {
+	if c, known := lowest(all); known && bytes > c.bytes {
 		return c.exceeded(what, bytes)
 	}
 	return nil

@@ -32,6 +32,10 @@ func TestUntouchedMemoryEscapesSomeCeilings(t *testing.T) {
 	require.ErrorContains(t, CheckUntouched("x", 4*gib, 4*gib, 1), "(addresses)")
 	require.EqualValues(t, uint64(8*gib), Mappable())
 
+	ceilings = func() []ceiling { return []ceiling{{gib, "addresses", allMapped}, {2 * gib, "group", allWritten}} }
+	require.NoError(t, CheckReserved("x", 2*gib))
+	require.ErrorContains(t, CheckReserved("x", 2*gib+1), "(group)")
+
 	ceilings = func() []ceiling { return nil }
 	require.NoError(t, Check("x", math.MaxUint64))
 }
