@@ -13,7 +13,11 @@ import (
 	"github.com/bufmap/bufmap/filecache/internal/eof"
 )
 
-var errChanged = errors.New("the object has changed since it was opened")
+var (
+	errChanged  = errors.New("the object has changed since it was opened")
+	errMoved    = fmt.Errorf("%w: a redirect now leads to another object", errChanged)
+	errNoRanges = errors.New("the server ignores range requests: it answered 200 OK, with no Content-Range")
+)
 
 // A statusError is a response's status code. The server's own wording may quote the URL.
 type statusError int

@@ -7,30 +7,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"regexp"
-	"strconv"
-	"strings"
+	"net/url"
+	"sync/atomic"
 
 	"github.com/bufmap/bufmap/filecache"
 )
 
 // Open asks for the first byte of url, to learn the object's size and version, and
 // returns it as a file. ctx is for that request alone. A nil client means
-// [http.DefaultClient]. Nothing is retried: that is the client's business, as are
+// [http.DefaultClient]. No failure is retried: that is the client's business, as are
 // authorisation and timeouts.
 //
-// The file's name is the URL and the object's validator, which is a strong ETag, or else
-// a Last-Modified at least a second old. So a version that is opened again is still
-// cached. An object without such a validator has no name.
+// A version that is opened again with the same client and URL is still cached, if it has a
+// strong ETag, or a Last-Modified at least a second old. Give each user a client of their
+// own. Nothing is shared where the server says no-store or private, or sends a Vary beyond
+// Accept-Encoding.
 //
 // Once the object has changed, reads of the pages that are not cached fail. A change shows
 // in the ETag, or without a strong one in Last-Modified too, in the size, and in the path
 // that redirects lead to. One that keeps all of these cannot be seen.
 //
-// Errors have no user, password or query of a URL in them. Statuses 404 and 410 match
-// [io/fs.ErrNotExist], and 401 and 403 [io/fs.ErrPermission].
+// Errors have no user, password or query of a URL in them, and a redirect is followed with
+// no Referer. Statuses 404 and 410 match [io/fs.ErrNotExist], and 401 and 403
+// [io/fs.ErrPermission].
 func Open(ctx context.Context, cache *filecache.Cache, client *http.Client, url string) (*filecache.File, error) {
 	if cache == nil {
 		return nil, errors.New("httpfile: the cache is nil")
@@ -41,15 +41,10 @@ func Open(ctx context.Context, cache *filecache.Cache, client *http.Client, url 
 		return nil, errors.New("httpfile: the URL is malformed, or lacks a scheme or a host")
 	}
 	// Ranges count the bytes as they are sent, so those must be the object's own.
-	request.Header.Set("Accept-Encoding", "identity")
-	o := &object{client: cmp.Or(client, http.DefaultClient), request: request}
-	strong, err := o.probe(ctx)
+	o := &object{client: cmp.Or(client, http.DefaultClient), url: request.URL, header: http.Header{"Accept-Encoding": {"identity"}}}
+	name, err := o.probe(ctx)
 	if err != nil {
-		return nil, failure(request.URL, err)
-	}
-	var name string
-	if strong {
-		name = fmt.Sprintf("httpfile %q %q", url, o.version)
+		return nil, failure(o.url, err)
 	}
 	return cache.OpenSource(name, o, o.size)
 }
@@ -57,116 +52,97 @@ func Open(ctx context.Context, cache *filecache.Cache, client *http.Client, url 
 // An object is one version of what a URL serves.
 type object struct {
 	client  *http.Client
-	request *http.Request // all of each request but its range
+	url     *url.URL
+	header  http.Header // of each request, but for its range
 	size    int64
 	version version
+	target  *url.URL // where redirects led at Open
+	route   atomic.Int32
 }
 
-// probe learns the size and the version, and reports whether the validator is strong. It
+// probe learns the size and the version, and returns the object's name in the cache. It
 // makes a GET, since a signed URL is often good for no other method.
-func (o *object) probe(ctx context.Context) (strong bool, err error) {
-	response, err := o.get(ctx, 0, 0)
+func (o *object) probe(ctx context.Context) (name string, err error) {
+	response, err := o.get(ctx, o.url, 0, 0)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	defer func() { _ = response.Body.Close() }()
-	// An empty object has no first byte. Servers say so, or ignore the range.
-	switch status, contentRange := response.StatusCode, response.Header.Get("Content-Range"); {
-	case status == http.StatusRequestedRangeNotSatisfiable && (contentRange == "" || strings.HasSuffix(contentRange, "*/0")),
-		status == http.StatusOK && isEmpty(response):
-		return false, nil
+	if isEmpty(response) {
+		return "", nil
 	}
-	if o.size, err = checkRange(response, 0, 0); err != nil {
-		return false, err
+	if _, o.size, err = checkRange(response, 0, 0); err != nil {
+		return "", err
 	}
-	o.version = versionOf(response)
-	o.version.require(o.request.Header)
-	return o.version.isStrong(response), readBody(response, make([]byte, 1))
+	if err := readBody(response, make([]byte, 1)); err != nil {
+		return "", err
+	}
+	o.version, o.target = versionOf(response), response.Request.URL
+	o.version.require(o.header)
+	if isWhole(response) {
+		err = o.checkOneByte(ctx)
+	}
+	return o.name(response), err
 }
 
-// isEmpty may take a byte from a body of unknown length.
-func isEmpty(response *http.Response) bool {
-	return response.ContentLength == 0 || response.ContentLength < 0 && readBody(response, nil) == nil
+// checkOneByte tells an object of one byte from a range that was sent as if it were all.
+func (o *object) checkOneByte(ctx context.Context) error {
+	response, err := o.get(ctx, o.url, 0, 1)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	_, size, err := checkRange(response, 0, 0)
+	if err == nil && size != 1 {
+		err = errNoRanges
+	}
+	return err
 }
 
 // ReadAtContext is called by the cache, and so only for some bytes within the object.
 func (o *object) ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error) {
-	if err := o.read(ctx, p, offset); err != nil {
-		return 0, failure(o.request.URL, err)
+	for done := 0; done < len(p); {
+		n, err := o.read(ctx, p[done:], offset+int64(done))
+		if err != nil {
+			return done, failure(o.url, err)
+		}
+		done += n
 	}
 	return len(p), nil
 }
 
-func (o *object) read(ctx context.Context, p []byte, first int64) error {
+// read fills as much of p as one response has.
+func (o *object) read(ctx context.Context, p []byte, first int64) (int, error) {
 	last := first + int64(len(p)) - 1
-	response, err := o.get(ctx, first, last)
+	response, err := o.getFromSameResource(ctx, first, last)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	switch response.StatusCode {
 	case http.StatusPreconditionFailed, http.StatusRequestedRangeNotSatisfiable:
-		return fmt.Errorf("%w: %w", errChanged, statusError(response.StatusCode))
+		return 0, fmt.Errorf("%w: %w", errChanged, statusError(response.StatusCode))
 	}
-	switch size, err := checkRange(response, first, last); {
+	length, size, err := checkRange(response, first, last)
+	switch {
 	case err != nil:
-		return err
-	case versionOf(response).path != o.version.path:
-		return fmt.Errorf("%w: a redirect now leads to another path", errChanged)
-	case versionOf(response) != o.version: // Not every server heeds a precondition.
-		return fmt.Errorf("%w: its validator is not the same", errChanged)
+		return 0, err
+	case !o.version.matches(versionOf(response)): // Not every server heeds a precondition.
+		return 0, fmt.Errorf("%w: its validator is not the same", errChanged)
 	case size != o.size:
-		return fmt.Errorf("%w: it had %d bytes, and Content-Range now says %d", errChanged, o.size, size)
+		return 0, fmt.Errorf("%w: it had %d bytes, and Content-Range now says %d", errChanged, o.size, size)
 	}
-	return readBody(response, p)
+	return int(length), readBody(response, p[:length])
 }
 
-func (o *object) get(ctx context.Context, first, last int64) (*http.Response, error) {
-	request := o.request.Clone(ctx)
+func (o *object) get(ctx context.Context, u *url.URL, first, last int64) (*http.Response, error) {
+	request := (&http.Request{Method: http.MethodGet, URL: u, Header: o.header}).Clone(ctx)
 	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", first, last))
-	return o.client.Do(request)
-}
-
-var contentRangeSyntax = regexp.MustCompile(`^(?i:bytes) (\d+)-(\d+)/(\d+)$`)
-
-// checkRange returns the object's size, if the response is of just the bytes asked for.
-func checkRange(response *http.Response, first, last int64) (size int64, err error) {
-	switch encoding := response.Header.Get("Content-Encoding"); {
-	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent:
-		return 0, statusError(response.StatusCode)
-	case encoding != "" && !strings.EqualFold(encoding, "identity"):
-		return 0, fmt.Errorf("the server sent Content-Encoding %q, and ranges of that cannot be decoded", encoding)
-	case response.StatusCode == http.StatusOK && first == 0 && response.ContentLength == last+1:
-		return last + 1, nil // The range is the whole object.
-	case response.StatusCode == http.StatusOK:
-		return 0, errors.New("the server ignores range requests: it answered 200 OK, with the whole object")
+	client := *o.client
+	client.CheckRedirect = o.checkRedirect
+	response, err := client.Do(request)
+	if err == nil && response.Request == nil { // as a transport of the caller's may leave it
+		response.Request = request
 	}
-	header := response.Header.Get("Content-Range")
-	numbers := [3]int64{-1, -1, -1}
-	if match := contentRangeSyntax.FindStringSubmatch(header); match != nil {
-		for i, digits := range match[1:] {
-			if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
-				numbers[i] = n
-			}
-		}
-	}
-	if numbers[0] != first || numbers[1] != last || numbers[2] <= last {
-		return 0, fmt.Errorf("the server sent Content-Range %q; it must have bytes %d-%d and the size", header, first, last)
-	}
-	return numbers[2], nil
-}
-
-// readBody fills p with a body that must have just so many bytes.
-func readBody(response *http.Response, p []byte) error {
-	if n, err := io.ReadFull(response.Body, p); err != nil {
-		return fmt.Errorf("the body was cut after %d of %d bytes: %w", n, len(p), err)
-	}
-	// To reach the end also frees the connection for the next request.
-	switch n, err := io.ReadFull(response.Body, make([]byte, 1)); {
-	case n > 0:
-		return fmt.Errorf("the body is longer than the %d bytes of its Content-Range", len(p))
-	case !errors.Is(err, io.EOF):
-		return fmt.Errorf("the body was cut before its end: %w", err)
-	}
-	return nil
+	return response, err
 }

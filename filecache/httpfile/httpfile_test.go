@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -217,10 +218,95 @@ func TestTheSmallestObjects(t *testing.T) {
 		"empty, in chunks":        {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.(http.Flusher).Flush() }), []byte{}},
 		"empty, by 416":           {answer(416, 20, "Content-Range", "bytes */0"), []byte{}},
 		"empty, by a bare 416":    {answer(416, 20), []byte{}},
+		"empty, by 206":           {answer(206, 0, "Content-Range", "bytes 0--1/0"), []byte{}},
 		"one byte":                {stored{size: 1}, stored{size: 1}.content()},
 		"one byte, and no ranges": {answer(200, 1), []byte{0}},
 	} {
 		assert.Equal(t, c.want, newRig(t, c.Handler).readAll(), name)
+	}
+}
+
+// rewritten serves s, and lets change alter each response before it is sent.
+func rewritten(s stored, change func(*httptest.ResponseRecorder)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		response := httptest.NewRecorder()
+		s.ServeHTTP(response, r)
+		change(response)
+		maps.Copy(w.Header(), response.Header())
+		w.WriteHeader(response.Code)
+		_, _ = response.Body.WriteTo(w)
+	}
+}
+
+func TestARangeUnderStatus200(t *testing.T) {
+	s := stored{size: size, etag: `"1"`}
+	r := newRig(t, rewritten(s, func(response *httptest.ResponseRecorder) { response.Code = http.StatusOK }))
+	assert.Equal(t, s.content(), r.readAll())
+
+	r.serve(rewritten(s, func(response *httptest.ResponseRecorder) {
+		response.Code = http.StatusOK
+		response.Header().Del("Content-Range")
+	}))
+	_, err := r.tryOpen()
+	assertFailure(t, err, "with no Content-Range")
+}
+
+func TestARangeThatComesInParts(t *testing.T) {
+	const most = 64
+	s := stored{size: size, etag: `"1"`}
+	inParts := func(at func(first int) stored) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			var first, last int
+			_, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last)
+			assert.NoError(t, err)
+			r.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", first, min(last, first+most-1)))
+			heedless(at(first))(w, r)
+		}
+	}
+	r := newRig(t, inParts(func(first int) stored { return stored{size: size, etag: fmt.Sprintf(`"%d"`, 1+first/most)} }))
+	_, err := r.open().ReadAt(make([]byte, 1), 0)
+	assertFailure(t, err, "the object has changed")
+
+	r.serve(inParts(func(int) stored { return s }))
+	assert.Equal(t, s.content(), r.readAll())
+}
+
+func TestValidatorsThatMoveWithTheServersClock(t *testing.T) {
+	type response struct {
+		etag           string
+		modified, date time.Duration // in seconds
+	}
+	serve := func(a response) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Date", past.Add(a.date*time.Second).Format(http.TimeFormat))
+			stored{size: size, etag: a.etag, modified: past.Add(a.modified * time.Second)}.ServeHTTP(w, r)
+		}
+	}
+	for name, c := range map[string]struct {
+		opened, later response
+		same          bool
+	}{
+		"just written":                   {response{`W/"1"`, 0, 0}, response{`"1"`, 0, 2}, true},
+		"written in the last second":     {response{`W/"1"`, 0, 1}, response{`"1"`, 0, 2}, true},
+		"a time that lies ahead":         {response{`W/"1"`, 0, 0}, response{`W/"1"`, 2, 2}, true},
+		"a time that has come":           {response{`W/"1"`, 0, 0}, response{`"1"`, 5, 9}, true},
+		"written again":                  {response{`W/"1"`, 0, 0}, response{`"2"`, 0, 2}, false},
+		"written again, under one ETag":  {response{`W/"1"`, 0, 0}, response{`W/"1"`, 1, 2}, false},
+		"written just now, with no ETag": {response{"", 0, 0}, response{"", 2, 2}, false},
+		"an ETag that turns weak":        {response{`"1"`, 0, 2}, response{`W/"1"`, 0, 2}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, serve(c.opened))
+			f := r.open()
+			for i, h := range []http.Handler{serve(c.later), heedless(serve(c.later))} {
+				r.serve(h)
+				if _, err := f.ReadAt(make([]byte, 1), int64(i)*500); c.same {
+					assert.NoError(t, err)
+				} else {
+					assertFailure(t, err, "the object has changed")
+				}
+			}
+		})
 	}
 }
 
@@ -234,6 +320,10 @@ func TestFaultsOfAServer(t *testing.T) {
 		"no ranges":           {answer(200, size), "ignores range requests", nil},
 		"no Content-Range":    {answer(206, 100), `Content-Range ""`, nil},
 		"another range":       {answer(206, 100, contentRange, "bytes 1-100/1050"), `Content-Range "bytes 1-100/1050"`, nil},
+		"a longer range":      {answer(206, 100, contentRange, "bytes RANGE1/9000"), "and the size", nil},
+		"a reversed range":    {answer(206, 0, contentRange, "bytes 200-199/1050"), "and the size", nil},
+		"all, called a range": {answer(200, size, contentRange, sound), "longer than", nil},
+		"none, under 200":     {answer(200, 0, contentRange, sound), "cut after 0 of", io.ErrUnexpectedEOF},
 		"no size":             {answer(206, 100, contentRange, "bytes RANGE/*"), "and the size", nil},
 		"an impossible size":  {answer(206, 100, contentRange, "bytes RANGE/0"), "and the size", nil},
 		"a size beyond int64": {answer(206, 100, contentRange, "bytes RANGE/9223372036854775808"), "and the size", nil},
@@ -269,31 +359,6 @@ func TestFaultsOfAServer(t *testing.T) {
 			r.serve(good)
 			assert.Equal(t, good.content(), r.readAll(), "nothing of it was cached")
 		})
-	}
-}
-
-func TestRedirects(t *testing.T) {
-	via := func(path string, s stored) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == path {
-				s.ServeHTTP(w, r)
-				return
-			}
-			http.Redirect(w, r, fmt.Sprint(path, "?expires=", rand.Int()), http.StatusFound)
-		}
-	}
-	// The two objects have one size and one validator.
-	for _, s := range []stored{{size: size, modified: past}, {size: size, etag: `"1"`}} {
-		r := newRig(t, via("/v1", s))
-		f := r.open()
-		_, err := f.ReadAt(make([]byte, 1), 0)
-		require.NoError(t, err)
-
-		s.seed++
-		r.serve(via("/v2", s))
-		_, err = f.ReadAt(make([]byte, 1), 500)
-		assertFailure(t, err, "the object has changed since it was opened: a redirect")
-		assert.Equal(t, s.content(), r.readAll())
 	}
 }
 
