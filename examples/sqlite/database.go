@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"github.com/ncruces/go-sqlite3/vfs"
@@ -23,6 +24,11 @@ type database struct {
 	info     os.FileInfo
 	handles  int // under VFS.mu
 
+	locked  atomic.Bool // lockFile has succeeded
+	mu      sync.Mutex
+	readers int           // handles that have any lock
+	writer  vfs.LockLevel // of the one handle that has more than SHARED, if any
+
 	size    atomic.Int64 // with the dirty pages, so the file may be shorter
 	dirtied atomic.Int64 // changes of pages since the last writeBack
 }
@@ -31,6 +37,9 @@ type database struct {
 func (db *database) keyAt(off int64) key { return key{db.id, off / pageSize} }
 
 func (db *database) readAt(p []byte, off int64) (n int, err error) {
+	if db.lockFile() != nil { // A new connection reads the header before it asks for a lock.
+		return db.file.ReadAt(p, off)
+	}
 	end := min(off+int64(len(p)), db.size.Load())
 	if off >= end {
 		return 0, io.EOF
@@ -60,7 +69,17 @@ func (db *database) readAt(p []byte, off int64) (n int, err error) {
 	return n, fileCause(err)
 }
 
+func (db *database) length() (int64, error) {
+	if db.lockFile() != nil {
+		return db.file.Size()
+	}
+	return db.size.Load(), nil
+}
+
 func (db *database) writeAt(p []byte, off int64) (n int, err error) {
+	if err := db.lockFile(); err != nil { // With the nolock parameter, SQLite has not asked.
+		return 0, err
+	}
 	for n < len(p) {
 		// Without a limit, a file that cannot be written would come to hold every frame.
 		if db.dirtied.Load() >= db.maxDirty {
@@ -108,6 +127,9 @@ func (db *database) writeBack() error {
 }
 
 func (db *database) truncate(size int64) error {
+	if err := db.lockFile(); err != nil {
+		return err
+	}
 	old := db.size.Load()
 	if size < old && size%pageSize != 0 { // The last page stays, and loses its end.
 		if err := db.writeInPage(make([]byte, min(old-size, pageSize-size%pageSize)), size); err != nil {

@@ -2,8 +2,15 @@
 // of all of a process's databases in one buffer pool. It is an example to copy, and its
 // names may change.
 //
-// Only database files go through the pool. Journals, write-ahead logs, temporary files,
-// locks and the WAL index stay with the stock VFS, and every file's format is unchanged.
+// Only database files go through the pool. Journals, write-ahead logs, temporary files
+// and the WAL index stay with the stock VFS, and every file's format is unchanged.
+//
+// # Other programs
+//
+// A database's file is locked from its first connection to its last, even if they only read.
+// Any other process or VFS gets SQLITE_BUSY meanwhile. This VFS's connections get that too
+// while another is in a transaction or has the write-ahead log open, so set busy_timeout.
+// A file that the process may not write cannot be locked so, and bypasses the pool.
 //
 // # Durability
 //
@@ -28,8 +35,6 @@
 //
 // # What it does not support
 //
-//   - Another process, or another VFS, must not use a database while this one has it open.
-//     Nothing detects that: the pool would serve stale pages, and corrupt the file.
 //   - A database's pages leave the pool with its last connection. Its keys differ at each
 //     opening, so there is no prewarming.
 //   - A database that cannot be written keeps up to an eighth of the pool until it is cured

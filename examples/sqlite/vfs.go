@@ -58,11 +58,18 @@ func (v *VFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File, vf
 		return file, flags, err
 	}
 	db, err := v.acquire(name)
-	if err != nil {
+	switch {
+	case errors.Is(err, errReadOnly):
+		return file, flags, nil
+	case err != nil:
 		return nil, flags, errors.Join(err, file.Close())
 	}
-	return &handle{file, v, db}, flags, nil
+	_ = db.lockFile() // If somebody has the file now, Lock tries again.
+	return &handle{File: file, vfs: v, db: db}, flags, nil
 }
+
+// errReadOnly is of a file that this process may not write, and so cannot lock against writers.
+var errReadOnly = errors.New("sqlite: the file is read-only")
 
 // acquire finds a database by its file, not its name: one file may have two names, and a
 // name may have passed to a new file.
@@ -79,21 +86,13 @@ func (v *VFS) acquire(name *vfs.Filename) (*database, error) {
 			return db, nil
 		}
 	}
-	// The store's file outlives this connection, and must serve later ones that write.
+	// The store's file outlives this connection, and holds the lock.
 	file, _, err := vfsutil.WrapOpenFilename(v.VFS, name, vfs.OPEN_MAIN_DB|vfs.OPEN_READWRITE)
 	if err != nil {
-		file, _, err = vfsutil.WrapOpenFilename(v.VFS, name, vfs.OPEN_MAIN_DB|vfs.OPEN_READONLY)
-	}
-	if err != nil {
-		return nil, err
-	}
-	size, err := file.Size()
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errReadOnly
 	}
 	v.lastID++
 	db := &database{pool: v.pool, maxDirty: v.maxDirty, id: v.lastID, file: file, info: info, handles: 1}
-	db.size.Store(size)
 	v.store.databases.Store(db.id, db)
 	v.open = append(v.open, db)
 	return db, nil
@@ -114,17 +113,18 @@ func (v *VFS) release(db *database) error {
 	return errors.Join(err, db.file.Close())
 }
 
-// A handle is one connection's database file. The stock file in it has the locks. Since it
+// A handle is one connection's database file. The stock file in it has the WAL index. Since it
 // is embedded as an interface, its optional methods are hidden, the memory map among them.
 type handle struct {
 	vfs.File
-	vfs *VFS
-	db  *database
+	vfs   *VFS
+	db    *database
+	level vfs.LockLevel
 }
 
 func (h *handle) ReadAt(p []byte, off int64) (int, error)  { return h.db.readAt(p, off) }
 func (h *handle) WriteAt(p []byte, off int64) (int, error) { return h.db.writeAt(p, off) }
-func (h *handle) Size() (int64, error)                     { return h.db.size.Load(), nil }
+func (h *handle) Size() (int64, error)                     { return h.db.length() }
 func (h *handle) Truncate(size int64) error                { return h.db.truncate(size) }
 func (h *handle) SyncSuper(string) error                   { return h.db.writeBack() }
 
@@ -140,7 +140,9 @@ func (h *handle) Sync(flags vfs.SyncFlag) error {
 func (h *handle) CheckpointDone()  { _ = h.db.writeBack() }
 func (h *handle) CheckpointStart() {}
 
-func (h *handle) Close() error { return errors.Join(h.vfs.release(h.db), h.File.Close()) }
+func (h *handle) Close() error {
+	return errors.Join(h.Unlock(vfs.LOCK_NONE), h.File.Close(), h.vfs.release(h.db))
+}
 
 func (h *handle) SharedMemory() vfs.SharedMemory { return vfsutil.WrapSharedMemory(h.File) }
 func (h *handle) HasMoved() (bool, error)        { return vfsutil.WrapHasMoved(h.File) }
