@@ -47,7 +47,7 @@ type failure struct{ error }
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, own ...Strategy) int {
 	strategies := outside(own)
 	if err := matrix.CheckOutside(strategies); err != nil {
-		_, _ = fmt.Fprintln(stderr, "bufmap: lab.Main:", err)
+		console.Complain(stderr, "bufmap: lab.Main: "+err.Error())
 		return exitFailure
 	}
 	root := &cobra.Command{
@@ -69,12 +69,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	refuseUnknownTopics(root)
+	fitHelp(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
 	}
-	_, _ = fmt.Fprintln(stderr, "bufmap:", err)
+	console.Complain(stderr, "bufmap: "+err.Error())
 	if errors.As(err, new(failure)) {
 		return exitFailure
 	}

@@ -28,6 +28,19 @@ func addOutputFlags(cmd *cobra.Command, formats []string) *output {
 	return o
 }
 
+// fitHelp makes the help of every command fit the terminal.
+func fitHelp(root *cobra.Command) {
+	write := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		var help strings.Builder
+		stdout := cmd.OutOrStdout()
+		cmd.SetOut(&help)
+		write(cmd, args)
+		cmd.SetOut(stdout)
+		console.Help(stdout, help.String())
+	})
+}
+
 // produce checks the output flags before any time is spent, and then does the work.
 func (o *output) produce(cmd *cobra.Command, work console.Work) error {
 	if err := checkNoneEmpty(cmd); err != nil {

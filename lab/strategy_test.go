@@ -307,7 +307,7 @@ func TestATableThatEndsItsGoroutineIsAnError(t *testing.T) {
 func TestRefusalsInFillingATableAreShown(t *testing.T) {
 	for _, workload := range []string{"miss", "hot", "churn"} {
 		line := smallSweep + "--strategy banked --headroom 1,2 --workload " + workload
-		assert.Regexp(t, `(?s) refused .* inserts .*buys fewer (refusals|misses)`, callWith(t, line).stdout, workload)
+		assert.Regexp(t, `(?s) refused.* inserts .*buys fewer (refusals|misses)`, callWith(t, line).stdout, workload)
 	}
 }
 

@@ -1,11 +1,10 @@
-// Package console is the command's side of a run: it shows the progress, and
-// delivers the report to standard output and to a page.
+// Package console is the command's side of a run: it shows the progress, delivers the
+// report to standard output and to a page, and fits what it prints to the terminal.
 package console
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // An Output is where and how a report goes.
@@ -46,11 +46,11 @@ func (o Output) Produce(command string, work Work) error {
 	}
 	if !o.showsWarnings() {
 		for _, warning := range r.Warnings {
-			_, _ = fmt.Fprintln(o.Stderr, "bufmap: warning:", warning)
+			Complain(o.Stderr, "bufmap: warning: "+text.Printable(warning))
 		}
 	}
 	// A reader that leaves early, as head does, has all that it wants.
-	if writeErr := r.Write(o.Stdout, o.Format); !errors.Is(writeErr, syscall.EPIPE) {
+	if writeErr := r.Write(o.Stdout, o.Format, width(o.Stdout)); !errors.Is(writeErr, syscall.EPIPE) {
 		err = errors.Join(err, writeErr)
 	}
 	return err

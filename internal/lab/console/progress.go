@@ -2,16 +2,9 @@ package console
 
 import (
 	"io"
-	"os"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
 
 // progressBar draws on w if that is a terminal, from the first progress on. It
 // starts no goroutine, which would disturb the timing.
@@ -19,8 +12,11 @@ func progressBar(w io.Writer) (progress func(done float64), finish func()) {
 	if !isTerminal(w) {
 		return func(float64) {}, func() {}
 	}
-	const steps = 1000
-	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(w),
+	const (
+		steps     = 1000
+		besideBar = len("measuring 100% || [10m10s:1h10m10s]^C ")
+	)
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(min(40, width(w)-besideBar)),
 		progressbar.OptionSetDescription("measuring"), progressbar.OptionClearOnFinish())
 	progress = func(done float64) {
 		_ = bar.Set(min(steps-1, int(done*steps)))

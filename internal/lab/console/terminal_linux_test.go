@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/bufmap/bufmap/internal/lab/report"
+	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
 // A stream is a file to write to, and a way to close it and read what was written.
@@ -81,5 +84,34 @@ func TestTheTerminalIsWarnedOfAReportThatGoesElsewhere(t *testing.T) {
 		require.NoError(t, Output{stdout.File, stderr.File, c.format, ""}.Produce("inspect", conclude))
 		assert.Equal(t, 1, warnings(stdout), c.name)
 		assert.Equal(t, c.want, warnings(stderr), c.name)
+	}
+}
+
+func TestOutputFitsATerminalAndIsWholeInAPipe(t *testing.T) {
+	sentence := strings.Repeat("word ", 60) + "end"
+	work := func(r *report.Report, progress func(float64)) error {
+		progress(0.5)
+		r.Warnings, r.Conclusions = []string{sentence}, []string{sentence}
+		return nil
+	}
+	for name, write := range map[string]func(w io.Writer){
+		"table":   func(w io.Writer) { require.NoError(t, Output{w, w, "table", ""}.Produce("sweep", work)) },
+		"warning": func(w io.Writer) { require.NoError(t, Output{io.Discard, w, "json", ""}.Produce("sweep", work)) },
+		"error":   func(w io.Writer) { Complain(w, sentence) },
+		"help":    func(w io.Writer) { Help(w, "  --flag  "+sentence) },
+	} {
+		for columns, want := range map[uint16]int{0: 80, 60: 60, 80: 80, 120: 120} {
+			tty := terminal(t)
+			require.NoError(t, unix.IoctlSetWinsize(int(tty.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: columns}))
+			write(tty.File)
+			widest := 0
+			for line := range strings.FieldsFuncSeq(tty.written(), func(c rune) bool { return c == '\r' || c == '\n' }) {
+				widest = max(widest, text.Width(line))
+			}
+			assert.InDelta(t, want-2, widest, 2, "%s in %d columns", name, columns)
+		}
+		piped := pipe(t)
+		write(piped.File)
+		assert.Contains(t, piped.written(), sentence, name)
 	}
 }

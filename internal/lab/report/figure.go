@@ -75,7 +75,7 @@ func (f figure) percent() string           { return suffixed((100 * f).fixed(2),
 // duration writes nanoseconds in the unit that suits them.
 func (f figure) duration() string {
 	units := []string{" ns", " µs", " ms", " s"}
-	for len(units) > 1 && f >= 999.5 {
+	for len(units) > 1 && f >= 1000 {
 		f, units = f/1000, units[1:]
 	}
 	return suffixed(f.rounded(), units[0])

@@ -14,8 +14,13 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 func written(t *testing.T, r *Report, format string) string {
 	t.Helper()
+	return writtenWithin(t, r, format, 80)
+}
+
+func writtenWithin(t *testing.T, r *Report, format string, width int) string {
+	t.Helper()
 	var out strings.Builder
-	require.NoError(t, r.Write(&out, format))
+	require.NoError(t, r.Write(&out, format, width))
 	return out.String()
 }
 

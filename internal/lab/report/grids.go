@@ -50,32 +50,37 @@ func (c race) grid() grid.Grid {
 	add := func(title string, cell func(Row) string) {
 		g.Add(grid.Column{Title: title}, len(c), func(i int) string { return cell(c[i]) })
 	}
+	topic := func(title string, cell func(Row) string) {
+		g.Add(grid.Column{Title: title, Topic: true}, len(c), func(i int) string { return cell(c[i]) })
+	}
 	g.Add(grid.Column{Title: "rank", Left: true, Key: true}, len(c), c.rank)
 	for _, p := range varying {
 		g.Add(grid.Column{Title: p.title(), Left: p.name != nil, Key: true}, len(c), func(i int) string { return p.show(c[i]) })
 	}
 	addTiming(&g, len(c), func(i int) measure.Timing { return c[i].Time })
 	g.Add(grid.Column{Title: "rel. time"}, len(c), func(i int) string { return c.relative(i).times() })
-	if slices.ContainsFunc(c, func(r Row) bool { return r.Lookups > 0 || r.Misses > 0 }) {
-		add("misses", func(r Row) string { return figure(r.Misses).count() })
-		add("conflict misses", func(r Row) string {
-			return suffixed(r.conflicts().count(), bracketed(r.conflictShare().percent()))
-		})
+	topic("p99 time", func(r Row) string { p99, _ := r.latency(); return p99.duration() })
+	add("max time", func(r Row) string { _, longest := r.latency(); return longest.duration() })
+	if slices.ContainsFunc(c, func(r Row) bool { return r.Misses > 0 || r.Refused > 0 }) {
+		topic("misses", func(r Row) string { return figure(r.Misses).count() })
+		add("conflict misses", func(r Row) string { return withShare(r.conflicts(), r.conflictShare()) })
 	}
-	if slices.ContainsFunc(c, Row.hidesRefusals) {
-		add("refused inserts", func(r Row) string { return r.refusedShare().percent() })
+	if slices.ContainsFunc(c, func(r Row) bool { return r.Refused > 0 }) {
+		add("refused inserts", func(r Row) string { return withShare(figure(r.Refused), r.refusedShare()) })
 	}
-	g.Add(grid.Column{Title: "bytes /entry", Topic: true}, len(c), func(i int) string { return unlessZero(c[i].BytesPerEntry).fixed(1) })
-	add("load", func(r Row) string { return r.shape().load.fixed(2) })
+	topic("bytes /entry", func(r Row) string { return unlessZero(r.BytesPerEntry).fixed(1) })
+	topic("load", func(r Row) string { return r.shape().load.fixed(2) })
 	add("avg chain", func(r Row) string { return r.shape().avgChain.fixed(2) })
 	add("max chain", func(r Row) string { return r.shape().maxChain.count() })
 	return g
 }
 
-// hidesRefusals reports whether the row's conflict misses understate its refused inserts.
-// Otherwise a column for those would only make the grid too wide.
-func (r Row) hidesRefusals() bool {
-	return r.Refused > 0 && (!r.conflictShare().known() || 2*r.conflictShare() < r.refusedShare())
+// withShare writes "1,500 (0.75%)".
+func withShare(count, share figure) string {
+	if count == 0 {
+		return "0"
+	}
+	return suffixed(count.count(), bracketed(share.percent()))
 }
 
 func bracketed(s string) string {
@@ -134,6 +139,14 @@ func evidenceGrid(cases [][]Evidence) grid.Grid {
 		decimals := sharedDecimals(counts)
 		g.Add(grid.Column{Title: words(key), Topic: k == 0}, n, func(i int) string { return counts[i].fixed(decimals) })
 	}
+	return g
+}
+
+func (r *Report) verdictGrid() grid.Grid {
+	g, all := grid.Grid{Heading: "Verdicts" + bracketed(r.tally())}, r.Findings
+	g.Add(grid.Column{Left: true, Key: true}, len(all), func(i int) string { return all[i].ID })
+	g.Add(grid.Column{Left: true}, len(all), func(i int) string { return string(all[i].Verdict) })
+	g.Add(grid.Column{Left: true}, len(all), func(i int) string { return all[i].DecidingFigure() })
 	return g
 }
 

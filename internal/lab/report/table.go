@@ -8,8 +8,11 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
 
-// A screen collects blocks of lines, which it sets apart with blank ones.
-type screen struct{ blocks []string }
+// A screen collects blocks of lines within a width, and sets them apart with blank ones.
+type screen struct {
+	width  int
+	blocks []string
+}
 
 func (s *screen) add(lines ...string) {
 	if len(lines) > 0 {
@@ -17,40 +20,44 @@ func (s *screen) add(lines ...string) {
 	}
 }
 
+func (s *screen) addGrids(grids ...grid.Grid) {
+	for _, g := range grids {
+		s.add(g.Lines(s.width)...)
+	}
+}
+
 // writeTable ends with the warnings and conclusions, because in a terminal the
 // end is what stays in view.
-func (r *Report) writeTable(w io.Writer) error {
-	var s screen
-	s.add(factLines(r.facts()...)...)
-	for _, g := range r.poolGrids() {
-		s.add(g.Lines()...)
-	}
+func (r *Report) writeTable(w io.Writer, width int) error {
+	s := screen{width: width}
+	s.addFacts(r.facts()...)
+	s.addGrids(r.poolGrids()...)
 	for _, c := range r.races() {
-		s.add(c.grid().Lines()...)
+		s.addGrids(c.grid())
 	}
 	for _, f := range r.Findings {
 		s.addFinding(f)
 	}
 	for _, l := range r.Lists {
-		s.add(l.grid().Lines()...)
+		s.addGrids(l.grid())
 	}
 	var notes []string
 	for _, note := range r.notes() {
-		notes = append(notes, hanging("Note: ", note)...)
+		notes = append(notes, text.Hang("Note: ", note, width)...)
 	}
 	s.add(notes...)
 	if len(r.Findings) > 0 {
-		s.add(r.verdictLines()...)
+		s.addGrids(r.verdictGrid())
 	}
 	for _, warning := range r.warnings() {
-		s.add(text.Wrap(warning, grid.ScreenWidth)...)
+		s.add(text.Wrap(warning, width)...)
 	}
 	for _, conclusion := range r.conclusions() {
 		var lines []string
 		for _, p := range paragraphs(conclusion) {
-			lines = append(lines, text.Wrap(p.Text, grid.ScreenWidth)...)
+			lines = append(lines, text.Wrap(p.Text, width)...)
 			for _, item := range p.Items {
-				lines = append(lines, hanging(ItemMark, item)...)
+				lines = append(lines, text.Hang(ItemMark, item, width)...)
 			}
 		}
 		s.add(lines...)
@@ -60,60 +67,27 @@ func (r *Report) writeTable(w io.Writer) error {
 }
 
 func (s *screen) addFinding(f Finding) {
-	s.add(append(text.Wrap(f.ID, grid.ScreenWidth), strings.Repeat("=", grid.ScreenWidth))...)
-	s.add(factLines(fact{"Claim", f.Claim}, fact{"Source", f.Source}, fact{"Rule", f.Rule})...)
-	for _, g := range f.grids() {
-		s.add(g.Lines()...)
-	}
+	title := text.Wrap(f.ID, s.width)
+	s.add(append(title, strings.Repeat("=", text.Width(title[0])))...)
+	s.addFacts(fact{"Claim", f.Claim}, fact{"Source", f.Source}, fact{"Rule", f.Rule})
+	s.addGrids(f.grids()...)
 	var parts []string
 	for _, p := range f.Parts {
-		const width = len(NeedsMoreCores) + 2
-		parts = append(parts, hanging(grid.Pad(string(p.Verdict), width, true), p.Claim)...)
-		parts = append(parts, hanging(strings.Repeat(" ", width), p.Figure())...)
+		const indent = len(NeedsMoreCores) + 2
+		parts = append(parts, text.Hang(text.PadRight(string(p.Verdict), indent), p.Claim, s.width)...)
+		parts = append(parts, text.Hang(text.PadRight("", indent), p.Figure(), s.width)...)
 	}
 	s.add(parts...)
-	s.add(factLines(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})...)
+	s.addFacts(fact{"Verdict", string(f.Verdict)}, fact{"Reason", f.Reason})
 }
 
-// narrowScreen is a terminal's usual width.
-const narrowScreen = 80
-
-// verdictLines wraps each figure beside its verdict, where a grid would cut the figures
-// off into a panel of their own.
-func (r *Report) verdictLines() []string {
-	const widestID = 30 // It leaves room for a figure.
-	id := func(f Finding) string { return text.Wrap(f.ID, widestID)[0] }
-	var ids, verdicts int
-	for _, f := range r.Findings {
-		ids, verdicts = max(ids, text.Width(id(f))), max(verdicts, len(f.Verdict))
-	}
-	lines := text.Wrap("Verdicts"+bracketed(r.tally()), narrowScreen)
-	for _, f := range r.Findings {
-		label := "  " + grid.Pad(id(f), ids+2, true) + grid.Pad(string(f.Verdict), verdicts+2, true)
-		lines = append(lines, hangingWithin(narrowScreen, label, f.DecidingFigure())...)
-	}
-	return lines
-}
-
-func factLines(facts ...fact) []string {
-	const labelWidth = len("Machine: ")
+func (s *screen) addFacts(facts ...fact) {
+	const indent = len("Machine: ")
 	var lines []string
 	for _, f := range facts {
 		if f.Text != "" {
-			lines = append(lines, hanging(grid.Pad(f.Label+":", labelWidth, true), f.Text)...)
+			lines = append(lines, text.Hang(text.PadRight(f.Label+":", indent), f.Text, s.width)...)
 		}
 	}
-	return lines
-}
-
-// hanging wraps text to the right of a label.
-func hanging(label, body string) []string { return hangingWithin(grid.ScreenWidth, label, body) }
-
-func hangingWithin(width int, label, body string) []string {
-	lines := text.Wrap(body, width-text.Width(label))
-	for i := range lines {
-		lines[i] = label + lines[i]
-		label = strings.Repeat(" ", text.Width(label))
-	}
-	return lines
+	s.add(lines...)
 }

@@ -161,8 +161,8 @@ func TestBenchstatReadsEveryRound(t *testing.T) {
 
 func TestWriteRefuses(t *testing.T) {
 	var out strings.Builder
-	require.ErrorContains(t, inspectReport().Write(&out, "benchstat"), "needs timings")
-	require.ErrorContains(t, inspectReport().Write(&out, "xml"), `"xml": use one of table, json, csv, benchstat`)
+	require.ErrorContains(t, inspectReport().Write(&out, "benchstat", 80), "needs timings")
+	require.ErrorContains(t, inspectReport().Write(&out, "xml", 80), `"xml": use one of table, json, csv, benchstat`)
 	require.Empty(t, out.String())
 }
 
@@ -171,7 +171,7 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 	reader, writer := io.Pipe()
 	require.NoError(t, reader.CloseWithError(full))
 	for _, format := range Formats {
-		require.ErrorIs(t, replayReport().Write(writer, format), full, format)
+		require.ErrorIs(t, replayReport().Write(writer, format, 80), full, format)
 	}
 	require.ErrorIs(t, replayReport().WriteHTML(writer), full)
 }

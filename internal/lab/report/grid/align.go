@@ -9,26 +9,23 @@ import (
 )
 
 const (
-	// ScreenWidth is the most columns that a line takes.
-	ScreenWidth = 100
 	// A gap stands before every column, so it indents the rows too. It narrows
-	// if that keeps a grid in one piece.
+	// if that lets a panel hold more.
 	wideGap, narrowGap = 2, 1
-	// widestCell leaves room for a row's number beside any one column.
-	widestCell = 70
-	// widestKeys is the most that the key columns may take and still be
-	// repeated in every panel.
-	widestKeys = 60
+	// narrowestWrapped is the least width to which a column of words is wrapped.
+	narrowestWrapped = 30
+	// besideKeys is the room that the key columns must leave, to be repeated in every panel.
+	besideKeys = 30
 )
 
-// Lines sets the grid within the screen's width. One that is too wide is cut
-// into panels, which stand one below another.
-func (g Grid) Lines() []string {
+// Lines sets the grid within a width. If it is too wide, its widest column of words
+// wraps. If that is not enough, it is cut into panels, which stand one below another.
+func (g Grid) Lines(width int) []string {
 	var lines []string
 	if g.Heading != "" {
-		lines = text.Wrap(g.Heading, ScreenWidth)
+		lines = text.Wrap(g.Heading, width)
 	}
-	for i, p := range g.panels() {
+	for i, p := range g.panels(width) {
 		if i > 0 {
 			lines = append(lines, "")
 		}
@@ -37,7 +34,7 @@ func (g Grid) Lines() []string {
 		}
 		for row := range g.Len() {
 			if group := g.Group(row); group != "" {
-				lines = append(lines, text.Wrap(group, ScreenWidth)...)
+				lines = append(lines, text.Wrap(group, width)...)
 			}
 			lines = append(lines, p.row(row)...)
 		}
@@ -64,10 +61,10 @@ func sized(c Column) sizedColumn {
 	if len(strings.Fields(c.Title)) > 3 || text.Width(c.Title) > 20 {
 		lines = 3
 	}
-	for w < widestCell && len(text.Wrap(c.Title, w)) > lines {
+	for len(text.Wrap(c.Title, w)) > lines {
 		w++
 	}
-	return sizedColumn{c, wideGap, min(w, widestCell)}
+	return sizedColumn{c, wideGap, w}
 }
 
 func (p panel) width() int {
@@ -78,43 +75,76 @@ func (p panel) width() int {
 	return total
 }
 
-// squeeze narrows the gaps if need be, and reports whether the panel then fits.
-// The first gap is the indent, and stays.
-func (p panel) squeeze() bool {
-	if p.width() > ScreenWidth {
-		for i := 1; i < len(p); i++ {
-			p[i].gap = narrowGap
-		}
+// narrowed returns the panel with narrow gaps. The first gap is the indent, and stays.
+func (p panel) narrowed() panel {
+	p = slices.Clone(p)
+	for i := 1; i < len(p); i++ {
+		p[i].gap = narrowGap
 	}
-	return p.width() <= ScreenWidth
+	return p
 }
 
-// panels starts each panel with the key columns, or with the row's number if
-// those are too wide to repeat.
-func (g Grid) panels() []panel {
-	var keys, rest panel
-	widest := 0
-	for _, c := range g.Columns {
-		if s := sized(c); c.Key {
-			keys = append(keys, s)
-		} else {
-			rest, widest = append(rest, s), max(widest, panel{s}.width())
+// wrapped returns the panel with its widest column of words wrapped, if that makes it fit.
+func (p panel) wrapped(width int) (panel, bool) {
+	p, widest := slices.Clone(p), 0
+	for i, c := range p {
+		if c.Left && c.width > p[widest].width {
+			widest = i
 		}
 	}
-	if whole := slices.Concat(keys, rest); whole.squeeze() {
+	p[widest].width -= p.width() - width
+	return p, p[widest].Left && p[widest].width >= narrowestWrapped
+}
+
+func (g Grid) panels(width int) []panel {
+	var keys, rest panel
+	for _, c := range g.Columns {
+		if c.Key {
+			keys = append(keys, sized(c))
+		} else {
+			rest = append(rest, sized(c))
+		}
+	}
+	whole := slices.Concat(keys, rest)
+	if whole.width() <= width {
 		return []panel{whole}
 	}
-	if keys.width() > min(widestKeys, ScreenWidth-widest) {
-		var numbered Grid
-		numbered.Add(Column{Title: "row"}, g.Len(), func(i int) string { return strconv.Itoa(i + 1) })
-		keys, rest = panel{sized(numbered.Columns[0])}, slices.Concat(keys, rest)
+	if p, fits := whole.wrapped(width); fits {
+		return []panel{p}
 	}
-	panels := []panel{slices.Clone(keys)}
-	for _, c := range rest {
-		if c.Topic || panels[len(panels)-1].width()+(panel{c}).width() > ScreenWidth {
-			panels = append(panels, slices.Clone(keys))
+	if whole.narrowed().width() > width && keys.width() > width-besideKeys {
+		var numbers Grid
+		numbers.Add(Column{Title: "row"}, g.Len(), func(i int) string { return strconv.Itoa(i + 1) })
+		keys, rest = panel{sized(numbers.Columns[0])}, whole
+	}
+	return cut(keys, rest, width)
+}
+
+// cut shares the columns among panels that each start with the keys. It keeps
+// a topic's columns together if a panel can hold them.
+func cut(keys, rest panel, width int) []panel {
+	fits := func(p, more panel) bool { return slices.Concat(p, more).narrowed().width() <= width }
+	panels := []panel{keys}
+	for len(rest) > 0 {
+		n := 1
+		for n < len(rest) && !rest[n].Topic {
+			n++
 		}
-		panels[len(panels)-1] = append(panels[len(panels)-1], c)
+		if !fits(keys, rest[:n]) {
+			n = 1
+		}
+		if !fits(keys, rest[:n]) {
+			rest[0].width = width - keys.width() - wideGap
+		}
+		if !fits(panels[len(panels)-1], rest[:n]) {
+			panels = append(panels, keys)
+		}
+		panels[len(panels)-1], rest = slices.Concat(panels[len(panels)-1], rest[:n]), rest[n:]
+	}
+	if slices.ContainsFunc(panels, func(p panel) bool { return p.width() > width }) {
+		for i, p := range panels { // All alike, so that their keys line up.
+			panels[i] = p.narrowed()
+		}
 	}
 	return panels
 }
@@ -150,7 +180,10 @@ func (p panel) sideBySide(cells [][]string) []string {
 			if n < len(cells[i]) {
 				cell = cells[i][n]
 			}
-			line.WriteString(strings.Repeat(" ", c.gap) + Pad(cell, c.width, c.Left))
+			if !c.Left {
+				cell = text.PadRight("", c.width-text.Width(cell)) + cell
+			}
+			line.WriteString(text.PadRight("", c.gap) + text.PadRight(cell, c.width))
 		}
 		lines[n] = strings.TrimRight(line.String(), " ")
 	}
@@ -163,13 +196,4 @@ func tallest(cells [][]string) int {
 		height = max(height, len(lines))
 	}
 	return height
-}
-
-// Pad fills s with spaces to a width, on its right if it stands to the left.
-func Pad(s string, to int, left bool) string {
-	spaces := strings.Repeat(" ", max(0, to-text.Width(s)))
-	if left {
-		return s + spaces
-	}
-	return spaces + s
 }

@@ -17,9 +17,10 @@ type Column struct {
 	Cells []string
 	// Left is set for words. Numbers stand to the right.
 	Left bool
-	// Key marks a column that says which row this is.
+	// Key is set for a column that says which row this is.
 	Key bool
-	// Topic marks the best place to cut a grid that is too wide: before it.
+	// Topic is set for the first of some columns that belong together. A grid that is
+	// too wide is cut before such a column.
 	Topic bool
 }
 

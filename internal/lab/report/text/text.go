@@ -2,6 +2,7 @@
 package text
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,17 +30,35 @@ func Printable(s string) string {
 // Width is the number of a terminal's columns that s takes.
 func Width(s string) int { return uniseg.StringWidth(s) }
 
-// Wrap makes s printable and breaks it into one or more lines of at most limit
+// PadRight adds spaces after s, up to a width.
+func PadRight(s string, width int) string { return s + strings.Repeat(" ", max(0, width-Width(s))) }
+
+// Unlimited is a width at which nothing wraps.
+const Unlimited = math.MaxInt
+
+// Wrap makes s printable and breaks it into one or more lines of at most so many
 // columns, between words where it can.
-func Wrap(s string, limit int) []string {
-	return WrapBy(s, func(line string) bool { return Width(line) <= limit })
+func Wrap(s string, width int) []string {
+	return WrapBy(s, func(line string) bool { return Width(line) <= width })
+}
+
+// Hang wraps s to the right of a label.
+func Hang(label, s string, width int) []string {
+	lines := Wrap(s, width-Width(label))
+	for i := range lines {
+		lines[i], label = label+lines[i], PadRight("", Width(label))
+	}
+	return lines
 }
 
 // WrapBy is [Wrap] for any test of whether a line fits.
 func WrapBy(s string, fits func(line string) bool) []string {
+	if s = Printable(s); fits(s) {
+		return []string{s}
+	}
 	var lines []string
 	line := ""
-	for word := range strings.FieldsSeq(Printable(s)) {
+	for word := range strings.FieldsSeq(s) {
 		if line != "" {
 			if fits(line + " " + word) {
 				line += " " + word
