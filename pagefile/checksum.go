@@ -22,13 +22,15 @@ func checksum(number uint64, page []byte) uint32 {
 	return crc32.Update(^crc, castagnoli, page[:len(page)-checksumSize])
 }
 
-func seal(number uint64, page []byte) {
+func putChecksum(number uint64, page []byte) {
 	binary.LittleEndian.PutUint32(page[len(page)-checksumSize:], checksum(number, page))
 }
 
+func nonzero(b byte) bool { return b != 0 }
+
 func verify(number uint64, page []byte) error {
 	stored, computed := binary.LittleEndian.Uint32(page[len(page)-checksumSize:]), checksum(number, page)
-	if stored == computed || !slices.ContainsFunc(page, func(b byte) bool { return b != 0 }) {
+	if stored == computed || !slices.ContainsFunc(page, nonzero) {
 		return nil
 	}
 	return fmt.Errorf("%w: page %d holds %08x, and its bytes give %08x; it is damaged, torn or misplaced, "+

@@ -14,8 +14,12 @@ const (
 	sectorSize = 512
 )
 
-// Config describes a store. Only Path is required. The file records nothing but its
-// pages, so give the same PageSize and Checksums each time.
+// Config describes a store. Only Path is required.
+//
+// Open records PageSize and Checksums in Path+".bufmap" when the file is new or empty.
+// From then on a zero field means the recorded value, and any other value is an error.
+// A file with pages and no record gets none. Its SQLite header, or checksums that hold,
+// count as one; otherwise Open goes by Config.
 type Config struct {
 	// Path names the file. Open creates it, and its folder, unless ReadOnly is set.
 	Path string
@@ -23,14 +27,14 @@ type Config struct {
 	PageSize int
 	// Checksums takes the last four bytes of each page for a CRC-32C over the page's
 	// number and its other bytes. A read that finds another value fails with
-	// [ErrChecksum], unless the page is all zeros, as one never written is. Leave it
-	// off for a file that was written without it.
+	// [ErrChecksum], unless the page is all zeros, as one never written is.
 	Checksums bool
 	// Direct bypasses the kernel's cache. Open fails if the system or the file system
 	// cannot, or if PageSize is no multiple of the device's block. Buffers need no
 	// alignment, and durability still needs Sync.
 	Direct bool
-	// ReadOnly refuses every change with [ErrReadOnly], and takes no lock.
+	// ReadOnly refuses every change with [ErrReadOnly], and takes no lock. It sees the
+	// pages that a writer adds and removes.
 	ReadOnly bool
 }
 
@@ -52,7 +56,7 @@ func (c Config) check() error {
 
 func checkAlignment(pageSize, alignment int) error {
 	if pageSize%alignment != 0 {
-		return fmt.Errorf("Config.PageSize is %d; with Direct it must be a multiple of the device's block, of at least %d bytes", pageSize, alignment)
+		return fmt.Errorf("PageSize is %d; with Direct it must be a multiple of the device's block, of at least %d bytes", pageSize, alignment)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 // Package pagefile keeps numbered pages in one file, end to end and with no header.
 // A [Store] is what a buffer pool of uint64 keys reads and writes, and it opens any
-// file of whole pages, such as a SQLite database.
+// file of whole pages, such as a SQLite database. A small text file beside it, the
+// record, says what size the pages are and whether they have checksums.
 //
 // # Invariants
 //
@@ -14,6 +15,8 @@
 //  3. What a caller has seen is durable after the next Sync, whoever wrote it. A
 //     killed process's unsynced changes are readable, and a replay that finds one
 //     does not make it again.
+//  4. An empty file gets its record, durably, before its first page. A file with pages
+//     never gets one, since the Config that it is opened with may be wrong.
 //
 // # Concurrency
 //

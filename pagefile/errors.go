@@ -26,7 +26,9 @@ var (
 	// open it again and recover from the log.
 	ErrSyncFailed = disk.ErrSyncFailed
 	// ErrLocked means that another store, in this process or another, has the file
-	// open for writing. The lock ends with that store's Close, or its process.
+	// open for writing. The lock ends with that store's Close, or its process. It
+	// also means that the file is a running PostgreSQL server's or, on Linux, that
+	// SQLite is using it.
 	ErrLocked = disk.ErrLocked
 	// ErrReadOnly means that Config.ReadOnly forbids the call.
 	ErrReadOnly = disk.ErrReadOnly

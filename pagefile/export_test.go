@@ -9,3 +9,6 @@ func OpenHooked(c Config, hook func(disk.Call) error) (*Store, error) {
 
 // Checksum lets a test reach numbers that no file can.
 var Checksum = checksum
+
+// Checksums reports whether the store has come to use them.
+func (s *Store) Checksums() bool { return s.config.Checksums }

@@ -100,11 +100,6 @@ func TestASQLiteDatabase(t *testing.T) {
 	require.NoError(t, r.Close())
 	require.Equal(t, capitalise(before), r.file())
 
-	c.Checksums = true
-	err = newRig(t, c).ReadPage(t.Context(), 0, make([]byte, c.PageSize))
-	require.ErrorIs(t, err, pagefile.ErrChecksum)
-	require.ErrorContains(t, err, "written without Checksums")
-
 	if sqlite, err := exec.LookPath("sqlite3"); err == nil {
 		out, err := exec.Command(sqlite, c.Path, "PRAGMA integrity_check; SELECT count(*) FROM words WHERE word GLOB 'WORD-*'").Output()
 		require.NoError(t, err)

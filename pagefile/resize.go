@@ -7,15 +7,32 @@ import (
 	"math"
 )
 
-// Size returns the number of pages in the file. Pages that are only in a buffer pool
-// do not count, nor, in a ReadOnly store, those that a writer has added since Open.
-func (s *Store) Size() (uint64, error) {
+// Size returns the number of pages in the file now. Pages that are only in a buffer pool
+// do not count.
+func (s *Store) Size() (pages uint64, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if err := s.usable(); err != nil {
-		return 0, s.explain(err, "sizing")
+	if err = s.usable(); err == nil {
+		pages, err = s.presentSize()
 	}
-	return s.size.Load(), nil
+	return pages, s.explain(err, "sizing")
+}
+
+// presentSize asks the system if another store may be writing the file.
+func (s *Store) presentSize() (uint64, error) {
+	if !s.config.ReadOnly {
+		return s.size.Load(), nil
+	}
+	length, err := s.file.Size()
+	if err != nil {
+		return 0, err
+	}
+	if length > 0 && s.formatUnknown {
+		return 0, errors.New("the file was empty and had no record at Open, so its page size is unknown; open it again")
+	}
+	size := uint64(length / s.offset(1))
+	s.size.Store(size)
+	return size, nil
 }
 
 // Extend adds zeroed pages and returns the number of the first. Callers at the same

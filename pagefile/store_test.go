@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -173,9 +172,30 @@ func TestOneWriterAndAnyReaders(t *testing.T) {
 	for _, err := range writer.everyCall() {
 		require.ErrorIs(t, err, pagefile.ErrClosed)
 	}
-	entries, err := os.ReadDir(filepath.Dir(writer.config.Path))
-	require.NoError(t, err)
-	require.Len(t, entries, 1)
+	require.Equal(t, []string{"pages", "pages.bufmap"}, dirtest.Names(t, filepath.Dir(writer.config.Path)))
+}
+
+func TestAReaderFollowsTheWriter(t *testing.T) {
+	eachMode(t, func(writer *rig) {
+		t, c := writer.t, writer.config
+		c.ReadOnly = true
+		// Each way of looking has its own reader, so that neither refreshes the other.
+		sizer, reader := newRig(t, c), newRig(t, c)
+		writer.write(0, 1, 2, 3)
+		require.Equal(t, []byte{1, 2, 3}, sizer.contents())
+		require.NoError(t, reader.ReadPage(t.Context(), 2, pageOf(0)))
+		require.NoError(t, writer.Truncate(1))
+		require.Equal(t, []byte{1}, sizer.contents())
+		require.ErrorIs(t, reader.ReadPage(t.Context(), 2, pageOf(0)), pagefile.ErrPastEnd)
+	})
+}
+
+func TestARunningServerIsLeftAlone(t *testing.T) {
+	cluster := dirtest.NewCluster(t)
+	cluster.Start()
+	_, err := pagefile.Open(pagefile.Config{Path: filepath.Join(cluster.Dir, "base", "5", "16384")})
+	require.ErrorIs(t, err, pagefile.ErrLocked)
+	require.NoDirExists(t, filepath.Join(cluster.Dir, "base"))
 }
 
 func TestDotDotFollowsALink(t *testing.T) {

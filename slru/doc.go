@@ -6,8 +6,8 @@
 // consecutive pages. The cache's buffers are split into small banks. A page can
 // live only in the bank that its number selects, so finding it is one short
 // scan whatever the cache's size, and the page evicted is the least recently
-// used of that bank. The latest page, the last one given to [Cache.Zero] or
-// [Cache.SetLatest], is never evicted.
+// used of that bank. The latest page is never evicted or truncated. It is the
+// newest one in the files, until [Cache.Zero] or [Cache.SetLatest] names another.
 //
 // # Concurrency
 //
@@ -21,7 +21,7 @@
 // the cache but Stats and SetLatest. If it panics the lock is released.
 //
 // A folder may have only one cache that writes. [Open] refuses a second, with
-// [ErrLocked].
+// [ErrLocked], and so it does a folder of a running PostgreSQL server.
 //
 // # Durability
 //

@@ -35,6 +35,7 @@ var (
 
 	// ErrLocked means that another cache, in this process or another, has the
 	// folder open for writing. The lock ends with that cache's Close, or its process.
+	// It also means that the folder is a running PostgreSQL server's.
 	ErrLocked = disk.ErrLocked
 
 	// ErrReadOnly means that Config.ReadOnly forbids the call.

@@ -66,6 +66,8 @@ func TestTruncateLeavesOtherFiles(t *testing.T) {
 	for _, name := range others {
 		require.NoError(t, os.WriteFile(filepath.Join(config.Dir, name), nil, 0o600))
 	}
-	require.NoError(t, open(t, config).Truncate(1<<29-1))
+	cache := open(t, config)
+	cache.SetLatest(1<<29 - 1)
+	require.NoError(t, cache.Truncate(1<<29-1))
 	assert.Equal(t, others, slices.Sorted(maps.Keys(folder(t, config.Dir))))
 }

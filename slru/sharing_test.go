@@ -1,7 +1,9 @@
 package slru_test
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"testing"
@@ -28,19 +30,33 @@ func TestASecondWriterIsRefused(t *testing.T) {
 
 func TestDotDotFollowsALink(t *testing.T) {
 	parent, textual := dirtest.EnterLink(t)
-	first := open(t, slru.Config{Dir: parent + "/new"})
-	_, err := slru.Open(slru.Config{Dir: "../new"})
+	require.NoError(t, os.Rename(build(t, slru.Config{}, 0).Dir, textual+"/log"))
+	open(t, slru.Config{Dir: parent + "/log"})
+	_, err := slru.Open(slru.Config{Dir: "../log"})
 	only(t, err, slru.ErrLocked)
+}
 
-	require.NoError(t, os.Rename(build(t, slru.Config{}, 0).Dir, textual+"/old"))
-	assert.Equal(t, pattern(0), contents(t, open(t, slru.Config{Dir: "../old"}), 0), "where a release has left it")
+func TestARunningServerIsLeftAlone(t *testing.T) {
+	cluster := dirtest.NewCluster(t)
+	config := slru.Config{Dir: filepath.Join(cluster.Dir, "pg_multixact", "offsets")}
+	early, err := slru.Open(config)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(early.Zero(0), early.Flush(), early.Zero(32)))
+	before := folder(t, config.Dir)
 
-	require.NoError(t, first.Zero(0))
-	require.NoError(t, first.Close())
-	require.NoError(t, os.Rename(parent+"/new", parent+"/old"))
-	_, err = slru.Open(slru.Config{Dir: "../old", ReadOnly: true})
-	require.ErrorContains(t, err, parent+"/old")
-	require.ErrorContains(t, err, textual+"/old")
+	cluster.Start()
+	only(t, early.Flush(), slru.ErrLocked)
+	only(t, early.Truncate(32), slru.ErrLocked)
+	absent := filepath.Join(cluster.Dir, "pg_serial")
+	_, err = slru.Open(slru.Config{Dir: absent})
+	only(t, err, slru.ErrLocked)
+	assert.NoDirExists(t, absent)
+	contents(t, open(t, slru.Config{Dir: config.Dir, ReadOnly: true}), 0)
+
+	cluster.Stop()
+	only(t, early.Close(), slru.ErrLocked) // Its page may be older than the server's.
+	assert.Equal(t, before, folder(t, config.Dir))
+	require.NoError(t, open(t, config).Zero(32))
 }
 
 // unclosed returns a cache whose Close has failed, with page 0 unwritten.

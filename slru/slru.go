@@ -22,16 +22,17 @@ type Config struct {
 	// Locks is the number of locks that the banks share, at most one for each
 	// bank. Zero means one for each.
 	Locks int
-	// Precedes reports whether page a is older than page b, for Truncate. Nil
-	// means a < b. Where page numbers wrap round, neither of two pages half a
-	// circle apart may precede the other. It is called from many goroutines,
-	// under locks, and must depend on its arguments alone.
+	// Precedes reports whether page a is older than page b, for Open and
+	// Truncate. Nil means a < b. Where page numbers wrap round, neither of two
+	// pages half a circle apart may precede the other. It is called from many
+	// goroutines, under locks, and must depend on its arguments alone.
 	Precedes func(a, b int64) bool
 	// LongNames names segment files by 15 hexadecimal digits, not 4 to 6, and
 	// so allows page numbers from 1<<29 up.
 	LongNames bool
 	// ReadOnly refuses Zero, Update and Truncate, takes no lock, and leaves the
-	// folder as it is. The folder must exist.
+	// folder as it is. The folder must exist. A cached page does not follow
+	// another writer's changes: open the folder again to see them.
 	ReadOnly bool
 	// Recovery makes a missing page read as zeros, for replaying a log that
 	// mentions pages which have since been truncated.
@@ -41,7 +42,8 @@ type Config struct {
 // A Cache holds some of the pages of one folder in memory.
 type Cache struct{ engine *slrucore.Cache }
 
-// Open returns an empty cache. It has no latest page until Zero or SetLatest.
+// Open returns an empty cache. Its latest page is the last one of the folder's newest
+// segment, in the order of Precedes. An empty folder has none.
 func Open(c Config) (*Cache, error) {
 	engine, err := slrucore.Open(slrucore.Config{
 		Dir: c.Dir, Buffers: c.Buffers, BankSize: c.BankSize, Locks: c.Locks, Precedes: c.Precedes,
@@ -58,8 +60,8 @@ func Open(c Config) (*Cache, error) {
 // too: those never created read as zeros.
 func (c *Cache) Zero(page int64) error { return c.engine.Zero(page) }
 
-// SetLatest names the latest page without reading or changing it. Call it after
-// opening a folder that has pages. A negative number means that there is none.
+// SetLatest names the latest page without reading or changing it, as a replay does
+// when it knows better than the files. A negative number means that there is none.
 func (c *Cache) SetLatest(page int64) { c.engine.SetLatest(page) }
 
 // View calls read with the page's bytes, which it must not change. A hit takes

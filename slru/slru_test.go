@@ -214,13 +214,61 @@ func TestReadOnly(t *testing.T) {
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
-func TestTruncateAfterSetLatest(t *testing.T) {
-	cache := open(t, build(t, slru.Config{}, 0, 32))
-	cache.SetLatest(32)
-	only(t, cache.Truncate(64), slru.ErrCutsLatest)
-	require.NoError(t, cache.Truncate(32))
-	only(t, cache.View(0, nil), slru.ErrNoPage)
-	assert.Equal(t, pattern(32), contents(t, cache, 32))
+func TestOpenFindsTheLatestPage(t *testing.T) {
+	const pages = 1024
+	ring := func(a, b int64) bool {
+		ahead := (b - a) & (pages - 1)
+		return ahead > 0 && ahead < pages/2
+	}
+	span := func(from, to int64) (all []int64) { // one page of each segment, and the last
+		for page := from; page < to; page += slru.SegmentPages {
+			all = append(all, page%pages)
+		}
+		return append(all, to%pages)
+	}
+	for name, c := range map[string]struct {
+		config slru.Config
+		made   []int64 // the latest comes last
+	}{
+		"one page":                    {slru.Config{}, []int64{0}},
+		"a full segment":              {slru.Config{}, []int64{0, 63}},
+		"gaps":                        {slru.Config{}, []int64{0, 5000, 5040}},
+		"names of two lengths":        {slru.Config{}, []int64{0xFFFF * 32, 0x10000*32 + 3}},
+		"long names":                  {slru.Config{LongNames: true}, []int64{7, 1<<40 + 7}},
+		"a ring":                      {slru.Config{Precedes: ring}, []int64{0, 300, 340}},
+		"a ring that has wrapped":     {slru.Config{Precedes: ring}, span(900, pages+40)},
+		"over half a ring":            {slru.Config{Precedes: ring}, span(0, 560)},
+		"over half a ring, wrapped":   {slru.Config{Precedes: ring}, span(700, pages+260)},
+		"a ring that is about to end": {slru.Config{Precedes: ring}, span(900, pages-2)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			latest := c.made[len(c.made)-1]
+			cache := open(t, build(t, c.config, c.made...))
+			only(t, cache.Truncate(latest+1), slru.ErrCutsLatest)
+			require.NoError(t, cache.Truncate(latest))
+			assert.Equal(t, pattern(latest), contents(t, cache, latest))
+		})
+	}
+}
+
+func TestACrashMayLeaveTheLatestSegmentEmptyOrShort(t *testing.T) {
+	for size, latest := range map[int64]int64{0: 32, slru.PageSize + 1: 33} {
+		config := build(t, slru.Config{}, 0, 34)
+		require.NoError(t, os.Truncate(filepath.Join(config.Dir, "0001"), size))
+		cache := open(t, config)
+		only(t, cache.Truncate(latest+1), slru.ErrCutsLatest)
+		require.NoError(t, cache.Truncate(latest))
+	}
+}
+
+func TestSetLatestOverridesTheFiles(t *testing.T) {
+	config := build(t, slru.Config{}, 0, 32)
+	cache := open(t, config)
+	cache.SetLatest(0)
+	only(t, cache.Truncate(32), slru.ErrCutsLatest)
+	cache.SetLatest(-1)
+	require.NoError(t, cache.Truncate(64))
+	assert.Empty(t, folder(t, config.Dir))
 }
 
 func TestClosed(t *testing.T) {

@@ -24,8 +24,9 @@ type Config struct {
 	Dir string
 	// PageSize is the bytes in a page (8,192), and SegmentPages the pages in a
 	// segment (as many as fit 1 GiB). A folder remembers the values that it was
-	// created with: for one that exists, zero means those, and others are an
-	// error. If it has relations and has lost that record, they must be given.
+	// created with, as a cluster does: for one that exists, zero means those, and
+	// others are an error. If it has relations and has lost that record, they must
+	// be given.
 	PageSize, SegmentPages int
 	// MaxOpenFiles bounds the store's descriptors (512), but for the one that holds
 	// its lock. Closing a file that has unsynced writes costs a sync, so it should

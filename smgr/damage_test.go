@@ -158,7 +158,7 @@ func TestAReplayGetsPastACut(t *testing.T) {
 			r.write(tag(1, 3), 4)
 			require.NoError(r.t, r.handle(1).Remove())
 		}, nil},
-		"after a crash that left a mark beyond the end": {3, func(r *rig) {
+		"after a crash that left a marker beyond the end": {3, func(r *rig) {
 			r.plant("1.short.4", nil)
 			extend(r, 1)
 			r.write(tag(1, 5), 6)
@@ -187,7 +187,7 @@ func TestACutOutlastsCallsThatWriteNoPage(t *testing.T) {
 	}
 }
 
-func TestAClusterGetsNoMark(t *testing.T) {
+func TestAClusterGetsNoMarker(t *testing.T) {
 	r := cut(t, 3)
 	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "PG_VERSION"), []byte("15\n"), 0o600))
 	r = r.reopened()

@@ -35,7 +35,7 @@
 // A relation's lock comes first. Under it come the table's, or a folder's, and then
 // those of internal/disk.
 //
-// A folder has one writing store at a time, which assumes that no other program
-// writes there. A store sees another's change to a relation's size only after
-// [Relation.Close].
+// A folder has one writing store at a time, and none while a PostgreSQL server runs
+// there: see [ErrLocked]. A ReadOnly store looks at a fork's files again at each
+// [Relation.Size], and whenever a read seems to lie beyond them.
 package smgr

@@ -25,6 +25,7 @@ var (
 	ErrSyncFailed = disk.ErrSyncFailed
 	// ErrLocked means that another store, in this process or another, has the
 	// folder open for writing. The lock ends with that store's Close, or its process.
+	// It also means that the files are a running PostgreSQL server's.
 	ErrLocked = disk.ErrLocked
 	// ErrReadOnly means that Config.ReadOnly forbids the call.
 	ErrReadOnly = disk.ErrReadOnly

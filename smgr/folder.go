@@ -65,7 +65,7 @@ func (f *folder) note(s series, n int64) {
 }
 
 func (f *folder) add(s series, n int64) {
-	if n == 0 && !s.marks {
+	if n == 0 && !s.markers {
 		return // Most files are a first segment, which is found without us.
 	}
 	if f.numbers[s] == nil {

@@ -25,8 +25,8 @@ type forkFiles struct {
 	segments []*disk.Handle
 	// strays are the numbers of the files behind a missing one.
 	strays []int64
-	// marked are the blocks that have a mark (invariant 2).
-	marked []int64
+	// shortBlocks are the blocks that have a marker (invariant 2).
+	shortBlocks []int64
 	*Relation
 }
 
@@ -34,7 +34,7 @@ func (f *forkFiles) pages() uint32 { return uint32(f.size / int64(f.store.pageSi
 
 // holds reports whether the whole of some blocks is known to be in the files.
 func (f *forkFiles) holds(first uint32, count int) bool {
-	return f.known && f.store.bytes(first+uint32(count)) <= f.size && f.markAmong(first, count) < 0
+	return f.known && f.store.bytes(first+uint32(count)) <= f.size && f.markerAmong(first, count) < 0
 }
 
 func (f *forkFiles) segmentNames() series { return series{relation: f.file.Relation, fork: f.number} }
@@ -56,7 +56,7 @@ func (f *forkFiles) load() error {
 		return nil
 	}
 	var damage error
-	for _, step := range [...]func() error{f.loadSegments, f.loadStrays, f.loadMarks} {
+	for _, step := range [...]func() error{f.loadSegments, f.loadStrays, f.loadMarkers} {
 		err := step()
 		if err != nil && !errors.Is(err, errDamaged) {
 			return err
@@ -66,6 +66,25 @@ func (f *forkFiles) load() error {
 	f.known = damage == nil
 	f.noteSizeSeen()
 	return damage
+}
+
+// reload is load for a fork that another program may be changing. It closes the files,
+// since a name may now lead to a new one.
+func (f *forkFiles) reload() error {
+	if len(f.segments) > 0 {
+		f.folder.expire()
+	}
+	f.known = false
+	if err := f.closeFrom(0); err != nil {
+		return err
+	}
+	// If the writer fills a segment and starts the next while we look, the first seems
+	// short. Real damage stays where it is.
+	for size := int64(-1); ; size = f.size {
+		if err := f.load(); !errors.Is(err, errDamaged) || f.size == size {
+			return err
+		}
+	}
 }
 
 func (f *forkFiles) loadSegments() (damage error) {
@@ -122,7 +141,7 @@ func (f *forkFiles) loadStrays() (damage error) {
 	return damage
 }
 
-// noteSizeSeen marks what the fork's size rests on for the next sync: the folder's
+// noteSizeSeen queues what the fork's size rests on for the next sync: the folder's
 // names, and the segments from the last with data. Those before it are durably full
 // (invariant 1).
 func (f *forkFiles) noteSizeSeen() {

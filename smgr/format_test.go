@@ -1,6 +1,7 @@
 package smgr_test
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/disk"
+	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/smgr"
 )
@@ -68,6 +70,32 @@ func TestAFolderKeepsItsGeometry(t *testing.T) {
 		_, err = smgr.Open(smgr.Config{Dir: dir})
 		require.ErrorContains(t, err, message)
 	}
+}
+
+func TestAFormatFileSavedByAnEditor(t *testing.T) {
+	r := newRig(t, smgr.Config{})
+	r.fill(1, 1)
+	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "bufmap_format"), []byte("\ufeffversion 1\r\npage_size 64\r\nsegment_pages 4"), 0o600))
+	require.Equal(t, []byte{1}, r.reopened().contents(1))
+}
+
+func TestAClusterStatesItsGeometry(t *testing.T) {
+	r := newRig(t, smgr.Config{Dir: dirtest.NewCluster(t).Dir})
+	r.fill(1, 1, 2, 3, 4, 5)
+	control, err := binary.Append(make([]byte, 200), binary.NativeEndian, struct {
+		FloatFormat           float64
+		BlockSize, RelsegSize uint32
+	}{1234567, pageSize, segmentPages})
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(filepath.Join(r.dir, "global"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "global", "pg_control"), control, 0o600))
+
+	s, err := smgr.Open(smgr.Config{Dir: r.dir, ReadOnly: true})
+	require.NoError(t, err)
+	page := pageOf(0)
+	require.NoError(t, s.ReadPage(t.Context(), tag(1, 4), page))
+	require.Equal(t, pageOf(5), page)
+	require.NoError(t, s.Close())
 }
 
 func TestAFailedFirstOpenCanBeRepeated(t *testing.T) {

@@ -1,11 +1,12 @@
 package smgr
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ type layout struct {
 	root string
 	// isCluster is set if the root is the data folder of PostgreSQL.
 	isCluster bool
+	// built is the geometry that a cluster's pg_control states, if it does.
+	built geometry
 	// versionDir is the level between a tablespace and its databases, which lets
 	// two major versions of PostgreSQL share the tablespace. If it could not be
 	// worked out, versionErr says why.
@@ -41,47 +44,43 @@ type layout struct {
 	versionErr error
 }
 
-// versionFile marks the data folder of PostgreSQL.
-const versionFile = "PG_VERSION"
-
-// holdsStore reports whether root is a store's or a cluster's, or has relations.
-func holdsStore(root string) (bool, error) {
-	for _, name := range []string{formatFile, versionFile} {
-		if _, err := os.Stat(filepath.Join(root, name)); !errors.Is(err, fs.ErrNotExist) {
-			return err == nil, err
-		}
-	}
-	files, err := allSegments(root)
-	return len(files) > 0, err
-}
-
 // readLayout fails only for want of a descriptor, which says nothing of the folder.
 func readLayout(root string) (layout, error) {
-	major, err := disk.ReadFile(filepath.Join(root, versionFile))
+	major, err := disk.ReadFile(filepath.Join(root, disk.VersionFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return layout{root: root, versionDir: "bufmap_" + strconv.Itoa(formatVersion)}, nil
 	}
-	catalog, catalogErr := catalogVersion(filepath.Join(root, "global", "pg_control"))
-	if err = errors.Join(err, catalogErr); disk.IsShortage(err) {
+	catalog, built, controlErr := readControl(filepath.Join(root, "global", "pg_control"))
+	if err = errors.Join(err, controlErr); disk.IsShortage(err) {
 		return layout{}, err
 	}
 	return layout{
-		root: root, isCluster: true,
+		root: root, isCluster: true, built: built,
 		versionDir: fmt.Sprintf("PG_%s_%d", strings.TrimSpace(string(major)), catalog),
 		versionErr: err,
 	}, nil
 }
 
-func catalogVersion(controlFile string) (uint32, error) {
-	const offset = 12 // after the system identifier and the file's own version
-	control, err := disk.ReadFile(controlFile)
+// readControl returns the catalog version in a cluster's pg_control, and the geometry
+// that its server was built with, or else the zero one.
+func readControl(path string) (catalog uint32, built geometry, err error) {
+	const catalogOffset = 12 // after the system identifier and the file's own version
+	control, err := disk.ReadFile(path)
 	if err != nil {
-		return 0, err
+		return 0, built, err
 	}
-	if len(control) < offset+4 {
-		return 0, fmt.Errorf("%s has only %d bytes", controlFile, len(control))
+	if len(control) < catalogOffset+4 {
+		return 0, built, fmt.Errorf("%s has only %d bytes", path, len(control))
 	}
-	return binary.NativeEndian.Uint32(control[offset:]), nil
+	// The sizes move between major versions, but they follow the constant floatFormat.
+	floatFormat := binary.NativeEndian.AppendUint64(nil, math.Float64bits(1234567.0))
+	if _, sizes, _ := bytes.Cut(control, floatFormat); len(sizes) >= 8 {
+		page, segment := binary.NativeEndian.Uint32(sizes), binary.NativeEndian.Uint32(sizes[4:])
+		if page >= 1 && page <= maxPageSize && segment >= 1 && segment <= maxCount {
+			built = geometry{int(page), int(segment)}
+		}
+	}
+	return binary.NativeEndian.Uint32(control[catalogOffset:]), built, nil
 }
 
 // dir returns the folder of a relation's files. No two relations share a file,

@@ -9,22 +9,22 @@ import (
 var forkSuffixes = [...]string{MainFork: "", FreeSpaceFork: "_fsm", VisibilityFork: "_vm", InitFork: "_init"}
 
 const (
-	forkCount = len(forkSuffixes)
-	markInfix = "short."
+	forkCount   = len(forkSuffixes)
+	markerInfix = "short."
 )
 
-// A series is one fork's segments, or its marks, which are numbered by block.
+// A series is one fork's segments, or its markers, which are numbered by block.
 type series struct {
 	relation, fork uint32
-	marks          bool
+	markers        bool
 }
 
 // name returns the name of the series' file n.
 func (s series) name(n int64) string {
 	name := decimal(s.relation) + forkSuffixes[s.fork]
 	switch {
-	case s.marks:
-		return name + "." + markInfix + strconv.FormatInt(n, 10)
+	case s.markers:
+		return name + "." + markerInfix + strconv.FormatInt(n, 10)
 	case n > 0:
 		return name + "." + strconv.FormatInt(n, 10)
 	}
@@ -41,7 +41,7 @@ func parseName(name string) (s series, n int64, ok bool) {
 		return s, 0, false
 	}
 	s = series{relation: uint32(relation), fork: uint32(fork)}
-	if number, s.marks = strings.CutPrefix(number, markInfix); number != "" {
+	if number, s.markers = strings.CutPrefix(number, markerInfix); number != "" {
 		n, err = strconv.ParseInt(number, 10, 64)
 	}
 	return s, n, err == nil && n >= 0 && n < maxPages && s.name(n) == name

@@ -57,6 +57,10 @@ func TestPagesEqualPageinspect(t *testing.T) {
 	pg.MustSQL(t, postgresSchema)
 	rows := strings.Split(pg.MustSQL(t, postgresPages), "\n")
 
+	_, err = smgr.Open(smgr.Config{Dir: pg.DataDir})
+	require.ErrorIs(t, err, smgr.ErrLocked)
+	_, err = smgr.Open(smgr.Config{Dir: pg.DataDir, ReadOnly: true, SegmentPages: 5})
+	require.ErrorContains(t, err, "SegmentPages is 5, but the folder was created with 131072")
 	s, err := smgr.Open(smgr.Config{Dir: pg.DataDir, ReadOnly: true, MaxOpenFiles: 2})
 	require.NoError(t, err)
 	pool := newPool(t, s, 16)

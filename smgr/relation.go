@@ -44,8 +44,11 @@ func newRelation(s *Store, file mapping.RelFile, folder *folder) *Relation {
 
 // Size returns the number of whole pages in a fork's files. Pages that are only
 // in a buffer pool do not count. A fork with no file gives [fs.ErrNotExist].
+//
+// A writing store remembers the size. A ReadOnly one looks at the files each time,
+// since another program may be changing them.
 func (r *Relation) Size(fork uint32) (uint32, error) {
-	if fork <= InitFork && r.store.syncErr.Err() == nil {
+	if fork <= InitFork && !r.store.readOnly && r.store.syncErr.Err() == nil {
 		r.mu.RLock()
 		f := &r.forks[fork]
 		ok, pages := f.known && len(f.segments) > 0, f.pages()
@@ -150,13 +153,22 @@ func (r *Relation) close() (err error) {
 }
 
 func (r *Relation) readPages(number, first uint32, pages [][]byte) error {
-	r.mu.RLock()
-	if f := &r.forks[number]; f.holds(first, len(pages)) {
-		defer r.mu.RUnlock()
-		return f.read(first, pages)
+	held, err := r.readIfHeld(number, first, pages)
+	// A ReadOnly store's files may have been cut or removed by their writer.
+	if stale := r.store.readOnly && (errors.Is(err, ErrShortFile) || errors.Is(err, fs.ErrNotExist)); held && !stale {
+		return err
 	}
-	r.mu.RUnlock()
 	return r.withFork(number, func(f *forkFiles) error { return f.read(first, pages) })
+}
+
+// readIfHeld reads, under the shared lock, pages that the fork is known to hold.
+func (r *Relation) readIfHeld(number, first uint32, pages [][]byte) (held bool, err error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if f := &r.forks[number]; f.holds(first, len(pages)) {
+		return true, f.read(first, pages)
+	}
+	return false, nil
 }
 
 func (r *Relation) writePages(number, first uint32, pages [][]byte) error {
@@ -169,9 +181,9 @@ func (r *Relation) writePages(number, first uint32, pages [][]byte) error {
 	return r.changeFork(number, func(f *forkFiles) error { return f.write(first, pages) })
 }
 
-// doubtSize comes after a transfer has found a file short. It may have been cut since
+// invalidateSize comes after a transfer has found a file short. It may have been cut since
 // it was sized, and a later write must not hide that (invariant 2).
-func (r *Relation) doubtSize(number uint32) {
+func (r *Relation) invalidateSize(number uint32) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.forks[number].known = false
@@ -205,10 +217,14 @@ func (r *Relation) withFork(number uint32, do func(*forkFiles) error) error {
 		return err
 	}
 	return r.exclusively(func(r *Relation) error {
-		if err := r.forks[number].load(); err != nil {
+		f, load := &r.forks[number], (*forkFiles).load
+		if r.store.readOnly {
+			load = (*forkFiles).reload
+		}
+		if err := load(f); err != nil {
 			return err
 		}
-		return do(&r.forks[number])
+		return do(f)
 	})
 }
 

@@ -32,7 +32,7 @@ func (f *forkFiles) write(first uint32, pages [][]byte) error {
 		if err := f.overwrite(first, pages); err != nil {
 			return err
 		}
-		return f.unmark(first, end)
+		return f.removeMarkers(first, end)
 	}
 	if f.inUse(max(f.store.bytes(first)-f.size, 0)) > maxGap {
 		return fmt.Errorf("the fork has %d pages, and a write may skip at most %d segments of %d", f.pages(), maxGap, f.store.segmentPages)
@@ -74,17 +74,17 @@ func (f *forkFiles) extend(pages uint32) error {
 // what it added if it fails.
 func (f *forkFiles) grow(first, end uint32, add func() error) error {
 	size := f.size
-	err := f.unmarkBeyond() // A crash may have left some.
+	err := f.removeMarkersBeyond() // A crash may have left some.
 	if err == nil && first > f.pages() && f.store.bytes(f.pages()) != size {
-		err = f.markShortPage()
+		err = f.addMarker()
 	}
 	if err != nil {
 		return err
 	}
 	if err = add(); err == nil {
-		err = f.unmark(first, end)
+		err = f.removeMarkers(first, end)
 	}
-	if err != nil && len(f.segments) > 0 && f.store.syncErr.Err() == nil {
+	if err != nil && len(f.segments) > 0 && f.store.syncErr.Err() == nil && !errors.Is(err, ErrLocked) {
 		return errors.Join(err, f.shrink(size))
 	}
 	return err
@@ -177,7 +177,7 @@ func (f *forkFiles) shrink(size int64) error {
 		err = f.settle(last, size-int64(last)*f.store.segmentBytes())
 	}
 	if err == nil {
-		err = f.unmarkBeyond()
+		err = f.removeMarkersBeyond()
 	}
 	f.known = err == nil
 	return err
@@ -194,14 +194,14 @@ func (f *forkFiles) remove() error {
 			}
 		}
 	}
-	if err := f.removeFrom(0); err != nil || len(f.marked) == 0 {
+	if err := f.removeFrom(0); err != nil || len(f.shortBlocks) == 0 {
 		return err
 	}
 	f.size = 0
-	if err := f.folder.Sync(); err != nil { // A page goes before its mark.
+	if err := f.folder.Sync(); err != nil { // A page goes before its marker.
 		return err
 	}
-	return f.unmarkBeyond()
+	return f.removeMarkersBeyond()
 }
 
 // removeFrom removes segment n and those after it, the last first, and each only

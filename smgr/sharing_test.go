@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 	"github.com/bufmap/bufmap/internal/testutil/fdtest"
 	"github.com/bufmap/bufmap/internal/testutil/killtest"
+	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/slru"
 	"github.com/bufmap/bufmap/smgr"
 )
@@ -54,16 +56,51 @@ func TestDotDotFollowsALink(t *testing.T) {
 	require.ErrorIs(t, err, smgr.ErrLocked)
 	require.NoError(t, r.Close())
 
-	require.NoError(t, os.Rename(parent+"/data", textual+"/data"))
-	require.NoError(t, os.Remove(textual+"/data/bufmap_format"))
-	r = newRig(t, smgr.Config{Dir: "../data"})
-	require.Equal(t, []byte{7}, r.contents(1), "where a release has left it")
-	require.NoDirExists(t, parent+"/data")
+	other := newRig(t, smgr.Config{Dir: textual + "/data"})
+	other.fill(1, 8)
+	require.Equal(t, []byte{7}, newRig(t, smgr.Config{Dir: "../data"}).contents(1))
+}
 
-	newRig(t, smgr.Config{Dir: parent + "/data"})
-	_, err = smgr.Open(smgr.Config{Dir: "../data", ReadOnly: true})
-	require.ErrorContains(t, err, parent+"/data")
-	require.ErrorContains(t, err, textual+"/data")
+func TestARunningServerIsLeftAlone(t *testing.T) {
+	cluster := dirtest.NewCluster(t)
+	early := newRig(t, smgr.Config{Dir: cluster.Dir})
+	early.fill(1, 1)
+	before := early.files()
+
+	cluster.Start()
+	_, err := smgr.Open(smgr.Config{Dir: cluster.Dir})
+	require.ErrorIs(t, err, smgr.ErrLocked)
+	require.ErrorContains(t, err, "If that file is stale")
+	require.ErrorIs(t, early.WritePage(t.Context(), tag(2, 0), pageOf(9)), smgr.ErrLocked)
+	require.Equal(t, []byte{1}, newRig(t, smgr.Config{Dir: cluster.Dir, ReadOnly: true}).contents(1))
+
+	cluster.Stop() // What the early store remembers may be older than the server's files.
+	for i, err := range everyChange(early, early.handle(1)) {
+		require.ErrorIs(t, err, smgr.ErrLocked, "call %d", i)
+	}
+	require.Equal(t, before, early.files())
+	later := early.reopened()
+	require.Equal(t, []byte{1}, later.contents(1))
+	later.fill(1, 2)
+}
+
+func TestLinksIntoARunningServerAreNotWritten(t *testing.T) {
+	cluster := dirtest.NewCluster(t)
+	server := newRig(t, smgr.Config{Dir: cluster.Dir})
+	server.fill(1, 1)
+	cluster.Start()
+	for name, target := range map[string]string{
+		"base": "base", "base/5": "base/5", "base/5/1": "base/5/1", "pg_tblspc/16400/bufmap_1": "base",
+	} {
+		r, page := newRig(t, smgr.Config{}), tag(1, 0)
+		dirtest.Link(t, filepath.Join(cluster.Dir, target), filepath.Join(r.dir, name))
+		if strings.HasPrefix(name, "pg_tblspc") {
+			page.Tablespace = 16400
+		}
+		require.ErrorIs(t, r.WritePage(t.Context(), page, pageOf(9)), smgr.ErrLocked, name)
+		require.NoError(t, r.WritePage(t.Context(), mapping.Tag{RelFile: mapping.RelFile{Tablespace: smgr.GlobalTablespace}}, pageOf(9)), name)
+	}
+	require.Equal(t, []byte{1}, server.contents(1))
 }
 
 // Windows may keep a deleted file's name for as long as it is open.

@@ -43,7 +43,7 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 		return err
 	}
 	// Files are opened by name long after this, perhaps from another directory.
-	if c.Dir, err = disk.Locate(c.Dir, holdsStore); err != nil {
+	if c.Dir, err = disk.Resolve(c.Dir); err != nil {
 		return err
 	}
 	if info, err := os.Stat(c.Dir); err == nil && !info.IsDir() {
@@ -52,6 +52,9 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 		return err
 	}
 	if !c.ReadOnly {
+		if err := disk.CheckNoServer(c.Dir); err != nil {
+			return err
+		}
 		if err := d.MkdirAll(c.Dir); err != nil {
 			return err
 		}
@@ -62,7 +65,7 @@ func (s *Store) open(d disk.FS, c Config) (err error) {
 	if s.layout, err = readLayout(c.Dir); err != nil {
 		return err
 	}
-	if s.geometry, err = openFormat(d, c, s.layout.isCluster); err != nil {
+	if s.geometry, err = openFormat(d, c, s.layout); err != nil {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{
@@ -116,7 +119,7 @@ func (s *Store) ReadPages(ctx context.Context, first mapping.Tag, pages [][]byte
 	r, err := s.admit(ctx, first, pages)
 	if err == nil && len(pages) > 0 {
 		if err = r.readPages(first.Fork, first.Block, pages); errors.Is(err, ErrShortFile) {
-			r.doubtSize(first.Fork)
+			r.invalidateSize(first.Fork)
 		}
 	}
 	return explainRun(err, "reading", first, len(pages))
@@ -137,7 +140,7 @@ func (s *Store) WritePages(ctx context.Context, first mapping.Tag, pages [][]byt
 	r, err := s.admit(ctx, first, pages)
 	if err == nil && len(pages) > 0 {
 		if err = r.writePages(first.Fork, first.Block, pages); errors.Is(err, ErrShortFile) {
-			r.doubtSize(first.Fork)
+			r.invalidateSize(first.Fork)
 			err = r.writePages(first.Fork, first.Block, pages)
 		}
 	}
@@ -179,7 +182,7 @@ func explainRun(err error, doing string, first mapping.Tag, pages int) error {
 // bufpool.ErrNothingLost, and the next Sync does the rest. If a sync fails, see
 // [ErrSyncFailed].
 func (s *Store) Sync(ctx context.Context) error {
-	if s.relations.sealed() {
+	if s.relations.isClosed() {
 		return explain(cmp.Or(s.syncErr.Err(), ErrClosed), "syncing")
 	}
 	err := explain(s.files.Sync(ctx), "syncing")
@@ -206,7 +209,7 @@ func (s *Store) closeAll() (err error) {
 // Close waits for calls in progress, syncs, closes every file and gives up the lock,
 // even if a sync fails. Close a pool over the store first. Closing again is harmless.
 func (s *Store) Close() error {
-	s.relations.seal()
+	s.relations.close()
 	defer s.lock.Unlock()
 	return s.CloseAll()
 }

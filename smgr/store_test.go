@@ -258,9 +258,52 @@ func TestReadOnly(t *testing.T) {
 	}
 	require.NoError(t, r.CloseAll())
 	require.Equal(t, []string{"open base/5/1", "read base/5/1", "close base/5/1"}, r.taken())
+}
 
-	writer.fill(1, 1, 2)
-	require.Equal(t, []byte{1, 2}, r.contents(1), "a closed relation is sized afresh")
+func TestAReaderFollowsTheWriter(t *testing.T) {
+	writer := newRig(t, smgr.Config{})
+	// Each way of looking has its own reader, so that neither refreshes the other.
+	sizer, reader := newRig(t, smgr.Config{Dir: writer.dir, ReadOnly: true}), newRig(t, smgr.Config{Dir: writer.dir, ReadOnly: true})
+	for i, change := range []func(){
+		func() {},
+		func() { writer.fill(1, 1, 2) },
+		func() { writer.fill(1, 1, 2, 3, 4, 5, 6) },
+		func() { require.NoError(t, writer.handle(1).Truncate(smgr.MainFork, 3)) },
+		func() { writer.fill(1, 1, 2, 3, 4, 5, 6) },
+		func() { require.NoError(t, writer.handle(1).Remove()); writer.fill(1, 7, 8, 9, 10, 11, 12) },
+		func() { require.NoError(t, writer.handle(1).Remove()) },
+	} {
+		change()
+		want, page := writer.contents(1), pageOf(0)
+		require.Equal(t, want, sizer.contents(1), "step %d", i)
+		for block, fill := range want {
+			require.NoError(t, reader.ReadPage(t.Context(), tag(1, uint32(block)), page), "step %d", i)
+			require.Equal(t, pageOf(fill), page, "step %d", i)
+		}
+		require.ErrorIs(t, reader.ReadPage(t.Context(), tag(1, uint32(len(want))), page), smgr.ErrPastEnd, "step %d", i)
+	}
+}
+
+func TestAReaderDoesNotTakeGrowthForDamage(t *testing.T) {
+	writer := newRig(t, smgr.Config{})
+	writer.fill(1, 1)
+	table := newRig(t, smgr.Config{Dir: writer.dir, ReadOnly: true}).handle(1)
+	done := async(func() (err error) {
+		for segment := uint32(1); segment <= 12 && err == nil; segment++ {
+			err = writer.WritePage(t.Context(), tag(1, segment*segmentPages), pageOf(1))
+		}
+		return err
+	})
+	for {
+		_, err := table.Size(smgr.MainFork)
+		require.NoError(t, err)
+		select {
+		case err := <-done:
+			require.NoError(t, err)
+			return
+		default:
+		}
+	}
 }
 
 func TestARelativeDirSurvivesChdir(t *testing.T) {

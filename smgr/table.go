@@ -65,14 +65,14 @@ func (t *table) forget(file mapping.RelFile) {
 	t.free, t.handles[slot] = append(t.free, slot), nil
 }
 
-// seal makes add fail from now on.
-func (t *table) seal() {
+// close makes add fail from now on.
+func (t *table) close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.closed = true
 }
 
-func (t *table) sealed() bool {
+func (t *table) isClosed() bool {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return t.closed

@@ -32,9 +32,9 @@ func (f *forkFiles) bySegment(block uint32, count int, do func(position int64, f
 }
 
 func (f *forkFiles) read(first uint32, pages [][]byte) error {
-	if block := f.markAmong(first, len(pages)); block >= 0 {
+	if block := f.markerAmong(first, len(pages)); block >= 0 {
 		return fmt.Errorf("%w: it ended inside block %d, which has not been written since, as %s records",
-			ErrShortFile, block, f.folder.Path(f.markNames().name(block)))
+			ErrShortFile, block, f.folder.Path(f.markerNames().name(block)))
 	}
 	if f.store.bytes(first+uint32(len(pages)-1)) >= f.size {
 		return f.pastEnd()
@@ -98,7 +98,7 @@ func (f *forkFiles) checkUncut(file *disk.File, start, bytes int64) error {
 // change runs do on a segment's file, and leaves it to be synced. So does a do that
 // fails, which may have done part of its work.
 func change(seg *disk.Handle, extraFlag int, do func(*disk.File) error) error {
-	file, err := seg.Acquire(os.O_RDWR | extraFlag)
+	file, err := seg.AcquireToChange(extraFlag)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func findSegments(dir string, depth int) (files []segmentFile, err error) {
 			var below []segmentFile
 			below, err = findSegments(filepath.Join(dir, names[i]), depth-1)
 			files = append(files, below...)
-		} else if s, n, ok := parseName(names[i]); ok && !s.marks {
+		} else if s, n, ok := parseName(names[i]); ok && !s.markers {
 			files = append(files, segmentFile{dir, s, n})
 		}
 	}

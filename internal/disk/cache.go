@@ -41,17 +41,19 @@ type Cache struct {
 	// due has the inherited files that have been looked at (rule 4). The others are
 	// left alone: nobody can have relied on them, and there may be thousands.
 	due map[*Handle]struct{}
+	// servers has the error for each cluster whose server has been seen running.
+	servers map[string]error
 }
 
 // NewCache returns a cache with no file open.
 func NewCache(config CacheConfig) *Cache {
-	c := &Cache{config: config, handles: map[string]*Handle{}, due: map[*Handle]struct{}{}}
+	c := &Cache{config: config, handles: map[string]*Handle{}, due: map[*Handle]struct{}{}, servers: map[string]error{}}
 	c.changed.L = &c.mu
-	process.enrol(c)
+	process.register(c)
 	return c
 }
 
-// Sync makes durable every change that had been marked when it was called, and
+// Sync makes durable every change that had been marked dirty when it was called, and
 // every file and folder that had been seen. After any error but [ErrSyncFailed], the
 // next Sync does the rest.
 func (c *Cache) Sync(ctx context.Context) error {
@@ -138,7 +140,7 @@ func (c *Cache) unlocked(f func()) {
 	f()
 }
 
-// take claims one of the descriptors, and closes a file for it if it must.
+// take reserves one of the descriptors, and closes a file for it if it must.
 func (c *Cache) take() error {
 	for c.taken == c.config.Limit {
 		if victim := c.victim(anyCost); victim == nil {

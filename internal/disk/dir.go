@@ -16,7 +16,7 @@ import (
 // top down, so that can only be the deepest one that exists, whose name is
 // therefore synced too.
 func (d FS) MkdirAll(dir string) error {
-	dir, err := resolve(dir)
+	dir, err := Resolve(dir)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package disk is the way to the file system for packages that promise
 // durability. It has what they share: a bounded cache of descriptors, the
-// writer's lock, the memory of a failed sync, and the syncs that a killed process
-// left undone.
+// writer's lock, the sticky error of a failed sync, the syncs that a killed process
+// left undone, settings files, and their errors.
 //
 // # Terms
 //
@@ -24,6 +24,7 @@
 //     does not make it again.
 //  5. A goroutine that has acquired a file opens nothing until it releases it. So
 //     whoever needs a descriptor may wait for any other to be released.
+//  6. No file is changed in the folder of a running PostgreSQL server.
 //
 // A folder's lock comes first, then a descriptor, then a file's sync lock, then
 // the cache's lock, then the process's. The last two are never held during I/O.

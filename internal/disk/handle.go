@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 )
@@ -18,6 +19,9 @@ type Handle struct {
 	cache  *Cache
 	folder *Folder
 	path   string
+
+	findClusters sync.Once
+	clusters     []string // the PostgreSQL clusters that the file lies in
 
 	// These are guarded by the cache's lock. Inherited is also read without it.
 	file      *File
@@ -38,6 +42,14 @@ func (h *Handle) Acquire(flag int) (*File, error) {
 	h.lock()
 	defer h.cache.mu.Unlock()
 	return h.acquire(flag)
+}
+
+// AcquireToChange is Acquire with os.O_RDWR, before a change to the file (rule 6).
+func (h *Handle) AcquireToChange(extraFlag int) (*File, error) {
+	if err := h.checkNoServer(); err != nil {
+		return nil, err
+	}
+	return h.Acquire(os.O_RDWR | extraFlag)
 }
 
 // Release ends a use of the file.
@@ -83,6 +95,9 @@ func (h *Handle) closeIdle(onlyWritable bool) {
 // Remove closes the file without a sync and removes it, durably after the next
 // Sync. If it succeeds, a new file of that name needs a new handle.
 func (h *Handle) Remove() (err error) {
+	if err := h.checkNoServer(); err != nil {
+		return err
+	}
 	c := h.cache
 	h.lock()
 	defer c.mu.Unlock()
@@ -180,7 +195,7 @@ func (h *Handle) open(flag int) (err error) {
 	}
 	var file *File
 	c.unlocked(func() {
-		err = process.claim(func() (err error) {
+		err = process.retry(func() (err error) {
 			file, err = c.config.FS.openFile(h.path, flag)
 			return err
 		})
@@ -189,7 +204,7 @@ func (h *Handle) open(flag int) (err error) {
 		c.giveBack()
 		return err
 	}
-	defer process.endMove(true) // The cache's lock hides the file until it has its user.
+	defer process.endOp(true) // The cache's lock hides the file until it has its user.
 	if flag&os.O_CREATE != 0 {
 		h.folder.dirty.Store(true)
 	}
@@ -204,8 +219,8 @@ func (h *Handle) close() (err error) {
 		return nil
 	}
 	c := h.cache
-	process.beginMove()
-	defer process.endMove(true)
+	process.beginOp()
+	defer process.endOp(true)
 	h.whileBusy(func() {
 		for h.users > 0 {
 			c.changed.Wait()

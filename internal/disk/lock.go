@@ -25,21 +25,21 @@ func (f *File) Lock() error {
 }
 
 // A FolderLock is a store's right to write a folder.
-type FolderLock struct{ claim *folderClaim }
+type FolderLock struct{ holder *lockHolder }
 
-type folderClaim struct {
+type lockHolder struct {
 	kind string
 	info fs.FileInfo
-	file *File // shared by the claims on one folder
-	// offered is set while the next store of its kind may take the claim's place.
+	file *File // shared by the holders of one folder
+	// offered is set while the next store of its kind may take the holder's place.
 	offered bool
 }
 
 // The system's lock keeps other processes out. Within this one, stores of different
 // kinds have no file in common and may share a folder, and so its lock.
-var claims struct {
+var holders struct {
 	sync.Mutex
-	all []*folderClaim
+	all []*lockHolder
 }
 
 // LockFolder is [File.Lock] for a folder and one kind of store. The lock keeps a
@@ -49,19 +49,19 @@ func LockFolder(dir, kind string) (*FolderLock, error) {
 	if err != nil {
 		return nil, err
 	}
-	claim := &folderClaim{kind: kind, info: info}
-	if err := process.with(func() error { return claim.stake(dir) }); err != nil {
+	holder := &lockHolder{kind: kind, info: info}
+	if err := process.with(func() error { return holder.acquire(dir) }); err != nil {
 		return nil, err
 	}
-	l := &FolderLock{claim}
-	runtime.AddCleanup(l, (*folderClaim).drop, claim)
+	l := &FolderLock{holder}
+	runtime.AddCleanup(l, (*lockHolder).release, holder)
 	return l, nil
 }
 
 // Unlock gives the lock up. It may be repeated, and called on nil.
 func (l *FolderLock) Unlock() {
 	if l != nil {
-		l.claim.drop()
+		l.holder.release()
 	}
 }
 
@@ -72,58 +72,58 @@ func (l *FolderLock) Offer() {
 	if l == nil {
 		return
 	}
-	claims.Lock()
-	defer claims.Unlock()
-	l.claim.offered = true
+	holders.Lock()
+	defer holders.Unlock()
+	l.holder.offered = true
 }
 
 // Keep withdraws any offer. It fails for good once the lock has been taken over: what
 // the store remembers of the folder may be older than the files.
 func (l *FolderLock) Keep() error {
-	claims.Lock()
-	defer claims.Unlock()
-	if !slices.Contains(claims.all, l.claim) {
+	holders.Lock()
+	defer holders.Unlock()
+	if !slices.Contains(holders.all, l.holder) {
 		return errTakenOver
 	}
-	l.claim.offered = false
+	l.holder.offered = false
 	return nil
 }
 
-func (c *folderClaim) stake(dir string) error {
-	claims.Lock()
-	defer claims.Unlock()
-	for _, other := range claims.all {
-		if os.SameFile(other.info, c.info) {
-			if other.kind == c.kind && !other.offered {
+func (h *lockHolder) acquire(dir string) error {
+	holders.Lock()
+	defer holders.Unlock()
+	for _, other := range holders.all {
+		if os.SameFile(other.info, h.info) {
+			if other.kind == h.kind && !other.offered {
 				return errOtherWriter
 			}
-			c.file = other.file
+			h.file = other.file
 		}
 	}
-	if c.file == nil {
+	if h.file == nil {
 		f, err := openToLock(dir)
 		if err != nil {
 			return err
 		}
-		c.file = &File{f: f}
-		if err := c.file.Lock(); err != nil {
-			return errors.Join(err, c.file.Close())
+		h.file = &File{f: f}
+		if err := h.file.Lock(); err != nil {
+			return errors.Join(err, h.file.Close())
 		}
 	}
-	claims.all = slices.DeleteFunc(claims.all, func(other *folderClaim) bool { return other.file == c.file && other.kind == c.kind })
-	claims.all = append(claims.all, c)
+	holders.all = slices.DeleteFunc(holders.all, func(other *lockHolder) bool { return other.file == h.file && other.kind == h.kind })
+	holders.all = append(holders.all, h)
 	return nil
 }
 
-func (c *folderClaim) drop() {
-	claims.Lock()
-	defer claims.Unlock()
-	i := slices.Index(claims.all, c)
+func (h *lockHolder) release() {
+	holders.Lock()
+	defer holders.Unlock()
+	i := slices.Index(holders.all, h)
 	if i < 0 {
 		return
 	}
-	claims.all = slices.Delete(claims.all, i, i+1)
-	if !slices.ContainsFunc(claims.all, func(other *folderClaim) bool { return other.file == c.file }) {
-		_ = c.file.Close() // nothing was written through it
+	holders.all = slices.Delete(holders.all, i, i+1)
+	if !slices.ContainsFunc(holders.all, func(other *lockHolder) bool { return other.file == h.file }) {
+		_ = h.file.Close() // nothing was written through it
 	}
 }

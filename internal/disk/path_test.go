@@ -13,11 +13,6 @@ import (
 	"github.com/bufmap/bufmap/internal/testutil/dirtest"
 )
 
-func holdsMarker(dir string) (bool, error) {
-	_, err := os.Stat(dir + "/marker")
-	return err == nil, err
-}
-
 func TestAPathLeadsWhereTheSystemLeadsIt(t *testing.T) {
 	parent, textual := dirtest.EnterLink(t)
 	require.NoError(t, os.Symlink("nowhere", "dangling"))
@@ -31,32 +26,12 @@ func TestAPathLeadsWhereTheSystemLeadsIt(t *testing.T) {
 		textual + "/current/data":      textual + "/current/data",
 		"/.." + textual + "/current/.": textual + "/current",
 	} {
-		got, err := disk.Locate(path, holdsMarker)
+		got, err := disk.Resolve(path)
 		require.NoError(t, err, path)
 		assert.Equal(t, want, got, path)
 	}
 	for path, want := range map[string]error{"dangling/../data": fs.ErrNotExist, "file/../data": syscall.ENOTDIR} {
-		_, err := disk.Locate(path, holdsMarker)
+		_, err := disk.Resolve(path)
 		assert.ErrorIs(t, err, want, path)
 	}
-}
-
-func TestAStoreAtTheTextualPlaceIsFound(t *testing.T) {
-	parent, textual := dirtest.EnterLink(t)
-	require.NoError(t, os.Symlink("nowhere", "dangling"))
-	require.NoError(t, os.MkdirAll("data/marker", 0o700))
-	require.NoError(t, os.MkdirAll(textual+"/old/marker", 0o700))
-	require.NoError(t, os.MkdirAll(textual+"/empty", 0o700))
-	for path, want := range map[string]string{
-		"data":             parent + "/5/data", // one store by two names
-		"../old":           textual + "/old",
-		"../empty":         parent + "/empty",
-		"dangling/../data": textual + "/current/data",
-	} {
-		got, err := disk.Locate(path, holdsMarker)
-		require.NoError(t, err, path)
-		assert.Equal(t, want, got, path)
-	}
-	_, err := disk.Locate("../old", func(string) (bool, error) { return false, syscall.EMFILE })
-	assert.ErrorIs(t, err, syscall.EMFILE, "a folder that could not be looked at is not empty")
 }

@@ -14,15 +14,15 @@ var process = newDescriptors()
 
 // descriptors finds a descriptor when the system refuses one.
 //
-// A move is a time in which one of our descriptors is, or may be, in use and yet no
-// cache can spare it: it is being opened or closed, or serves a single call.
+// An operation is in flight while it holds, or may hold, a descriptor that no cache can
+// close: an open, a close, or a single call on a file of its own.
 type descriptors struct {
-	mu      sync.Mutex
-	changed sync.Cond
-	caches  map[weak.Pointer[Cache]]struct{}
-	moving  int
-	// moved counts the moves that have ended, but for opens refused in a shortage.
-	moved uint64
+	mu       sync.Mutex
+	changed  sync.Cond
+	caches   map[weak.Pointer[Cache]]struct{}
+	inFlight int
+	// ended counts the operations that have ended, but for opens refused in a shortage.
+	ended uint64
 }
 
 func newDescriptors() *descriptors {
@@ -31,8 +31,8 @@ func newDescriptors() *descriptors {
 	return d
 }
 
-// enrol lets others ask c for descriptors, for as long as anyone refers to it.
-func (d *descriptors) enrol(c *Cache) {
+// register lets others ask c for descriptors, for as long as anyone refers to it.
+func (d *descriptors) register(c *Cache) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	key := weak.Make(c)
@@ -44,58 +44,58 @@ func (d *descriptors) enrol(c *Cache) {
 	}, key)
 }
 
-// with is claim for a call that leaves nothing in a cache.
+// with is retry for a call that leaves nothing in a cache.
 func (d *descriptors) with(call func() error) error {
-	err := d.claim(call)
+	err := d.retry(call)
 	if err == nil {
-		d.endMove(true)
+		d.endOp(true)
 	}
 	return err
 }
 
-// claim repeats open until it fails for no shortage, or no descriptor of ours is
-// left to free. If it succeeds, the caller ends the move.
-func (d *descriptors) claim(open func() error) error {
+// retry repeats open until it fails for no shortage, or no descriptor of ours is
+// left to free. If it succeeds, the caller calls endOp.
+func (d *descriptors) retry(open func() error) error {
 	for {
-		moved := d.beginMove()
+		ended := d.beginOp()
 		err := open()
 		if err == nil {
 			return nil
 		}
 		short := IsShortage(err)
-		d.endMove(!short)
-		if !short || !d.closeOne() && !d.awaitMove(moved) {
+		d.endOp(!short)
+		if !short || !d.closeOne() && !d.awaitOp(ended) {
 			return err
 		}
 	}
 }
 
-func (d *descriptors) beginMove() (moved uint64) {
+func (d *descriptors) beginOp() (ended uint64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.moving++
-	return d.moved
+	d.inFlight++
+	return d.ended
 }
 
-func (d *descriptors) endMove(counts bool) {
+func (d *descriptors) endOp(counts bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.moving--
+	d.inFlight--
 	if counts {
-		d.moved++
+		d.ended++
 	}
 	d.changed.Broadcast()
 }
 
-// awaitMove waits for a move to end, unless one has since moved was read. It
-// returns false if there is none to wait for.
-func (d *descriptors) awaitMove(moved uint64) bool {
+// awaitOp waits for an operation to end, unless one has since the count was read.
+// It returns false if there is none to wait for.
+func (d *descriptors) awaitOp(ended uint64) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.moved == moved && d.moving > 0 {
+	for d.ended == ended && d.inFlight > 0 {
 		d.changed.Wait()
 	}
-	return d.moved != moved
+	return d.ended != ended
 }
 
 // closeOne closes a file of the cheapest kind that any cache has.

@@ -36,13 +36,14 @@ func Open(config Config) (*Cache, error) {
 		return nil, err
 	}
 	c := &Cache{readOnly: config.ReadOnly, precedes: config.Precedes}
-	c.latest.Store(noPage)
 	if err := c.makeBanks(config); err != nil {
 		return nil, err
 	}
-	if c.files, err = openStore(config); err != nil {
+	var segments []int64
+	if c.files, segments, err = openStore(config); err != nil {
 		return nil, err
 	}
+	c.latest.Store(c.files.findLatest(segments, c.precedes))
 	return c, nil
 }
 

@@ -89,9 +89,8 @@ func TestHitTakesOnlyASharedLock(t *testing.T) {
 
 func TestPanicLeavesNoLockHeld(t *testing.T) {
 	boom := func([]byte) { panic("boom") }
-	config := oneBank(2)
-	config.Precedes = func(int64, int64) bool { panic("boom") }
-	r := seeded(t, config, 0, 1)
+	r := seeded(t, oneBank(2), 0, 1)
+	r.precedes = func(int64, int64) bool { panic("boom") }
 	for _, call := range []func() error{
 		func() error { return r.View(0, boom) }, // a miss
 		func() error { return r.View(0, boom) }, // a hit

@@ -59,7 +59,8 @@ func newRig(t *testing.T, c Config) *rig {
 // oneBank is a cache of a single bank.
 func oneBank(slots int) Config { return Config{Buffers: slots, BankSize: slots} }
 
-// seeded returns a cold cache over pages that each hold their number plus one.
+// seeded returns a cold cache, with no latest page, over pages that each hold their
+// number plus one.
 func seeded(t *testing.T, c Config, pages ...int64) *rig {
 	t.Helper()
 	r := newRig(t, Config{})
@@ -69,6 +70,7 @@ func seeded(t *testing.T, c Config, pages ...int64) *rig {
 	require.NoError(t, r.Close())
 	c.Dir = r.dir
 	r = newRig(t, c)
+	r.SetLatest(noPage)
 	for _, page := range pages { // Once synced, the files are not inherited.
 		h := r.files.handle(segmentOf(page))
 		_, err := h.Acquire(os.O_RDWR)

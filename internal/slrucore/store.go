@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -46,13 +45,14 @@ func (n naming) parse(name string) (segment int64, ok bool) {
 	return segment, err == nil && segment >= 0 && segment <= segmentOf(n.maxPage) && n.name(segment) == name
 }
 
-func holdsSegments(dir string) (bool, error) {
-	names, err := disk.Names(dir)
-	return slices.ContainsFunc(names, func(name string) bool {
-		_, short := shortNames.parse(name)
-		_, long := longNames.parse(name)
-		return short || long
-	}), err
+// segments returns the segments that some of a folder's names stand for.
+func (n naming) segments(names []string) (segments []int64) {
+	for _, name := range names {
+		if segment, ok := n.parse(name); ok {
+			segments = append(segments, segment)
+		}
+	}
+	return segments
 }
 
 // maxOpenFiles bounds a store's descriptors, but for the one that holds its lock.
@@ -74,18 +74,24 @@ type store struct {
 	segments map[int64]*disk.Handle
 }
 
-func openStore(c Config) (*store, error) {
+// openStore also returns the segments that it found.
+func openStore(c Config) (*store, []int64, error) {
 	s := &store{recovery: c.Recovery, segments: map[int64]*disk.Handle{}}
-	if err := s.open(c); err != nil {
-		s.lock.Unlock()
-		return nil, failure("opening "+c.Dir, err)
+	var segments []int64
+	err := s.open(c)
+	if err == nil {
+		segments, err = s.listFirst(c)
 	}
-	return s, nil
+	if err != nil {
+		s.lock.Unlock()
+		return nil, nil, failure("opening "+c.Dir, err)
+	}
+	return s, segments, nil
 }
 
 func (s *store) open(c Config) (err error) {
 	// The folder must not move if the process changes its own.
-	if s.dir, err = disk.Locate(c.Dir, holdsSegments); err != nil {
+	if s.dir, err = disk.Resolve(c.Dir); err != nil {
 		return err
 	}
 	s.files = disk.NewCache(disk.CacheConfig{
@@ -93,6 +99,9 @@ func (s *store) open(c Config) (err error) {
 	})
 	s.folder = s.files.NewFolder(s.dir)
 	if !c.ReadOnly {
+		if err := disk.CheckNoServer(s.dir); err != nil {
+			return err
+		}
 		if err := s.folder.Create(); err != nil {
 			return err
 		}
@@ -100,21 +109,24 @@ func (s *store) open(c Config) (err error) {
 			return err
 		}
 	}
+	return nil
+}
+
+// listFirst sets the naming, and refuses a folder that has segments of the other one.
+func (s *store) listFirst(c Config) ([]int64, error) {
 	s.folder.NoteSeen() // rule 9
 	names, err := s.folder.Names()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	other := longNames
 	if s.naming = shortNames; c.LongNames {
 		s.naming, other = other, s.naming
 	}
-	for _, name := range names {
-		if _, ok := other.parse(name); ok {
-			return fmt.Errorf("LongNames is %t, but %s holds the segment %s; it must be %t", c.LongNames, c.Dir, name, !c.LongNames)
-		}
+	if found := other.segments(names); len(found) > 0 {
+		return nil, fmt.Errorf("LongNames is %t, but %s holds the segment %s; it must be %t", c.LongNames, c.Dir, other.name(found[0]), !c.LongNames)
 	}
-	return nil
+	return s.naming.segments(names), nil
 }
 
 // closeFiles frees every descriptor but the lock's. The store stays usable.
@@ -159,13 +171,7 @@ func (s *store) list() ([]int64, error) {
 	if err != nil {
 		return nil, failure("listing segments", err)
 	}
-	var segments []int64
-	for _, name := range names {
-		if segment, ok := s.naming.parse(name); ok {
-			segments = append(segments, segment)
-		}
-	}
-	return segments, nil
+	return s.naming.segments(names), nil
 }
 
 // remove removes segments in order, up to the first failure, and returns those

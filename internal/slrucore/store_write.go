@@ -17,9 +17,9 @@ func (s *store) write(page int64, from *buffer) error {
 		return writeFailure(page, err)
 	}
 	h := s.handle(segmentOf(page))
-	file, err := h.Acquire(os.O_RDWR)
+	file, err := h.AcquireToChange(0)
 	if errors.Is(err, fs.ErrNotExist) {
-		file, err = h.Acquire(os.O_RDWR | os.O_CREATE)
+		file, err = h.AcquireToChange(os.O_CREATE)
 	}
 	if err != nil {
 		return writeFailure(page, err)

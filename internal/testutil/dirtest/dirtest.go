@@ -26,6 +26,37 @@ func Names(t *testing.T, dir string) (names []string) {
 	return names
 }
 
+// A Cluster is a folder that looks like the data folder of PostgreSQL.
+type Cluster struct {
+	Dir string
+	t   *testing.T
+}
+
+// NewCluster returns a cluster whose server is stopped.
+func NewCluster(t *testing.T) Cluster {
+	t.Helper()
+	c := Cluster{t.TempDir(), t}
+	require.NoError(t, os.WriteFile(filepath.Join(c.Dir, "PG_VERSION"), []byte("15\n"), 0o600))
+	return c
+}
+
+func (c Cluster) pidFile() string { return filepath.Join(c.Dir, "postmaster.pid") }
+
+// Start makes the folder look as if its server were running.
+func (c Cluster) Start() { require.NoError(c.t, os.WriteFile(c.pidFile(), nil, 0o600)) }
+
+// Stop undoes Start.
+func (c Cluster) Stop() { require.NoError(c.t, os.Remove(c.pidFile())) }
+
+// Link makes a symbolic link and its folder, or skips the test where it cannot.
+func Link(t *testing.T, target, name string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	if err := os.Symlink(target, name); err != nil {
+		t.Skip(err)
+	}
+}
+
 // EnterLink changes to a new folder by way of a link, as a shell does. It returns
 // where ".." then leads, and where it would if it were taken as text.
 func EnterLink(t *testing.T) (parent, textual string) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -106,7 +107,7 @@ func recoveryLog(seed uint64) []mapping.Tag {
 	return log
 }
 
-// A recoveryRig is a folder of relations, a pool, and a store for each table.
+// A recoveryRig is a pool, and a store of the same relations for each table.
 type recoveryRig struct {
 	lab    *findings.Lab
 	log    []mapping.Tag
@@ -117,26 +118,12 @@ type recoveryRig struct {
 	lsn uint64
 }
 
-// open lays out the files as the crashed server left them. They are made
-// directly, since a store would spend seconds on syncing them.
 func (r *recoveryRig) open() (err error) {
 	if r.dir, err = os.MkdirTemp("", "bufmap-recovery"); err != nil {
 		return err
 	}
-	database := filepath.Join(r.dir, "base", strconv.Itoa(recoveryDatabase))
-	if err := os.MkdirAll(database, 0o700); err != nil {
-		return err
-	}
-	for _, page := range recoveryPages() {
-		f, err := os.Create(filepath.Join(database, strconv.Itoa(int(page.Relation))))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(f.Truncate(recoveryPageSize), f.Close()); err != nil {
-			return err
-		}
-	}
-	store, err := r.store(nil)
+	// Only the first touch of a page reads, so few descriptors are needed.
+	store, err := r.store(smgr.Config{ReadOnly: true, MaxOpenFiles: 16})
 	if err != nil {
 		return err
 	}
@@ -146,19 +133,37 @@ func (r *recoveryRig) open() (err error) {
 	return err
 }
 
-func (r *recoveryRig) store(table recoveryTable) (*smgr.Store, error) {
-	// Only the first touch of a page reads, so few descriptors are needed.
-	s, err := smgr.Open(smgr.Config{Dir: r.dir, PageSize: recoveryPageSize, ReadOnly: true, MaxOpenFiles: 16, Mapper: table})
+// store opens a store in a folder of its own, with the files as the crashed server
+// left them. They are made directly, since a store would spend seconds on syncing them.
+func (r *recoveryRig) store(c smgr.Config) (*smgr.Store, error) {
+	c.Dir, c.PageSize = r.storeDir(len(r.stores)), recoveryPageSize
+	database := filepath.Join(c.Dir, "base", strconv.Itoa(recoveryDatabase))
+	if err := os.MkdirAll(database, 0o700); err != nil {
+		return nil, err
+	}
+	for _, page := range recoveryPages() {
+		f, err := os.Create(filepath.Join(database, strconv.Itoa(int(page.Relation))))
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(f.Truncate(recoveryPageSize), f.Close()); err != nil {
+			return nil, err
+		}
+	}
+	s, err := smgr.Open(c)
 	if err == nil {
 		r.stores = append(r.stores, s)
 	}
 	return s, err
 }
 
+func (r *recoveryRig) storeDir(i int) string { return filepath.Join(r.dir, strconv.Itoa(i)) }
+
 // entrant opens every relation in a new store over table, by replaying one
 // record for each.
 func (r *recoveryRig) entrant(name string, table recoveryTable, published float64) (findings.Entrant, error) {
-	store, err := r.store(table)
+	// Only a writing store remembers a fork's size, as PostgreSQL does in recovery.
+	store, err := r.store(smgr.Config{Mapper: table})
 	if err != nil {
 		return findings.Entrant{}, err
 	}
@@ -249,8 +254,12 @@ func (r *recoveryRig) close() (err error) {
 		everything := func(mapping.Tag) bool { return true }
 		err = errors.Join(r.pool.DropFunc(context.WithoutCancel(r.lab.Ctx), everything), r.pool.Close())
 	}
-	for _, s := range r.stores {
-		err = errors.Join(err, s.Close())
+	for i, s := range r.stores {
+		// The files go first, or Close would sync each one that has been sized.
+		err = errors.Join(err, os.RemoveAll(filepath.Join(r.storeDir(i), "base")))
+		if closeErr := s.Close(); !errors.Is(closeErr, fs.ErrNotExist) {
+			err = errors.Join(err, closeErr)
+		}
 	}
 	return errors.Join(err, os.RemoveAll(r.dir))
 }
