@@ -5,6 +5,9 @@
 //
 //	go test -bench . ./benchmarks
 //
+// BenchmarkFill and BenchmarkBankSize repeat two of PostgreSQL's experiments, with
+// chained beside robinhood and beside banked.
+//
 // [Run] gives a mapper of your own the same treatment. The workloads are those
 // that "bufmap list" shows. Keys are generated from a fixed seed before the
 // clock starts, every result is checked, and a time is for one lookup, insert or
@@ -108,19 +111,24 @@ func runCells[K Key](b *testing.B, w matrix.Workload, entries int, strategies []
 			if h.Func != nil && !s.Has(matrix.TakesHash) {
 				continue
 			}
-			player := sync.OnceValues(func() (*matrix.Player[K], error) {
-				return matrix.NewPlayer(b.Context(), matrix.Cell[K]{
-					Strategy: s, Params: matrix.Params[K]{Hash: h.Func, Seed: seed}, Script: script(),
-				})
+			runCell(b, cellName[K](s.Name, h.Name, entries, w.Name), func() matrix.Cell[K] {
+				return matrix.Cell[K]{Strategy: s, Params: matrix.Params[K]{Hash: h.Func, Seed: seed}, Script: script()}
 			})
-			name := fmt.Sprintf("strategy=%s/hash=%s/entries=%d/key=%s/workload=%s",
-				s.Name, h.Name, entries, matrix.KeyName[K](), w.Name)
-			b.Run(name, func(b *testing.B) { runCell(b, player) })
 		}
 	}
 }
 
-func runCell[K Key](b *testing.B, player func() (*matrix.Player[K], error)) {
+func cellName[K Key](strategy, hash string, entries int, workload string) string {
+	return fmt.Sprintf("strategy=%s/hash=%s/entries=%d/key=%s/workload=%s", strategy, hash, entries, matrix.KeyName[K](), workload)
+}
+
+// runCell makes the cell's table once, however often the benchmark is called.
+func runCell[K Key](b *testing.B, name string, cell func() matrix.Cell[K]) {
+	player := sync.OnceValues(func() (*matrix.Player[K], error) { return matrix.NewPlayer(b.Context(), cell()) })
+	b.Run(name, func(b *testing.B) { timePlayer(b, player) })
+}
+
+func timePlayer[K Key](b *testing.B, player func() (*matrix.Player[K], error)) {
 	p, err := player()
 	if errors.Is(err, matrix.ErrTooSlow) {
 		b.Skip(err)
