@@ -1,11 +1,12 @@
 // Package findings tests, on this machine, what PostgreSQL's developers
 // reported in five threads of pgsql-hackers.
 //
-// Each thread has a package under this one, and this one has what they share.
-// A finding is one file there: its [Claim], a function that measures the project's
-// real code, and a pure function that turns the measurements into a verdict on
-// each part of the claim. The published figures are mostly times of a whole
-// server, so a rule compares order and shape, never size.
+// Each thread has a package under this one: smgr, slru, pool, locks and reservation.
+// This one has what they share, and pgtables has PostgreSQL's two hash tables.
+// A finding is one file of its thread's package: its [Claim], a function that
+// measures the project's real code, and a pure function that turns the measurements
+// into a verdict on each part of the claim. The published figures are mostly times
+// of a whole server, so a rule compares order and shape, never size.
 package findings
 
 import (
@@ -33,7 +34,7 @@ type Claim struct {
 	Rule string
 	// Solo says that one goroutine does all the timed work.
 	Solo bool
-	// Run measures into the lab, then judges.
+	// Run records its measurements in the lab, and judges them.
 	Run func(*Lab) (Judgement, error)
 }
 
@@ -96,8 +97,6 @@ type Lab struct {
 	Charts  []report.Chart
 	Machine Machine
 	solo    bool
-	// stayedBusy says that racing again has not helped, so later races are run once.
-	stayedBusy bool
 }
 
 // Shared returns an experiment that runs once for all the claims that call it. Each

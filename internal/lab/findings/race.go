@@ -26,16 +26,18 @@ func (l *Lab) Race(name string, entrants ...Entrant) ([]measure.Timing, error) {
 // RaceParallel is [Lab.Race] for entrants of so many goroutines each.
 //
 // A race may last only a quarter of a second, and one burst of other work can cover
-// it. So a race on a busy machine is run again, up to twice.
+// it. So a race on a busy machine is run again, up to twice, unless that did not
+// help an earlier race.
 func (l *Lab) RaceParallel(name string, goroutines int, entrants ...Entrant) ([]measure.Timing, error) {
-	const tries = 3
+	tries := 3
+	if (report.Finding{Rows: l.Rows}).Busy() {
+		tries = 1
+	}
 	o := l.Timing
 	o.Goroutines = goroutines
 	for try := 1; ; try++ {
 		timings, err := l.interleave(o, entrants)
-		busy := err == nil && timings[0].Busy
-		if !busy || l.stayedBusy || try == tries {
-			l.stayedBusy = l.stayedBusy || busy
+		if err != nil || !timings[0].Busy || try == tries {
 			l.record(name, entrants, timings)
 			return timings, err
 		}

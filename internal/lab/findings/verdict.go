@@ -40,8 +40,8 @@ func (j Judgement) onBusyMachine() Judgement {
 	return j
 }
 
-// Weakest stands for one statement that was tested several times. It returns the
-// part with the worst verdict, and among those the one with the least figure.
+// Weakest sums up a statement that was tested several times, as at 8 and 16 slots.
+// It returns the part with the worst verdict, and among those the least figure.
 func Weakest(parts ...report.Part) report.Part {
 	return slices.MinFunc(parts, func(a, b report.Part) int {
 		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.Verdict), slices.Index(worstFirst, b.Verdict)),
@@ -77,8 +77,9 @@ func (s Statement) Beats(winner, loser measure.Timing) report.Part {
 	return s.judged(r, r.Slower(), r.Faster())
 }
 
-// Matches judges that two timings are the same. A tie proves that only if it is
-// not for want of precision. The figure is the first's time over the second's.
+// Matches judges that two timings are the same. A wide interval is a tie too,
+// so the whole interval must lie within the margin of a tie.
+// The figure is the first's time over the second's.
 func (s Statement) Matches(a, b measure.Timing) report.Part {
 	r := measure.Compare(a, b)
 	return s.judged(r, r.Level(), !r.Tie())
@@ -91,7 +92,7 @@ func (s Statement) GainsUnder(limit float64, fast, slow measure.Timing) report.P
 	return s.judged(r, r.High < limit, r.Low > limit)
 }
 
-// Counted judges by a figure that no clock enters.
+// Counted judges by a figure that is counted, not timed.
 func (s Statement) Counted(figure float64, holds bool) report.Part {
 	return s.judged(measure.Ratio{Median: figure}, holds, !holds)
 }

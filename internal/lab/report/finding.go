@@ -7,7 +7,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report/chart"
 )
 
-// A Verdict is what a machine says of a published claim.
+// A Verdict says whether a published claim held on this machine.
 type Verdict string
 
 // The verdicts.
@@ -53,7 +53,7 @@ type Evidence struct {
 	Time measure.Timing
 	// Published is the thread's figure for this row, if it has one.
 	Published Published
-	// Counts are figures that no clock enters. At most three fit a terminal.
+	// Counts are figures that are counted, not timed. At most three fit a terminal.
 	Counts []Count
 }
 

@@ -17,10 +17,11 @@ var walReservation = findings.Claim{
 		"gained 44.2% with lock-free reservation; 128 locks lost 72.5% and gained 46.8%. On 32 cores 64 locks " +
 		"gained 11.8%, lock-free reservation about 1% more and extra lock attempts about 0.6%; at 8 locks " +
 		"lock-free was 1.3% slower.",
-	Rule: "With the most appenders, at 64 locks and at 128, lock-free reservation must beat the spinlock, and the " +
-		"spinlock at 8 locks. No time is judged below 8 cores. Below 480 a tie says nothing, nor does a loss on 8, " +
-		"where the thread too found lock-free slower. The spinlock must be slower than it is at 8 locks, " +
-		"which the thread saw only on 480. The simulated rows need no cores: one goroutine plays the holders of all " +
+	Rule: "With the most appenders, at 64 locks and at 128, lock-free reservation must beat the spinlock with as many " +
+		"locks and with 8, and the spinlock must be slower than it is with 8. No time is judged below 8 cores. A tie counts " +
+		"only from 480 cores, and so does a gain of the spinlock from more locks, which the thread too saw on 32. A loss of " +
+		"lock-free counts only above 8 cores, since up to there the thread too found it slower. " +
+		"The simulated rows need no cores: one goroutine plays the holders of all " +
 		"the locks, each taking one step of the real reservation a round. There the spinlock's retries must grow with " +
 		"the locks, and exceed those of lock-free. Only order is compared: goroutines only append, to a file that " +
 		"keeps nothing.",
@@ -139,8 +140,8 @@ func walRace(l *findings.Lab, appenders int, showPublished bool) ([]measure.Timi
 
 // judgeWALReservation takes the timings with one appender and with the most.
 func judgeWALReservation(m findings.Machine, alone, most []measure.Timing, retries [len(walForms)]float64) findings.Judgement {
-	// timed judges a statement at 64 locks and at 128. It may be one whose reverse
-	// the thread saw on a machine like this one.
+	// timed judges a statement at 64 locks and at 128. If reversed, the thread saw
+	// the opposite on this many cores, so a loss here refutes nothing.
 	timed := func(s findings.Statement, reversed bool, at64, at128 [2]int) report.Part {
 		p := findings.Weakest(s.Beats(most[at64[0]], most[at64[1]]), s.Beats(most[at128[0]], most[at128[1]]))
 		if reversed && p.Verdict != report.Reproduced {

@@ -26,7 +26,8 @@ const (
 )
 
 // commonPoolShares are the buffers of each log, in the ratios that the thread
-// quotes. Logs that a workload leaves idle keep their share: that is the point.
+// quotes. Logs that a workload leaves idle keep their share, which a common pool
+// would give to the others.
 var commonPoolShares = [commonPoolLogs]int{
 	commonPoolXact: 64, commonPoolCommitTimes: 64, commonPoolSubtrans: 32, commonPoolNotify: 16,
 	commonPoolSerial: 16, commonPoolOffsets: 16, commonPoolMembers: 32,

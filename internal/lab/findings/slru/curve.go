@@ -8,7 +8,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-// A workload is a load at work on one design.
+// A workload is one operation on the caches of a design, and what it counts.
 type workload struct {
 	op     func(random uint64) error
 	counts func() []report.Count
@@ -18,7 +18,7 @@ type workload struct {
 type experiment struct {
 	designs []design
 	load    func(*rig, design) (workload, error)
-	// close says that the race is close, and worth the making of several copies.
+	// close says that the times differ little, so that several copies must race.
 	close bool
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // The script has too few pages to make a scan longer than 32 comparisons. This
-// file carries it on to larger banks: each is full, and has the page in its middle
+// file extends it to larger banks: each is full, and has the page in its middle
 // slot, as for an average hit. At 64 slots the scan is the script's own.
 
 // middleSlots are the sizes of those banks.
@@ -57,8 +57,8 @@ func raceMiddlePage(l *findings.Lab) (results middleResults, err error) {
 }
 
 // crossover returns the comparisons that cost what dynahash does. Each round gives
-// one figure, on the line between the two scans that flank dynahash's time in it,
-// or at the nearer end if none do.
+// one figure, on the line between the two scans whose times are just below and just
+// above dynahash's, or at the nearer end if there are no such two.
 func (m middleResults) crossover() measure.Estimate {
 	rounds := make([]float64, len(m.dynahash.Samples))
 	for round, hashed := range m.dynahash.Samples {

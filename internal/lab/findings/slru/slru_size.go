@@ -74,6 +74,6 @@ func judgeSLRUSize(m findings.Machine, t slruSizeTimes) findings.Judgement {
 			findings.State("A larger pool without banks pays for its scan.", "the speed of banks over one scan's, in 768 buffers", 0).
 				Beats(t.banks, t.oneScan),
 		},
-		Reason: fmt.Sprintf("These are %d goroutines, where the thread had 128 clients.", m.Cores),
+		Reason: fmt.Sprintf("The judged races have %d goroutines, where the thread had 128 clients.", m.Cores),
 	}
 }

@@ -14,7 +14,7 @@ var hashFunctions = findings.Claim{
 	ID:       "hash-functions",
 	Source:   thread,
 	Headline: "Chains hardly differ, so the cheaper hash wins.",
-	Text: "Chains hardly differ between sound hashes, so the cheaper hash wins. With 2,032 keys in 4,096 buckets " +
+	Text: "Chains hardly differ between hashes that mix, so the cheaper hash wins. With 2,032 keys in 4,096 buckets " +
 		"the average chain was 0.44 to 0.51 for all five; recovery took 112.685 s with the cheapest, 113.375 s " +
 		"with rotate-xor, 117.685 s with hash_bytes, and 119.355 s with hash_combine.",
 	Rule: "The table is laid out as PostgreSQL's simplehash is, with each hash compiled in. The five average chains " +

@@ -56,8 +56,8 @@ func (d design) published(seconds float64) design {
 	return d
 }
 
-// strategy is one of ours as PostgreSQL's storage manager makes its own table:
-// small, and left to grow. With a fill it grows only on reaching that.
+// strategy makes one of our tables as PostgreSQL's storage manager makes its own:
+// small, and left to grow. A nonzero fill turns early growth off.
 func strategy(name, strategy, hash string, fill float64) design {
 	return design{name: name, build: func(ctx context.Context, script *Script) (table, error) {
 		s, err := matrix.FindStrategy[key](strategy)

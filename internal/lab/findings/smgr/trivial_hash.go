@@ -39,7 +39,7 @@ func judgeTrivialHash(one, many []result) findings.Judgement {
 		Parts: []report.Part{
 			findings.State("In one database the trivial hash beats rotate-xor.", "the trivial hash's speed over rotate-xor's", 1.09).
 				Beats(one[trivial].Timing, one[rotateXor].Timing),
-			findings.State("It beats rel-db, the cheapest sound hash, too.", "the trivial hash's speed over rel-db's", 0).
+			findings.State("It beats rel-db, the cheapest hash that mixes, too.", "the trivial hash's speed over rel-db's", 0).
 				Beats(one[trivial].Timing, one[relDB].Timing),
 			findings.State("In twenty databases it collapses.", "rel-db's speed over the trivial hash's", 0).
 				Beats(many[relDB].Timing, many[trivial].Timing),

@@ -13,7 +13,7 @@ type atomicPosition struct{ v atomic.Uint64 }
 func (m *atomicPosition) load() Position   { return Position(m.v.Load()) }
 func (m *atomicPosition) store(p Position) { m.v.Store(uint64(p)) }
 
-// raise moves the atomicPosition forward to p, and never back.
+// raise moves the position forward to p, and never back.
 func (m *atomicPosition) raise(p Position) {
 	for old := m.load(); old < p; old = m.load() {
 		m.v.CompareAndSwap(uint64(old), uint64(p))

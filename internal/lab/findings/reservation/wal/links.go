@@ -19,7 +19,7 @@ import (
 // it is seen whole or not at all. It never moves, so the taker cannot miss it;
 // and only the taker clears it, so it cannot vanish.
 //
-// Why a full table cannot deadlock. An appender tries both jobs in turn, and
+// Why a full table cannot deadlock. An appender tries its put and its take in turn, and
 // neither waits for the other. Every link in the table, but for that of the
 // newest record, has a taker who has done its add, and who will remove the link
 // whether or not it has found room for its own. So the table drains to one link
@@ -56,7 +56,7 @@ func (r *linkReserver) advance(size uint32) (start, end Position) {
 	return end - Position(size), end
 }
 
-// handOver does both jobs for the record that has been given start to end.
+// handOver does the put and the take for the record that has been given start to end.
 func (r *linkReserver) handOver(start, end Position) (s span, waited bool) {
 	size := uint32(end - start)
 	_, put := r.links.put(end, size) // first, since the successor may be waiting
