@@ -43,6 +43,25 @@ func TestInspectComparesEveryPolicyInMegabytes(t *testing.T) {
 	assert.Equal(t, misses["postgres 1024"], replayed.Rows[0].Misses)
 }
 
+func TestNoEscapeReachesTheTerminal(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file's name cannot have an escape")
+	}
+	const escape = "\x1b[31m"
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("warns"+escape, []byte("# "+escape+"\nfile,block\na"+escape+",1\nb,2\n"), 0o666))
+	require.NoError(t, os.WriteFile("fails"+escape, []byte("1\n2\n"+escape+"\n"), 0o666))
+	for _, line := range []string{
+		"warns^ --columns relation=file,block=block", "warns^ --columns relation=file,block=block -o csv",
+		"warns^ --columns relation=file,block=block -o json", "warns^ --columns block --where 1=x",
+		"fails^", "absent^", "--^", "-^", "--columns ^=1", "--policy ^", "--first 9 --html warns^/page",
+	} {
+		o := call(t.Context(), "", strings.Fields("inspect "+strings.ReplaceAll(line, "^", escape))...)
+		assert.NotContains(t, o.stdout+o.stderr, "\x1b", line)
+		assert.Contains(t, o.stderr, `\x1b[31m`, line)
+	}
+}
+
 func TestMegabytesFollowThePageSizeOfTheTrace(t *testing.T) {
 	const line = "inspect --frames 2000kB " + traces + "sqlite-zipf.strace.gz"
 	assert.Equal(t, 500, decode(t, line).LRU[0].Frames)
