@@ -12,7 +12,7 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/report"
 )
 
-func replayCommand(own []matrix.OutsideStrategy) *cobra.Command {
+func replayCommand(own matrix.Additions) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [TRACE]",
 		Short: "Run a trace through the strategies, and rank them",
@@ -32,7 +32,7 @@ partitions. - is standard input.`,
 	return cmd
 }
 
-func sweepCommand(own []matrix.OutsideStrategy) *cobra.Command {
+func sweepCommand(own matrix.Additions) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep [TRACE]",
 		Short: "Time every combination of some parameters",
@@ -43,6 +43,7 @@ time, memory and misses together, and otherwise says what each step buys and
 costs. "bufmap list" has the names that the flags take.`,
 		Example: `  bufmap sweep --strategy robinhood --fill 0.5,0.75,0.9
   bufmap sweep --strategy banked --bank-size 8,16,32,64 --headroom 1,2
+  bufmap sweep --mix 80/15/5,50/0/50 --skew 0,1.2 --latency
   bufmap sweep --workload hit,churn --entries 2032,131072 --html report.html
   bufmap sweep --strategy optimistic,partitioned --workload hot --goroutines 1,2,4
   bufmap sweep --strategy banked,chained --bank-size 8,64 --frames 1024 wal.txt.gz`,
@@ -52,16 +53,19 @@ costs. "bufmap list" has the names that the flags take.`,
 	addTableFlags(cmd, plan, matrix.PageKey, matrix.RelationKey, matrix.IntegerKey)
 	f := cmd.Flags()
 	f.Float64SliceVar(&plan.Fills, "fill", nil, "fill `factors` of robinhood and relnode (default 0.9)")
-	f.Lookup("fill").DefValue = "" // Or the help would end with "(default [])".
-	f.BoolVar(&plan.PinLoad, "pin-load", false, "make the load equal the fill (default: on if --fill, no --entries)")
+	f.BoolVar(&plan.PinLoad, "pin-load", false, "put in as many entries as each fill allows (default: on if --fill, no --entries)")
 	f.IntSliceVar(&plan.BankSizes, "bank-size", nil, "bank `sizes` of banked (default 16)")
 	f.Float64SliceVar(&plan.Headrooms, "headroom", nil, "`ratios` of a fixed table's capacity to its entries (default 1)")
-	f.Lookup("headroom").DefValue = ""
 	f.StringSliceVar(&plan.Scans, "scan", nil, "`scans` of banked and linear: vector, scalar (default vector)")
-	f.IntSliceVar(&plan.Partitions, "partitions", nil, "lock `counts` of partitioned (default 128)")
-	f.StringSliceVar(&plan.Workloads, "workload", nil, "workloads' `names` (default hit)")
+	f.IntSliceVar(&plan.Partitions, "partitions", nil, "lock `counts` of partitioned and banked; 0 is the default: 128, or one a bank")
+	f.StringSliceVar(&plan.Workloads, "workload", nil, "workloads' `names` (default hit, or mixed with --mix)")
+	f.StringSliceVar(&plan.Mixes, "mix", nil, "`shares` of hits, misses and churn, as in 80/15/5 (default: the workload's)")
+	f.Float64SliceVar(&plan.Skews, "skew", nil, "Zipf's `exponents` for the keys that hit; 0 is uniform (default: the workload's)")
 	f.IntSliceVar(&plan.Entries, "entries", nil, "table `sizes` for a workload (default 16384)")
-	f.IntSliceVar(&plan.Goroutines, "goroutines", nil, "goroutine `counts` for a workload (default 1)")
+	f.IntSliceVar(&plan.Goroutines, "goroutines", nil, "`counts` of goroutines that share the load (default 1)")
+	for _, name := range []string{"fill", "headroom", "skew"} {
+		f.Lookup(name).DefValue = "" // Or the help would end with "(default [])".
+	}
 	complete(cmd, "scan", named("vector", "scalar"))
 	complete(cmd, "workload", workloadItems())
 	finishContest(cmd, plan, func(args []string) bool { return len(args) > 0 })
@@ -75,9 +79,9 @@ func addTableFlags(cmd *cobra.Command, plan *contest.Plan, keys ...string) {
 	f.StringSliceVar(&plan.Hashes, "hash", nil, "hashes' `names`, for the strategies that take one (default: their own)")
 	f.StringArrayVar(&plan.Params, "param", nil, "values of an outside strategy's setting, as `NAME=A,B`; once for each")
 	f.StringVar(&plan.Key, "key", matrix.PageKey, "`type` of key: "+strings.Join(keys, ", "))
-	complete(cmd, "strategy", strategyItems(plan.Outside))
-	complete(cmd, "param", itemsOf(paramItems(plan.Outside), func(i report.Item) report.Item { return item(i.Name+"=", i.About) }))
-	complete(cmd, "hash", hashItems())
+	complete(cmd, "strategy", strategyItems(plan.Outside.Strategies))
+	complete(cmd, "param", itemsOf(paramItems(plan.Outside.Strategies), func(i report.Item) report.Item { return item(i.Name+"=", i.About) }))
+	complete(cmd, "hash", hashItems(plan.Outside.Hashes))
 	complete(cmd, "key", named(keys...))
 }
 
@@ -87,6 +91,7 @@ func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []s
 	cmd.Flags().StringVar(&plan.Policy, "policy", "", "`policy` for a trace: "+policyNames(replay.Practical())+" (default lru)")
 	complete(cmd, "policy", policyItems(replay.Practical()))
 	addPostgresFlag(cmd, &plan.Postgres)
+	cmd.Flags().BoolVar(&plan.Latency, "latency", false, "also time single operations: their 99th percentile and the longest")
 	addTimingFlags(cmd, &plan.Timing)
 	out, in := addOutputFlags(cmd, report.Formats), addInputFlags(cmd)
 

@@ -89,8 +89,9 @@ func itemsOf[T any](things []T, item func(T) report.Item) (items []report.Item) 
 	return items
 }
 
-// turn is the length of a contestant's turn in replay and sweep. Tests shorten it.
-var turn = 20 * time.Millisecond
+// baseTiming is how replay and sweep time, before their flags. Tests shorten its turn,
+// and say whether the machine is busy.
+var baseTiming = measure.Options{Turn: 20 * time.Millisecond}
 
 func addSeedFlag(cmd *cobra.Command, seed *uint64) {
 	cmd.Flags().Uint64Var(seed, "seed", 1, "`number` that fixes the keys, the hashes and the order of turns")
@@ -105,7 +106,7 @@ func checkSeed(seed uint64) error {
 }
 
 func addTimingFlags(cmd *cobra.Command, o *measure.Options) {
-	o.Turn = turn
+	*o = baseTiming
 	addSeedFlag(cmd, &o.Seed)
 	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "`number` of interleaved rounds; more give narrower intervals")
 }

@@ -152,7 +152,7 @@ func TestThePageGoesWhereTheSystemTakesItsPath(t *testing.T) {
 
 func TestARaceWarnsOfItsTraceButNotOfSizing(t *testing.T) {
 	for _, command := range []string{"replay", "sweep " + traces + "pgbench-pg18.waldump.gz"} {
-		assert.Empty(t, decode(t, command+" --first 1000 --strategy chained --rounds 1").Warnings, command)
+		assert.Empty(t, decode(t, command+" --first 10000 --strategy chained --rounds 1").Warnings, command)
 	}
 	o := call(t.Context(), "7\n", strings.Fields("replay - --sector-size 512 --strategy chained --rounds 1 -o benchstat")...)
 	assert.Contains(t, o.stdout, "--sector-size has no effect")

@@ -15,7 +15,7 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-func listCommand(own []matrix.OutsideStrategy) *cobra.Command {
+func listCommand(own matrix.Additions) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list",
 		Short:             "List the strategies, hashes, workloads, trace formats and findings",
@@ -27,14 +27,14 @@ func listCommand(own []matrix.OutsideStrategy) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return out.produce(cmd, func(r *report.Report, _ func(float64)) error {
 			r.Lists = []report.List{
-				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems(own)},
-				{Key: "hashes", Title: "Hashes (--hash)", Items: hashItems()},
+				{Key: "strategies", Title: "Strategies (--strategy; build with -tags bufmap_NAME)", Items: strategyItems(own.Strategies)},
+				{Key: "hashes", Title: "Hashes (--hash)", Items: hashItems(own.Hashes)},
 				{Key: "workloads", Title: "Workloads (--workload)", Items: workloadItems()},
 				{Key: "policies", Title: "Policies (--policy)", Items: policyItems(replay.Policies())},
 				{Key: "formats", Title: "Trace formats (--format)", Items: formatItems()},
 				{Key: "findings", Title: "Findings", Items: findingItems()},
 			}
-			if params := paramItems(own); params != nil {
+			if params := paramItems(own.Strategies); params != nil {
 				r.Lists = slices.Insert(r.Lists, 1, report.List{Key: "params", Title: "Settings (--param NAME=A,B)", Items: params})
 			}
 			return nil
@@ -66,8 +66,12 @@ func paramItems(own []matrix.OutsideStrategy) (items []report.Item) {
 	return items
 }
 
-func hashItems() []report.Item {
-	return itemsOf(matrix.Hashes[mapping.Tag](), func(h matrix.Hash[mapping.Tag]) report.Item { return item(h.Name, h.About) })
+func hashItems(own []matrix.OutsideHash) []report.Item {
+	items := itemsOf(matrix.Hashes[mapping.Tag](), func(h matrix.Hash[mapping.Tag]) report.Item { return item(h.Name, h.About) })
+	for _, o := range own {
+		items = append(items, item(o.Name, "this program's own; --key "+strings.Join(o.Keys(), ", ")))
+	}
+	return items
 }
 
 func workloadItems() []report.Item {

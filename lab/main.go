@@ -1,7 +1,7 @@
-// Package lab is the bufmap command, for a program that has strategies of its own.
+// Package lab is the bufmap command, for a program that has strategies or hashes of its own.
 //
-// [Main] lists, sweeps, replays and charts them beside this module's, with the same
-// workloads, checks and clock. Each keeps the rules of package mapping; package
+// A [Command] lists, sweeps, replays and charts them beside this module's, with the same
+// workloads, checks and clock. A strategy keeps the rules of package mapping; package
 // conformance tests that, and hashfn.Default gives it the hash that ours use.
 // examples/cuckoo is a whole program.
 package lab
@@ -20,7 +20,6 @@ import (
 
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/console"
-	"github.com/bufmap/bufmap/internal/lab/matrix"
 )
 
 // The exit statuses.
@@ -30,23 +29,32 @@ const (
 	exitWrongCall
 )
 
-// Main runs the whole bufmap command on os.Args, with these strategies beside ours,
-// and exits. A table that gives a wrong answer or panics ends it with an error.
-func Main(own ...Strategy) {
+// A Command is the whole bufmap command, with these strategies and hashes beside ours.
+type Command struct {
+	Strategies []Strategy
+	Hashes     []Hash
+}
+
+// Main is short for Command{Strategies: own}.Main().
+func Main(own ...Strategy) { Command{Strategies: own}.Main() }
+
+// Main runs the command on os.Args, and exits. A wrong answer from a table, or a panic
+// in a table or a hash, ends it with an error.
+func (c Command) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)   // The first Ctrl-C asks for results, and a second kills.
 	signal.Ignore(syscall.SIGPIPE) // A closed stream must not cost the page.
 	console.HeedMemoryLimit()
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, own...))
+	os.Exit(c.run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // A failure is an error of a command that was called rightly. Any other error is
 // a wrong call.
 type failure struct{ error }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, own ...Strategy) int {
-	strategies := outside(own)
-	if err := matrix.CheckOutside(strategies); err != nil {
+func (c Command) run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	own := c.additions()
+	if err := own.Check(); err != nil {
 		console.Complain(stderr, "bufmap: lab.Main: "+err.Error())
 		return exitFailure
 	}
@@ -62,7 +70,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(replayCommand(strategies), inspectCommand(), sweepCommand(strategies), findingsCommand(), listCommand(strategies))
+	root.AddCommand(replayCommand(own), inspectCommand(), sweepCommand(own), findingsCommand(), listCommand(own))
 	root.SetArgs(append([]string{}, args...)) // Nil would mean os.Args.
 	root.SetIn(stdin)
 	root.SetOut(stdout)

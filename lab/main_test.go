@@ -16,10 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lab/measure"
 )
 
 func TestMain(m *testing.M) {
-	turn = 20 * time.Microsecond
+	baseTiming = measure.Options{Turn: 20 * time.Microsecond, ProbeClock: func() time.Duration { return 0 }} // never busy
 	os.Exit(m.Run())
 }
 
@@ -30,7 +31,7 @@ type outcome struct {
 
 func call(ctx context.Context, stdin string, args ...string) outcome {
 	var stdout, stderr strings.Builder
-	status := run(ctx, args, strings.NewReader(stdin), &stdout, &stderr)
+	status := Command{}.run(ctx, args, strings.NewReader(stdin), &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 
@@ -48,6 +49,14 @@ type result struct {
 	LRU    []struct{ Frames, Misses int }
 	Rows   []struct {
 		Strategy, Hash, Workload string
+		Mix                      string
+		Skew                     *float64
+		Partitions               *int
+		Race, Goroutines, Size   int
+		Lookups, Inserts         int
+		Refused                  int     `json:"refused_inserts"`
+		P99                      float64 `json:"p99_ns"`
+		Max                      float64 `json:"max_ns"`
 		Fill, Load               float64
 		Frames, Misses           int
 		BankSize                 int `json:"bank_size"`
@@ -158,7 +167,7 @@ func TestSweepsOfBankSizeAndFillSayWhatEachStepBuys(t *testing.T) {
 	} {
 		conclusion := decode(t, "sweep --rounds 5 --strategy "+flags).Conclusions[0]
 		assert.Contains(t, conclusion, want)
-		assert.Contains(t, conclusion, "knee")
+		assert.NotRegexp(t, "knee|pinned", conclusion)
 		assert.NotRegexp(t, `\bset\b`, conclusion)
 	}
 }
@@ -267,7 +276,7 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"sweep --workload zipff":                 `did you mean "zipf"?`,
 		"sweep --frames 10":                      "--frames and --policy need a trace",
 		"sweep --first 10":                       "--first needs a trace",
-		"sweep - --goroutines 2":                 "do not go with a trace",
+		"sweep - --entries 2":                    "do not go with a trace",
 		"findings banksize":                      `did you mean "bank-size"?`,
 	} {
 		o := call(t.Context(), "", strings.Fields(line)...)
@@ -306,11 +315,11 @@ func TestFlags(t *testing.T) {
 	const (
 		output = " help html output"
 		input  = " columns first format max-line max-pages max-references page-size sector-size size-unit files where"
-		replay = " frames hash key param policy postgres rounds seed strategy" + input + output
+		replay = " frames hash key latency param policy postgres rounds seed strategy" + input + output
 	)
 	for command, want := range map[string]string{
 		"replay":   replay,
-		"sweep":    "bank-size entries fill goroutines headroom partitions pin-load scan workload" + replay,
+		"sweep":    "bank-size entries fill goroutines headroom mix partitions pin-load scan skew workload" + replay,
 		"inspect":  "frames policy postgres warmup" + input + output,
 		"findings": "quick seed" + output,
 		"list":     output,

@@ -51,14 +51,23 @@ var own = []Strategy{
 }
 
 func callWith(t *testing.T, line string, own ...Strategy) outcome {
+	return Command{Strategies: own}.call(t, line)
+}
+
+func (c Command) call(t *testing.T, line string) outcome {
 	var stdout, stderr strings.Builder
-	status := run(t.Context(), strings.Fields(line), strings.NewReader(""), &stdout, &stderr, own...)
+	status := c.run(t.Context(), strings.Fields(line), strings.NewReader(""), &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 
-func decodeWith(t *testing.T, line string, own ...Strategy) (r result) {
+func decodeWith(t *testing.T, line string, own ...Strategy) result {
 	t.Helper()
-	o := callWith(t, line+" -o json", own...)
+	return Command{Strategies: own}.decode(t, line)
+}
+
+func (c Command) decode(t *testing.T, line string) (r result) {
+	t.Helper()
+	o := c.call(t, line+" -o json")
 	require.Equal(t, exitOK, o.status, o.stderr)
 	require.NoError(t, json.Unmarshal([]byte(o.stdout), &r))
 	return r
@@ -83,9 +92,9 @@ func TestAConstructorGetsWhatTheFlagsAsk(t *testing.T) {
 		got = append(got, s)
 		return growing(s)
 	}}
-	decodeWith(t, smallSweep+"--strategy spy --param b=7 --hash default,pg", spy)
+	decodeWith(t, smallSweep+"--strategy spy --param b=7 --seed 5 --hash default,pg", spy)
 	require.Len(t, got, 2)
-	assert.Equal(t, Setup[tag]{Capacity: 256, Params: map[string]float64{"a": 1, "b": 7}}, got[0])
+	assert.Equal(t, Setup[tag]{Capacity: 256, Params: map[string]float64{"a": 1, "b": 7}, Seed: 5}, got[0])
 	assert.Equal(t, hashfn.PG(tag{Block: 1}), got[1].Hash(tag{Block: 1}))
 
 	got = nil
@@ -103,7 +112,9 @@ func TestAnOutsideTableThatRefusesCountsAsOursDoes(t *testing.T) {
 		require.Len(t, rows, 2, line)
 		assert.Equal(t, rows[0].Misses, rows[1].Misses, line)
 		assert.Equal(t, rows[0].Headroom, rows[1].Headroom, line)
-		assert.Equal(t, rows[0].Bytes, rows[1].Bytes, line)
+		if rows[0].Goroutines <= 1 { // Otherwise only ours has a lock for each bank.
+			assert.Equal(t, rows[0].Bytes, rows[1].Bytes, line)
+		}
 	}
 }
 

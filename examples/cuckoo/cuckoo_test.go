@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	stdfnv "hash/fnv"
 	"os"
 	"os/exec"
 	"strings"
@@ -30,10 +31,16 @@ func TestConformance(t *testing.T) {
 	conform[uint64](t, 1)
 }
 
+func TestTheHashIsFNV1a(t *testing.T) {
+	want := stdfnv.New64a()
+	_, _ = want.Write([]byte{1, 2, 3, 4, 5, 6, 7, 8})
+	assert.Equal(t, want.Sum64(), fnvUint64(0x0807060504030201))
+}
+
 // The test's binary runs itself as the command.
 func TestASweepShowsThatMoreWaysRefuseFewerKeys(t *testing.T) {
 	if os.Getenv("CUCKOO_IS_THE_COMMAND") != "" {
-		os.Args = strings.Fields("cuckoo sweep --strategy cuckoo --param ways=1,2,8 --entries 2048 --rounds 1 -o json")
+		os.Args = strings.Fields("cuckoo sweep --strategy cuckoo --param ways=1,2,8 --hash fnv --entries 2048 --rounds 1 -o json")
 		main()
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")

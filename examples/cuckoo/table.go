@@ -41,8 +41,7 @@ func newTable[K comparable](s lab.Setup[K]) (_ mapping.Mapper[K], err error) {
 	}
 	t := &table[K]{hash: s.Hash, ways: int(ways)}
 	if t.hash == nil {
-		// A fixed seed makes the counts of a sweep repeatable.
-		if t.hash, err = hashfn.Default[K](1); err != nil {
+		if t.hash, err = hashfn.Default[K](s.Seed); err != nil {
 			return nil, err
 		}
 	}

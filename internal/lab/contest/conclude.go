@@ -15,22 +15,48 @@ import (
 
 // conclude says which strategy of a race to choose, and then, on lines of their own,
 // what the settings of each come to.
-func conclude(race []family, t *report.Trace, pinned bool) string {
+func conclude(race []family, t *report.Trace) string {
 	var lines []string
-	if pinned {
-		lines = append(lines, "the load is pinned, which shows what a load costs, and not what to choose.")
-	} else if len(race) > 1 || !race[0].hasKnee() {
-		lines = append(lines, recommend(race))
+	switch winner := choose(race); {
+	case differInEntries(rowsOf(race)):
+		lines = append(lines, "the tables hold different numbers of entries, so this shows what a fuller table costs, and not which to choose.")
+	case winner.pick.Time.Busy && !leads(winner.pick, rowsOf(eligible(race))):
+		lines = append(lines, "the machine was busy, and no table leads beyond doubt.")
+	case len(race) == 1 && (!winner.dominant || len(winner.rows) == 1 && winner.repeats != nil):
+		// There was nothing to choose, and the family's own lines say why.
+	default:
+		lines = append(lines, recommend(race, winner))
 	}
 	for _, f := range race {
-		lines = append(lines, f.explain(pinned)...)
+		lines = append(lines, f.explain()...)
 	}
-	return load(race, t) + ": " + strings.Join(lines, "\n")
+	return describeLoad(race, t) + ": " + strings.Join(lines, "\n")
 }
 
-// recommend compares the strategies, each by its family's pick.
-func recommend(race []family) string {
-	winner := choose(race)
+// leads reports whether a row is faster than each other beyond doubt.
+func leads(r result, rows []result) bool {
+	return !slices.ContainsFunc(rows, func(other result) bool {
+		return other.String() != r.String() && !timeCost.worse(other, r)
+	})
+}
+
+// eligible passes over the tables that are kept for comparison, unless there are no others.
+func eligible(race []family) []family {
+	if ours := slices.DeleteFunc(slices.Clone(race), family.isForeign); len(ours) > 0 {
+		return ours
+	}
+	return slices.Clone(race)
+}
+
+func rowsOf(race []family) (rows []result) {
+	for _, f := range race {
+		rows = append(rows, f.rows...)
+	}
+	return rows
+}
+
+// recommend says why the winner won, comparing the strategies each by its family's pick.
+func recommend(race []family, winner family) string {
 	best := winner.pick
 	// Only a table that has beaten the default is a reason to leave it.
 	defaultRaced := slices.ContainsFunc(race, family.isDefault)
@@ -42,9 +68,7 @@ func recommend(race []family) string {
 		verdict += ", and the only one"
 	}
 	name := winner.name(best)
-	if winner.hasKnee() {
-		name = best.Strategy + ", at its knee,"
-	} else if winner.allTie() {
+	if winner.allTie() {
 		name = best.Strategy
 	}
 	words := fmt.Sprintf("%s %s, at %.1f ns an operation", name, verdict, best.Time.Median)
@@ -64,7 +88,7 @@ func recommend(race []family) string {
 	if fixed = slices.DeleteFunc(fixed, func(s setting) bool { return s.advice == "" }); len(fixed) > 0 {
 		words += " It was raced with " + report.Listed(phrases(fixed)) + "."
 	}
-	return words + passed
+	return words + describePause(race, best) + passed
 }
 
 func inATie(others []string) string {
@@ -77,42 +101,76 @@ func inATie(others []string) string {
 	return ""
 }
 
-// choose passes over the tables that are kept for comparison. It prefers the fewest
-// conflict misses, since one read from disk outweighs a thousand lookups; then
-// speed; and among ties, the default.
+// choose prefers the fewest conflict misses, since one read from disk outweighs a thousand
+// lookups; then far shorter pauses, at a price; then speed; and among ties, the default.
 func choose(race []family) family {
-	if candidates := slices.DeleteFunc(slices.Clone(race), family.isForeign); len(candidates) > 0 {
-		race = candidates
+	left := eligible(race)
+	least := func(of func(result) float64) family {
+		return slices.MinFunc(left, func(a, b family) int { return cmp.Compare(of(a.pick), of(b.pick)) })
 	}
-	best := slices.MinFunc(race, func(a, b family) int {
-		return cmp.Or(cmp.Compare(a.pick.conflictShare(), b.pick.conflictShare()), cmp.Compare(a.pick.Time.Median, b.pick.Time.Median))
-	})
-	if i := slices.IndexFunc(race, family.isDefault); i >= 0 && !timeCost.worse(race[i].pick, best.pick) {
-		return race[i]
+	fewest := least(result.conflictShare).pick.conflictShare()
+	left = slices.DeleteFunc(left, func(f family) bool { return f.pick.conflictShare() > fewest })
+	fastest := least(timeCost.of).pick
+	left = slices.DeleteFunc(left, func(f family) bool { return f.pick.Time.Median > pausePrice*fastest.Time.Median })
+	steadiest := least(pauseCost.of).pick
+	left = slices.DeleteFunc(left, func(f family) bool { return pauseCost.worse(f.pick, steadiest) })
+	best := least(timeCost.of)
+	if i := slices.IndexFunc(left, family.isDefault); i >= 0 && !timeCost.worse(left[i].pick, best.pick) {
+		return left[i]
 	}
 	return best
 }
 
-// rivals returns the strategies that tie with the best, and a sentence on why the
-// first other table that is no slower was passed over, if there is one.
+// describePause gives the best row's longest operation, and names the fastest table whose
+// own was far shorter. A table that was made at its full size is no match for one that grew.
+func describePause(race []family, best result) string {
+	if best.pause == 0 {
+		return ""
+	}
+	words := " Its longest operation took " + duration(best.pause)
+	for _, f := range race {
+		if pauseCost.worse(best, f.pick) && (f.pick.grown || !best.grown) {
+			return fmt.Sprintf("%s, against %s for %s.", words, duration(f.pick.pause), f.name(f.pick))
+		}
+	}
+	return words + "."
+}
+
+func duration(ns float64) string {
+	if ns < 1e6 {
+		return text.Short(ns/1e3) + " µs"
+	}
+	return text.Short(ns/1e6) + " ms"
+}
+
+// rivals returns the strategies that tie with the best, and says why others that are no
+// slower were passed over: the first of them, and the first that pauses.
 func rivals(race []family, best result) (ties []string, passed string) {
+	if best.Time.Busy { // A small difference then means nothing, either way.
+		return nil, ""
+	}
+	toldPause := false
 	for _, f := range race {
 		if f.pick.Strategy == best.Strategy {
 			continue
 		}
 		rival := f.pick
-		if f.hasKnee() && timeCost.worse(rival, best) {
+		if !f.dominant && timeCost.worse(rival, best) {
 			rival = f.rows[0]
 		}
 		tied, drawback := measure.Compare(rival.Time, best.Time).Tie(), f.drawback(rival, best)
+		pauses := pauseCost.worse(rival, best)
 		switch {
 		case timeCost.worse(rival, best):
 		case drawback == "":
 			ties = append(ties, f.name(rival))
-		case passed == "" && tied:
-			passed = fmt.Sprintf(" %s is as fast, but %s.", f.name(rival), drawback)
-		case passed == "":
-			passed = fmt.Sprintf(" %s is faster, but %s.", f.name(rival), drawback)
+		case passed == "" || pauses && !toldPause:
+			speed := "faster"
+			if tied {
+				speed = "as fast"
+			}
+			passed += fmt.Sprintf(" %s is %s, but %s.", f.name(rival), speed, drawback)
+			toldPause = pauses
 		}
 	}
 	return ties, passed
@@ -124,10 +182,12 @@ func (f family) drawback(r, best result) string {
 		return fmt.Sprintf("refuses %s%% of the inserts", text.Short(100*r.refusedShare()))
 	case conflicts:
 		return fmt.Sprintf("misses %s more times, and a miss is a read from disk", report.Whole(r.Misses-best.Misses))
+	case pauseCost.worse(r, best):
+		return "pauses for up to " + duration(r.pause)
 	case f.isForeign() && timeCost.worse(best, r):
 		return "is here only for comparison"
 	case memoryCost.worse(r, f.pick):
-		return fmt.Sprintf("takes %.1f bytes an entry, against %.1f at its knee", r.BytesPerEntry, f.pick.BytesPerEntry)
+		return fmt.Sprintf("takes %.1f bytes an entry, against %.1f for %s", r.BytesPerEntry, f.pick.BytesPerEntry, f.name(f.pick))
 	}
 	return ""
 }
@@ -137,19 +197,27 @@ func defaultStrategy() string { return matrix.Strategies[mapping.Tag]()[0].Name 
 func (f family) isDefault() bool { return f.pick.Strategy == defaultStrategy() }
 func (f family) isForeign() bool { return f.pick.traits&matrix.Foreign != 0 }
 
-// load names what the tables were raced on.
-func load(race []family, t *report.Trace) string {
+// describeLoad names what the tables were raced on.
+func describeLoad(race []family, t *report.Trace) string {
 	row := race[0].rows[0]
+	words := "For workload " + row.Workload
 	switch {
 	case row.Workload == "" && row.Key == matrix.PageKey:
-		return "For this trace with " + t.Size(row.Frames)
+		words = "For this trace with " + t.Size(row.Frames)
 	case row.Workload == "":
-		return fmt.Sprintf("For this trace with %s frames", report.Whole(row.Frames))
+		words = fmt.Sprintf("For this trace with %s frames", report.Whole(row.Frames))
 	}
-	words := "For workload " + row.Workload
-	if !slices.ContainsFunc(race, func(f family) bool {
-		return slices.ContainsFunc(f.rows, func(r result) bool { return r.Entries != row.Entries })
-	}) {
+	var changes []string
+	if row.Mix != "" {
+		changes = append(changes, "mix "+row.Mix)
+	}
+	if row.Skew != nil {
+		changes = append(changes, fmt.Sprint("skew ", *row.Skew))
+	}
+	if changes != nil {
+		words += " (" + strings.Join(changes, ", ") + ")"
+	}
+	if row.Entries > 0 && !differInEntries(rowsOf(race)) {
 		words += fmt.Sprintf(" at %s entries", report.Whole(row.Entries))
 	}
 	if row.Goroutines > 1 {

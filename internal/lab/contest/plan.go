@@ -27,18 +27,19 @@ type Plan struct {
 	Strategies, Hashes, Scans []string
 	Fills, Headrooms          []float64
 	BankSizes, Partitions     []int
-	// Outside has the program's own strategies, and Params their settings to try,
-	// each as NAME=A,B.
-	Outside []matrix.OutsideStrategy
+	// Outside has the program's own strategies and hashes, and Params those strategies'
+	// settings to try, each as NAME=A,B.
+	Outside matrix.Additions
 	Params  []string
 	// Baseline adds the built-in map to the default strategies.
 	Baseline bool
 	Key      string
 
 	// A generated load.
-	Workloads           []string
-	Entries, Goroutines []int
-	PinLoad             bool
+	Workloads, Mixes []string
+	Skews            []float64
+	Entries          []int
+	PinLoad          bool
 
 	// A trace's pool.
 	Frames   sizing.Sizes
@@ -47,10 +48,13 @@ type Plan struct {
 	// Curve asks for the LRU curve too.
 	Curve bool
 
-	Timing measure.Options
+	Goroutines []int
+	// Latency asks for the times of single operations too.
+	Latency bool
+	Timing  measure.Options
 }
 
-// The defaults that rows spell out.
+// The defaults that rows spell out. That of the partitions is partitioned's.
 const (
 	defaultFill       = 0.9
 	defaultBankSize   = 16
@@ -69,6 +73,13 @@ func (p Plan) Check(onTrace bool) error {
 	if !slices.Contains(keys, p.Key) {
 		return errtext.Unknown("key", p.Key, keys)
 	}
+	if err := cmp.Or(p.checkLoad(onTrace),
+		p.Frames.Check(),
+		inRange("entries", p.Entries, 1, matrix.MaxEntries),
+		inRange("goroutines", p.Goroutines, 1, maxGoroutines),
+	); err != nil {
+		return err
+	}
 	var tableErr error
 	switch p.Key {
 	case matrix.PageKey:
@@ -79,15 +90,13 @@ func (p Plan) Check(onTrace bool) error {
 		_, tableErr = variants[uint64](p)
 	}
 	_, policyErr := p.policy()
-	if err := cmp.Or(tableErr, policyErr,
-		p.Frames.Check(),
-		inRange("entries", p.Entries, 1, matrix.MaxEntries),
-		inRange("goroutines", p.Goroutines, 1, maxGoroutines),
-	); err != nil {
-		return err
-	}
-	if onTrace && (len(p.Workloads)+len(p.Entries)+len(p.Goroutines) > 0 || p.PinLoad) {
-		return errors.New("--workload, --entries, --goroutines and --pin-load describe a generated load, " +
+	return cmp.Or(tableErr, policyErr)
+}
+
+// checkLoad refuses the flags of one kind of load on the other.
+func (p Plan) checkLoad(onTrace bool) error {
+	if onTrace && (len(p.Workloads)+len(p.Mixes)+len(p.Skews)+len(p.Entries) > 0 || p.PinLoad) {
+		return errors.New("--workload, --mix, --skew, --entries and --pin-load describe a generated load, " +
 			"and do not go with a trace; set its table's size with --frames")
 	}
 	if p.Key == matrix.RelationKey && p.Frames.InBytes() {
@@ -127,14 +136,14 @@ func (p Plan) policy() (replay.Policy, error) {
 	return one[0], err
 }
 
-func (p Plan) workloads() ([]matrix.Workload, error) {
-	return findAll(values(p.Workloads, "hit"), matrix.FindWorkload)
-}
+// shared reports whether the tables must be safe for concurrent use. Along a curve over
+// goroutines, a table must be the same throughout.
+func (p Plan) shared() bool { return slices.Max(values(p.Goroutines, 1)) > 1 }
 
 // outside returns the outside strategy of the given name, which for one of ours is zero.
 func (p Plan) outside(name string) matrix.OutsideStrategy {
-	if i := slices.IndexFunc(p.Outside, func(o matrix.OutsideStrategy) bool { return o.Name == name }); i >= 0 {
-		return p.Outside[i]
+	if i := slices.IndexFunc(p.Outside.Strategies, func(o matrix.OutsideStrategy) bool { return o.Name == name }); i >= 0 {
+		return p.Outside.Strategies[i]
 	}
 	return matrix.OutsideStrategy{}
 }
@@ -142,7 +151,7 @@ func (p Plan) outside(name string) matrix.OutsideStrategy {
 // takers returns, for each setting of the outside strategies, those that have it.
 func (p Plan) takers() map[string][]string {
 	takers := map[string][]string{}
-	for _, o := range p.Outside {
+	for _, o := range p.Outside.Strategies {
 		for name := range o.Defaults {
 			takers[name] = append(takers[name], o.Name)
 		}

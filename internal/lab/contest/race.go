@@ -20,17 +20,17 @@ type entrant[K comparable] struct {
 	script *matrix.Script[K]
 }
 
-// A course runs a plan's races one after another, into a report.
-type course struct {
+// A runner runs a plan's races one after another, into a report.
+type runner struct {
 	Plan
 	ctx         context.Context
 	report      *report.Report
 	races, done int
 }
 
-func newCourse(ctx context.Context, p Plan, r *report.Report) *course {
-	c := &course{Plan: p, ctx: ctx, report: r}
-	for _, o := range p.Outside {
+func newRunner(ctx context.Context, p Plan, r *report.Report) *runner {
+	c := &runner{Plan: p, ctx: ctx, report: r}
+	for _, o := range p.Outside.Strategies {
 		if len(p.Strategies) == 0 && !slices.Contains(o.Keys(), p.Key) {
 			c.note("%s is left out, since it has no constructor for --key %s; it takes %s.", o.Name, p.Key, report.Listed(o.Keys()))
 		}
@@ -38,17 +38,18 @@ func newCourse(ctx context.Context, p Plan, r *report.Report) *course {
 	return c
 }
 
-func (c *course) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(c.report.Notes, text) {
-		c.report.Notes = append(c.report.Notes, text)
-	}
+func (c *runner) note(format string, args ...any) {
+	c.report.Notes = values(append(c.report.Notes, fmt.Sprintf(format, args...)))
 }
+
+func (c *runner) warn(text string) { c.report.Warnings = values(append(c.report.Warnings, text)) }
 
 // race times the entrants in the same rounds, and adds their rows to the report,
 // fastest first. If interrupted it adds what it has.
-func race[K comparable](c *course, entrants []entrant[K]) error {
+func race[K comparable](c *runner, entrants []entrant[K], latency bool) error {
 	var (
 		rows        []result
+		players     []*matrix.Player[K]
 		contestants []measure.Contestant
 	)
 	for _, e := range entrants {
@@ -62,19 +63,25 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 		} else if err != nil {
 			return fmt.Errorf("%v: %w", e.variant, err)
 		}
+		if e.params.FillOnly && e.row.Strategy == "robinhood" {
+			c.note("robinhood runs with FillOnly, so that it reaches each fill. Without that it doubles early when its chains get long, as relnode always does.")
+		}
 		row := result{Row: e.row, traits: e.strategy.Traits, defaults: c.outside(e.row.Strategy).Defaults}
 		row.Race, row.BytesPerEntry, row.Stats = c.done, player.BytesPerEntry, player.Stats
-		if row.Workload != "" { // A trace's counts come from its replay.
+		row.Inserts, row.Refused = player.Inserts, player.Full
+		row.grown = e.script.Ending == matrix.Renew && !e.strategy.Has(matrix.Fixed)
+		if row.Workload != "" { // A trace's misses come from its replay.
 			row.Lookups, row.Misses = player.Lookups, player.Misses
-			row.Inserts, row.Refused = player.Inserts, player.Full
 			if e.mayRefuse() {
 				row.Conflicts = new(player.Refused)
 			}
 		}
-		rows, contestants = append(rows, row), append(contestants, player.Contestant(e.String()))
+		rows, players = append(rows, row), append(players, player)
+		contestants = append(contestants, player.Contestant(e.String()))
 	}
 
 	options := c.Timing
+	options.Goroutines = entrants[0].row.Goroutines
 	if show := options.Progress; show != nil {
 		options.Progress = func(done float64) { show((float64(c.done) + done) / float64(c.races)) }
 	}
@@ -86,22 +93,35 @@ func race[K comparable](c *course, entrants []entrant[K]) error {
 	for i, rank := range measure.Ranks(timings) {
 		rows[i].Time, rows[i].Rank = timings[i], rank
 	}
+	if latency && err == nil {
+		err = timeSingly(c, players, rows)
+	}
 	slices.SortStableFunc(rows, func(a, b result) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
 	c.publish(rows)
 	return err
 }
 
 // publish adds a race's rows and its conclusion to the report.
-func (c *course) publish(rows []result) {
+func (c *runner) publish(rows []result) {
 	if len(c.BankSizes) > 1 && !slices.ContainsFunc(rows, func(r result) bool { return r.BankSize == 0 }) {
 		c.note("To see the bank size from which a hash table is faster, add one: --strategy banked,chained.")
 	}
-	race := families(rows, c.PinLoad)
+	if rows[0].Time.Busy {
+		c.warn(measure.BusyWarning)
+	}
+	if rows[0].Goroutines > 1 {
+		c.note("Times are wall time over the operations of all goroutines. " +
+			"A strategy that is not safe for concurrent use runs under mapping.Locked.")
+	}
+	race := families(rows)
 	for _, row := range rows {
 		f := race[slices.IndexFunc(race, func(f family) bool { return f.pick.Strategy == row.Strategy })]
-		if row.Balanced = f.hasKnee() && slices.Equal(row.settings(), f.pick.settings()); row.Balanced {
-			c.note("A knee has the least product of time, memory and conflict misses or refused inserts, those counted from 1%%. " +
-				"Past it, a step costs more than it buys, in proportion.")
+		if !f.dominant && !differInEntries(f.rows) && !row.Time.Busy {
+			c.note("The best balance has the least product of time, memory and misses. " +
+				"From there, any step costs more than it buys, in proportion.")
+		}
+		if row.Partitions != nil && *row.Partitions == 0 {
+			c.note("With partitions 0, %s has a lock for each bank.", row.Strategy)
 		}
 		// Any outside table may refuse keys, but most never do.
 		if row.traits&matrix.Outside != 0 && !slices.ContainsFunc(f.rows, func(r result) bool { return *r.Conflicts != 0 }) {
@@ -109,7 +129,7 @@ func (c *course) publish(rows []result) {
 		}
 		c.report.Rows = append(c.report.Rows, row.Row)
 	}
-	c.report.Conclusions = append(c.report.Conclusions, conclude(race, c.report.Trace, c.PinLoad))
+	c.report.Conclusions = append(c.report.Conclusions, conclude(race, c.report.Trace))
 }
 
 // checkMemory refuses a race that cannot fit beside so many other bytes.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,11 @@ type result struct {
 	traits matrix.Traits
 	// defaults are those of an outside strategy's Params.
 	defaults map[string]float64
+	// grown is set if the table started empty.
+	grown bool
+	// pause is the nanoseconds of the longest operation. It is zero if that was not measured,
+	// or may have been a wait for a core.
+	pause float64
 }
 
 func (r result) missShare() float64    { return float64(r.Misses) / float64(max(1, r.Lookups)) }
@@ -31,6 +37,22 @@ func (r result) conflictShare() float64 {
 		return r.refusedShare()
 	}
 	return max(r.refusedShare(), float64(*r.Conflicts)/float64(max(1, r.Lookups)))
+}
+
+// differInEntries reports whether the rows' tables hold different numbers of entries, as
+// under --pin-load. None of them is then an alternative to another.
+func differInEntries(rows []result) bool {
+	return slices.ContainsFunc(rows, func(r result) bool { return r.Entries != rows[0].Entries })
+}
+
+// sameTable reports whether two rows differ in their fill alone, and that led to the same
+// buckets. Tables that grew took different ways there.
+func (r result) sameTable(other result) bool {
+	if r.Fill == 0 || r.grown || r.Stats == nil || other.Stats == nil || *r.Stats != *other.Stats {
+		return false
+	}
+	other.Fill = r.Fill
+	return slices.Equal(r.settings(), other.settings())
 }
 
 // A setting is one of the choices that make a table of a strategy.
@@ -72,7 +94,14 @@ func (r result) settings() (list []setting) {
 		word("scan", "Scan", r.Scan, banked.Vector.String())
 	}
 	if r.Partitions != nil {
-		number("partitions", "Partitions", float64(*r.Partitions), defaultPartitions)
+		byDefault := float64(defaultPartitions)
+		if r.BankSize > 0 {
+			byDefault = 0
+		}
+		number("partitions", "Partitions", float64(*r.Partitions), byDefault)
+		if last := &list[len(list)-1]; last.number == 0 { // A lock for each bank is the most that there can be.
+			last.number, last.ordered = math.Inf(1), false
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		number(name, name, r.Params[name], r.defaults[name])
@@ -85,6 +114,9 @@ func (r result) settings() (list []setting) {
 	}
 	return list
 }
+
+// String names the row's table for an error.
+func (r result) String() string { return r.describe(r.settings()) }
 
 // describe names the row by its strategy and some of its settings.
 func (r result) describe(by []setting) string {

@@ -4,67 +4,26 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
-	"github.com/bufmap/bufmap/internal/lab/report/text"
 )
-
-// A cost is one of the things that a setting trades for the others.
-type cost struct {
-	less, more, unit string
-	of               func(result) float64
-	// worse reports whether a costs more than b, beyond a tie.
-	worse func(a, b result) bool
-}
-
-// memoryMargin makes a tie of the few bytes by which weighing the heap is off.
-const memoryMargin = 1.01
-
-var (
-	timeCost = cost{"less time", "more time", " ns",
-		func(r result) float64 { return r.Time.Median },
-		func(a, b result) bool { return measure.Compare(a.Time, b.Time).Slower() }}
-	memoryCost = cost{"less memory", "more memory", " bytes an entry",
-		func(r result) float64 { return r.BytesPerEntry },
-		func(a, b result) bool { return a.BytesPerEntry > memoryMargin*b.BytesPerEntry }}
-	missCost = cost{"fewer misses", "more misses", "% of lookups",
-		func(r result) float64 { return 100 * r.missShare() },
-		func(a, b result) bool { return a.missShare() > b.missShare() }}
-	refusalCost = cost{"fewer refusals", "more refusals", "% of inserts",
-		func(r result) float64 { return 100 * r.refusedShare() },
-		func(a, b result) bool { return a.refusedShare() > b.refusedShare() }}
-
-	allCosts = []cost{missCost, refusalCost, memoryCost, timeCost}
-)
-
-// change gives the two figures, with as many decimals as tell them apart, and from zero.
-func (c cost) change(from, to result) string {
-	const mostDecimals = 6
-	a, b, decimals := c.of(from), c.of(to), 1
-	shown := func(v float64) string { return text.Fixed(v, decimals) }
-	blurred := func(x, y float64) bool { return x != y && shown(x) == shown(y) }
-	for decimals < mostDecimals && (blurred(a, b) || blurred(a, 0) || blurred(b, 0)) {
-		decimals++
-	}
-	return fmt.Sprintf("(%s to %s%s)", shown(a), shown(b), c.unit)
-}
 
 // A family is the rows of one strategy in a race.
 type family struct {
-	rows []result
+	// rows has one row for each distinct table. repeats has the groups of rows that
+	// were the same table.
+	rows    []result
+	repeats [][]result
 	// pick stands for the strategy. If dominant is set it wins or ties on every cost.
-	// Otherwise it is the knee.
+	// Otherwise it is the best balance.
 	pick     result
 	dominant bool
 	// equals has the pick and the rows that tie with it on every cost.
 	equals []result
 }
 
-// families groups a race's rows, which come fastest first. Under a pinned load the
-// tables hold different entries, so none dominates.
-func families(rows []result, pinned bool) (list []family) {
+// families groups a race's rows, which come fastest first.
+func families(rows []result) (list []family) {
 	for _, row := range rows {
 		i := slices.IndexFunc(list, func(f family) bool { return f.rows[0].Strategy == row.Strategy })
 		if i < 0 {
@@ -74,15 +33,35 @@ func families(rows []result, pinned bool) (list []family) {
 	}
 	for i := range list {
 		f := &list[i]
-		f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return pinned || slices.ContainsFunc(f.rows, r.losesTo) })
+		f.setRepeatsAside()
+		f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return slices.ContainsFunc(f.rows, r.losesTo) })
 		if f.dominant = len(f.equals) > 0; !f.dominant {
-			k := knee(f.rows)
-			f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return r.losesTo(k) || k.losesTo(r) })
+			b := bestBalance(f.rows)
+			f.equals = slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return r.losesTo(b) || b.losesTo(r) })
 		}
 		slices.SortFunc(f.equals, breakTie)
 		f.pick = f.equals[0]
 	}
 	return list
+}
+
+// setRepeatsAside keeps one row of each table, so that noise cannot choose among the rest.
+func (f *family) setRepeatsAside() {
+	var tables [][]result
+	for _, r := range f.rows {
+		if i := slices.IndexFunc(tables, func(t []result) bool { return r.sameTable(t[0]) }); i >= 0 {
+			tables[i] = append(tables[i], r)
+		} else {
+			tables = append(tables, []result{r})
+		}
+	}
+	f.rows = nil
+	for _, same := range tables {
+		f.rows = append(f.rows, slices.MinFunc(same, breakTie))
+		if len(same) > 1 {
+			f.repeats = append(f.repeats, same)
+		}
+	}
 }
 
 // breakTie orders rows by their settings, since their times differ only by noise. A tie
@@ -94,33 +73,31 @@ func breakTie(a, b result) int {
 	}))
 }
 
-// losesTo reports whether the other row is better on some cost.
-func (r result) losesTo(other result) bool {
-	return slices.ContainsFunc(allCosts, func(c cost) bool { return c.worse(r, other) })
-}
-
-// knee passes over a row that another improves on at no cost, however the noise has
+// bestBalance passes over a row that another improves on at no cost, however the noise has
 // placed their medians.
-func knee(rows []result) result {
+func bestBalance(rows []result) result {
 	front := slices.DeleteFunc(slices.Clone(rows), func(r result) bool {
 		return slices.ContainsFunc(rows, func(other result) bool { return r.losesTo(other) && !other.losesTo(r) })
 	})
 	if len(front) == 0 { // Ties are not transitive.
 		front = rows
 	}
-	return slices.MinFunc(front, func(a, b result) int { return cmp.Compare(a.costProduct(), b.costProduct()) })
+	return slices.MinFunc(front, func(a, b result) int { return cmp.Compare(a.costProduct(front), b.costProduct(front)) })
 }
 
-// costProduct is least at the knee: from there, every step multiplies some costs by
+// costProduct is least at the best balance: from there, every step multiplies some costs by
 // more than it divides the rest. Conflicts count from a floor, or the last of them
 // would be worth any time and memory.
-func (r result) costProduct() float64 {
+func (r result) costProduct(among []result) float64 {
 	const floor = 0.01
-	return r.Time.Median * max(1, r.BytesPerEntry) * (floor + r.conflictShare())
+	product := r.Time.Median * max(1, r.BytesPerEntry) * (floor + r.conflictShare())
+	if slices.ContainsFunc(among, func(other result) bool { return pauseCost.worse(r, other) }) {
+		product *= pausePrice
+	}
+	return product
 }
 
-func (f family) hasKnee() bool { return !f.dominant && len(f.rows) > 1 }
-func (f family) allTie() bool  { return f.dominant && len(f.equals) == len(f.rows) }
+func (f family) allTie() bool { return f.dominant && len(f.equals) == len(f.rows) }
 
 // split returns those of a row's settings that were swept, and the rest.
 func (f family) split(r result) (swept, fixed []setting) {
@@ -149,24 +126,45 @@ func advice(settings []setting) (list []string) {
 	return list
 }
 
-// explain says what to set, or else where the knee is and what each step on a line
-// through it buys and costs. It has no lines for a family of one.
-func (f family) explain(pinned bool) []string {
-	swept, _ := f.split(f.pick)
-	if len(swept) == 0 {
-		return nil
-	}
-	if f.dominant {
-		return []string{"For " + f.pick.Strategy + ", " + f.advise(swept) + f.caveats(swept)}
-	}
-
-	var place, steps []string
-	for i, s := range f.pick.settings() {
-		line := f.line(i)
-		if len(line) < 2 {
-			continue
+// explain says which settings give the same table, and then what to set. Where no setting
+// can be advised, it says what each step buys and costs.
+func (f family) explain() (lines []string) {
+	for _, same := range f.repeats {
+		if line := describeRepeat(same); !slices.Contains(lines, line) { // Each hash may repeat it.
+			lines = append(lines, line)
 		}
-		switch at := s.String(); {
+	}
+	swept, _ := f.split(f.pick)
+	var lead string
+	switch name := f.pick.Strategy; {
+	case len(swept) == 0:
+		return lines
+	case differInEntries(f.rows):
+		lead = "For " + name + ", each fill has the same buckets, and as many entries as it allows."
+	case f.pick.Time.Busy && (!f.dominant || !leads(f.pick, f.rows)):
+		lead = name + " gets no advice on its settings, since the machine was busy."
+	case f.dominant:
+		return append(lines, "For "+name+", "+f.advise(swept)+f.caveats(swept))
+	default:
+		lead = name + " has no setting that wins or ties on " + f.pick.costNames() + " together. " +
+			"The best balance is at " + report.Listed(f.place()) + "." + f.caveats(swept)
+	}
+	return slices.Concat(lines, []string{lead}, f.steps(swept))
+}
+
+func describeRepeat(same []result) string {
+	var fills []string
+	for _, r := range slices.SortedFunc(slices.Values(same), func(a, b result) int { return cmp.Compare(a.Fill, b.Fill) }) {
+		fills = append(fills, fmt.Sprint(r.Fill))
+	}
+	return fmt.Sprintf("%s gives the same table, of %s buckets, at fills %s.", same[0].Strategy, report.Whole(same[0].Stats.Size), report.Listed(fills))
+}
+
+// place names the pick's swept settings, and says which lie at an end of the sweep.
+func (f family) place() (place []string) {
+	for i, s := range f.pick.settings() {
+		switch at, line := s.String(), f.line(i); {
+		case len(line) < 2:
 		case s.ordered && line[0].settings()[i] == s:
 			place = append(place, at+" (the least tried)")
 		case s.ordered && line[len(line)-1].settings()[i] == s:
@@ -174,25 +172,30 @@ func (f family) explain(pinned bool) []string {
 		default:
 			place = append(place, at)
 		}
+	}
+	return place
+}
+
+// steps goes through each swept setting's values, with the others held at the pick's.
+func (f family) steps(swept []setting) (steps []string) {
+	for i, s := range f.pick.settings() {
 		held := ""
 		if others := slices.DeleteFunc(slices.Clone(swept), func(other setting) bool { return other == s }); len(others) > 0 {
 			held = ", at " + report.Listed(phrases(others)) + ","
 		}
+		line := f.line(i)
 		for n, to := range line[1:] {
 			steps = append(steps, report.ItemMark+fmt.Sprintf("Going from %s to %s%s %s.", line[n].settings()[i], to.settings()[i].value, held, step(line[n], to)))
 		}
 	}
-	lead := f.pick.Strategy + " has no setting that wins or ties on time, memory and misses together. Its knee is at "
-	if pinned {
-		return slices.Insert(steps, 0, f.pick.Strategy+" has its knee at "+report.Listed(place)+".")
-	}
-	return slices.Insert(steps, 0, lead+report.Listed(place)+"."+f.caveats(swept))
+	return steps
 }
 
 // advise words a dominant pick. Only one that has beaten the defaults is a reason to
 // leave them.
 func (f family) advise(swept []setting) string {
-	const allTie, wins = "all the values tried tie on time, memory and misses.", ": that wins or ties on time, memory and misses together."
+	costs := f.pick.costNames()
+	allTie, wins := "all the values tried tie on "+costs+".", ": that wins or ties on "+costs+" together."
 	values, changes := report.Listed(phrases(swept)), advice(swept)
 	what := "set " + report.Listed(changes)
 	switch {
@@ -229,7 +232,7 @@ func (f family) caveats(swept []setting) (words string) {
 		words += " The default, " + report.Listed(defaults) + ", was not raced."
 	}
 	if f.pick.Goroutines <= 1 && f.pick.Partitions != nil && slices.ContainsFunc(swept, func(s setting) bool { return s.name == "partitions" }) {
-		words += " Only one goroutine ran, so no lock was contended; to choose the partitions, sweep a workload with more --goroutines."
+		words += " Only one goroutine ran, so no lock was contended; to choose the partitions, add more --goroutines."
 	}
 	return words
 }
@@ -241,25 +244,4 @@ func (f family) line(i int) []result {
 	line := slices.DeleteFunc(slices.Clone(f.rows), func(r result) bool { return !slices.Equal(rest(r), rest(f.pick)) })
 	slices.SortStableFunc(line, func(a, b result) int { return cmp.Compare(a.settings()[i].number, b.settings()[i].number) })
 	return line
-}
-
-// step says what going from one row to another buys and costs.
-func step(from, to result) string {
-	var buys, costs []string
-	for _, c := range allCosts {
-		if c.unit == refusalCost.unit && cmp.Compare(c.of(from), c.of(to)) == cmp.Compare(from.missShare(), to.missShare()) {
-			continue // The misses have said it.
-		}
-		// In noise the rounds can say one thing and the medians, which are shown, the other.
-		if c.worse(from, to) && c.of(from) > c.of(to) {
-			buys = append(buys, c.less+" "+c.change(from, to))
-		} else if c.worse(to, from) && c.of(to) > c.of(from) {
-			costs = append(costs, c.more+" "+c.change(from, to))
-		}
-	}
-	if buys == nil && costs == nil {
-		return "changes nothing measurable"
-	}
-	listed := func(items []string) string { return cmp.Or(strings.Join(items, " and "), "nothing measurable") }
-	return "buys " + listed(buys) + ", and costs " + listed(costs)
 }

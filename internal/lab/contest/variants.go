@@ -36,22 +36,21 @@ func (v variant[K]) mayRefuse() bool { return v.strategy.Has(matrix.TakesBankSiz
 
 // String names the table for an error.
 func (v variant[K]) String() string {
-	r := result{Row: v.row, traits: v.strategy.Traits}
-	return r.describe(r.settings())
+	return result{Row: v.row, traits: v.strategy.Traits}.String()
 }
 
 // variants crosses each strategy with those parameters that it takes.
 func variants[K matrix.Key](p Plan) ([]variant[K], error) {
 	strategies, strategyErr := strategies[K](p)
-	hashes, hashErr := findAll(values(p.Hashes, matrix.DefaultHash), matrix.FindHash[K])
+	hashes, hashErr := hashes[K](p)
 	chosenScans, scanErr := findAll(values(p.Scans, banked.Vector.String()), func(name string) (banked.Scan, error) {
 		return errtext.Find("scan", name, scans, banked.Scan.String)
 	})
-	workloads, workloadErr := p.workloads()
-	if err := cmp.Or(strategyErr, hashErr, scanErr, workloadErr,
+	loads, loadErr := p.loads()
+	if err := cmp.Or(strategyErr, hashErr, scanErr, loadErr,
 		inRange("fill", p.Fills, 0.1, 0.98),
 		inRange("bank-size", p.BankSizes, 1, matrix.MaxEntries),
-		inRange("partitions", p.Partitions, 1, 1<<16),
+		inRange("partitions", p.Partitions, 0, 1<<16),
 		inRange("headroom", p.Headrooms, 1, maxHeadroom),
 	); err != nil {
 		return nil, err
@@ -59,13 +58,13 @@ func variants[K matrix.Key](p Plan) ([]variant[K], error) {
 
 	var list []variant[K]
 	for _, s := range strategies {
-		list = append(list, variant[K]{s, matrix.Params[K]{Seed: p.Timing.Seed}, report.Row{
+		list = append(list, variant[K]{s, matrix.Params[K]{Seed: p.Timing.Seed, Shared: p.shared()}, report.Row{
 			Strategy: s.Name, Hash: s.HashName(matrix.DefaultHash), Key: p.Key,
 		}})
 	}
 	list, paramErr := crossParams(list, p)
 	// To find that an outside table is fixed we must overfill one, so we ask only if it matters.
-	if len(p.Headrooms) > 0 || slices.ContainsFunc(workloads, matrix.Workload.StartsEmpty) {
+	if len(p.Headrooms) > 0 || slices.ContainsFunc(loads, load.StartsEmpty) {
 		for i, v := range list {
 			if v.strategy.Has(matrix.Outside) && !matrix.Grows(v.strategy, v.params, matrix.MaxEntries) {
 				list[i].strategy.Traits |= matrix.Fixed
@@ -88,8 +87,8 @@ func variants[K matrix.Key](p Plan) ([]variant[K], error) {
 	list = cross(list, matrix.TakesFill, values(p.Fills, defaultFill), func(v *variant[K], f float64) { v.params.Fill, v.row.Fill = f, f })
 	list = cross(list, matrix.TakesBankSize, values(p.BankSizes, defaultBankSize), func(v *variant[K], n int) { v.params.BankSize, v.row.BankSize = n, n })
 	list = cross(list, matrix.TakesScan, chosenScans, func(v *variant[K], s banked.Scan) { v.params.Scan, v.row.Scan = s, s.String() })
-	list = cross(list, matrix.TakesPartitions, values(p.Partitions, defaultPartitions), func(v *variant[K], n int) { v.params.Partitions, v.row.Partitions = n, &n })
-	list = cross(list, matrix.Fixed, values(p.Headrooms, 0), func(v *variant[K], h float64) { v.row.Headroom = h })
+	list = crossPartitions(list, p.Partitions)
+	list = cross(list, matrix.Fixed, values(p.Headrooms), func(v *variant[K], h float64) { v.row.Headroom = h })
 	return list, nil
 }
 
@@ -99,8 +98,8 @@ func strategies[K matrix.Key](p Plan) ([]matrix.Strategy[K], error) {
 	if p.Baseline || len(p.Strategies) > 0 {
 		all = matrix.WithBaseline[K]()
 	}
-	for _, o := range p.Outside {
-		all = append(all, matrix.ForKey[K](o))
+	for _, o := range p.Outside.Strategies {
+		all = append(all, matrix.StrategyFor[K](o))
 	}
 	if len(p.Strategies) == 0 {
 		return slices.DeleteFunc(all, func(s matrix.Strategy[K]) bool { return s.Make == nil }), nil
@@ -111,6 +110,21 @@ func strategies[K matrix.Key](p Plan) ([]matrix.Strategy[K], error) {
 			err = fmt.Errorf("%s has no constructor for --key %s; it takes %s", name, p.Key, report.Listed(p.outside(name).Keys()))
 		}
 		return s, err
+	})
+}
+
+// hashes returns those named, or else the default.
+func hashes[K matrix.Key](p Plan) ([]matrix.Hash[K], error) {
+	all, keys := matrix.Hashes[K](), map[string][]string{}
+	for _, o := range p.Outside.Hashes {
+		all, keys[o.Name] = append(all, matrix.HashFor[K](o)), o.Keys()
+	}
+	return findAll(values(p.Hashes, matrix.DefaultHash), func(name string) (matrix.Hash[K], error) {
+		h, err := errtext.Find("hash", name, all, func(h matrix.Hash[K]) string { return h.Name })
+		if err == nil && h.Func == nil && name != matrix.DefaultHash {
+			err = fmt.Errorf("the hash %s has no function for --key %s; it takes %s", name, p.Key, report.Listed(keys[name]))
+		}
+		return h, err
 	})
 }
 
@@ -143,17 +157,32 @@ func crossParams[K comparable](list []variant[K], p Plan) (crossed []variant[K],
 	return crossed, nil
 }
 
+// crossPartitions takes 0 for a strategy's default. A table in banks has one lock for each
+// bank by default, and no locks at all unless it is shared or they are asked for.
+func crossPartitions[K comparable](list []variant[K], asked []int) (crossed []variant[K]) {
+	for _, v := range list {
+		counts := slices.Clone(asked)
+		if !v.strategy.Has(matrix.TakesBankSize) {
+			counts = values(counts, 0)
+			for i, n := range counts {
+				counts[i] = cmp.Or(n, defaultPartitions)
+			}
+		}
+		crossed = append(crossed, cross([]variant[K]{v}, matrix.TakesPartitions, values(counts), func(v *variant[K], n int) {
+			v.params.Shared, v.params.Partitions, v.row.Partitions = true, n, &n
+		})...)
+	}
+	return crossed
+}
+
 // cross replaces each variant that has the trait with one for each value.
 func cross[K comparable, T any](list []variant[K], trait matrix.Traits, values []T, set func(*variant[K], T)) (crossed []variant[K]) {
 	for _, v := range list {
-		if !v.strategy.Has(trait) {
-			crossed = append(crossed, v)
-			continue
+		own := []variant[K]{v}
+		if v.strategy.Has(trait) {
+			own = replace(own, values, set)
 		}
-		for _, value := range values {
-			set(&v, value)
-			crossed = append(crossed, v)
-		}
+		crossed = append(crossed, own...)
 	}
 	return crossed
 }

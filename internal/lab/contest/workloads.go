@@ -11,10 +11,10 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// OnWorkloads runs a checked plan on generated loads: a race for each workload,
+// OnWorkloads runs a checked plan on generated loads: a race for each load,
 // size and number of goroutines.
 func OnWorkloads(ctx context.Context, p Plan, r *report.Report) error {
-	c := newCourse(ctx, p, r)
+	c := newRunner(ctx, p, r)
 	switch p.Key {
 	case matrix.RelationKey:
 		return onWorkloads[mapping.RelFileBackend](c)
@@ -24,17 +24,17 @@ func OnWorkloads(ctx context.Context, p Plan, r *report.Report) error {
 	return onWorkloads[mapping.Tag](c)
 }
 
-func onWorkloads[K matrix.Key](c *course) error {
+func onWorkloads[K matrix.Key](c *runner) error {
 	list, err := variants[K](c.Plan)
 	if err != nil {
 		return err
 	}
-	workloads, err := c.workloads()
+	loads, err := c.loads()
 	if err != nil {
 		return err
 	}
 	sizes, crowds := values(c.Entries, defaultEntries), values(c.Goroutines, 1)
-	c.races = len(workloads) * len(sizes) * len(crowds)
+	c.races = len(loads) * len(sizes) * len(crowds)
 
 	largest, scripts := slices.Max(sizes), 1
 	if c.PinLoad {
@@ -46,11 +46,11 @@ func onWorkloads[K matrix.Key](c *course) error {
 	}
 
 	defer c.explainLoads()
-	for _, w := range workloads {
+	for _, l := range loads {
 		for _, entries := range sizes {
 			for _, goroutines := range crowds {
 				shape := matrix.Shape{Entries: entries, Goroutines: goroutines, Seed: c.Timing.Seed}
-				if err := race(c, entrantsFor(c, list, w, shape)); err != nil {
+				if err := race(c, entrantsFor(c, list, l, shape), c.Latency || l.StartsEmpty()); err != nil {
 					return err
 				}
 			}
@@ -61,7 +61,7 @@ func onWorkloads[K matrix.Key](c *course) error {
 
 func bucketsFor(entries int) int { return 1 << bits.Len(uint(max(entries, 16)-1)) }
 
-func entrantsFor[K matrix.Key](c *course, list []variant[K], w matrix.Workload, asked matrix.Shape) (entrants []entrant[K]) {
+func entrantsFor[K matrix.Key](c *runner, list []variant[K], l load, asked matrix.Shape) (entrants []entrant[K]) {
 	scripts := make(map[int]*matrix.Script[K])
 	for _, v := range list {
 		shape := asked
@@ -72,28 +72,19 @@ func entrantsFor[K matrix.Key](c *course, list []variant[K], w matrix.Workload, 
 		if v.row.Headroom > 0 {
 			v.params.Capacity = v.capacity(shape.Entries)
 		}
-		// Along a curve over goroutines, the table must be the same throughout.
-		v.params.Shared = slices.Max(values(c.Goroutines, 1)) > 1
 		if scripts[shape.Entries] == nil {
-			scripts[shape.Entries] = matrix.Generate[K](w, shape)
+			scripts[shape.Entries] = matrix.Generate[K](l.Workload, shape)
 		}
-		v.row.Workload, v.row.Entries, v.row.Goroutines = w.Name, shape.Entries, shape.Goroutines
+		v.row.Workload, v.row.Mix, v.row.Skew = l.Name, l.mix, l.skew
+		v.row.Entries, v.row.Goroutines = shape.Entries, shape.Goroutines
 		entrants = append(entrants, entrant[K]{v, scripts[shape.Entries]})
 	}
 	return entrants
 }
 
 // explainLoads adds the notes without which a sweep's rows could mislead.
-func (c *course) explainLoads() {
-	if c.PinLoad {
-		c.note("The load is pinned: tables with a fill factor have the same buckets, and as many entries as it allows. " +
-			"robinhood's early growth is off; relnode's is not, so see its load.")
-	}
+func (c *runner) explainLoads() {
 	for _, row := range c.report.Rows {
-		if row.Goroutines > 1 {
-			c.note("Times are wall time over the operations of all goroutines. " +
-				"A strategy that is not safe for concurrent use runs under mapping.Locked.")
-		}
 		if row.Refused > 0 {
 			text := "A table of fixed size refuses a key whose places are full. Lookups of those keys are its conflict misses."
 			if row.Headroom == 0 {
@@ -104,7 +95,7 @@ func (c *course) explainLoads() {
 		if len(c.Fills) > 0 && row.Fill > 0 && !c.PinLoad &&
 			math.Abs(float64(row.Stats.Members)/float64(row.Stats.Size)-row.Fill) > 0.05 {
 			c.note("A table doubles, so its load is often far below its fill factor, and two fills may give the same table. " +
-				"Add --pin-load to compare loads.")
+				"Add --pin-load to put in as many entries as each fill allows.")
 		}
 	}
 }

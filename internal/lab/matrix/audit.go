@@ -13,13 +13,15 @@ import (
 // timed loop can afford to check only the slot, and must excuse any miss in a table
 // that refuses keys. A wrong answer is a panic, which [Recover] makes an error.
 func Audit[K comparable](m mapping.Mapper[K]) mapping.Mapper[K] {
-	return &audited[K]{Mapper: m, model: make(builtin[K]), held: make(map[mapping.Slot]bool)}
+	return &audited[K]{Mapper: m, model: make(builtin[K]), held: make(map[mapping.Slot]int)}
 }
 
 type audited[K comparable] struct {
 	mapping.Mapper[K]
 	model builtin[K]
-	held  map[mapping.Slot]bool
+	// held counts the entries of each slot. A trace's goroutines drift apart, so one
+	// may give a slot to a key before another has taken it from the last.
+	held map[mapping.Slot]int
 	// asked is the key of the last AppendConflicts, if no insert has come since, and
 	// inTheWay is its answer until one of those entries is deleted.
 	asked    *K
@@ -64,7 +66,9 @@ func (a *audited[K]) Insert(key K, slot mapping.Slot) (mapping.Slot, mapping.Out
 	}
 	want, wantOutcome := a.model.Insert(key, slot)
 	agree("Insert", key, got, outcome, want, wantOutcome)
-	a.held[got] = true
+	if outcome == mapping.Inserted {
+		a.held[got]++
+	}
 	return got, outcome
 }
 
@@ -72,7 +76,9 @@ func (a *audited[K]) Delete(key K) (mapping.Slot, bool) {
 	slot, ok := a.Mapper.Delete(key)
 	want, found := a.model.Delete(key)
 	agree("Delete", key, slot, ok, want, found)
-	delete(a.held, slot)
+	if ok {
+		a.held[slot]--
+	}
 	if slices.Contains(a.inTheWay, slot) {
 		a.inTheWay = a.inTheWay[:0]
 	}
@@ -82,7 +88,7 @@ func (a *audited[K]) Delete(key K) (mapping.Slot, bool) {
 func (a *audited[K]) AppendConflicts(dst []mapping.Slot, key K) []mapping.Slot {
 	a.asked, a.inTheWay = &key, a.Mapper.AppendConflicts(a.inTheWay[:0], key)
 	for _, slot := range a.inTheWay {
-		if !a.held[slot] {
+		if a.held[slot] == 0 {
 			wrong("AppendConflicts(%v) named %s, which no entry has (rule 3)", key, slotName(slot))
 		}
 	}

@@ -16,6 +16,9 @@ type Hash[K comparable] struct {
 // DefaultHash is the name of the hash that a nil Config.Hash means.
 const DefaultHash = "default"
 
+// runtimeHash is what reports call Go's own hash, which only its tables have.
+const runtimeHash = "runtime"
+
 // Hashes is the one list of hashes.
 func Hashes[K comparable]() []Hash[K] {
 	return []Hash[K]{

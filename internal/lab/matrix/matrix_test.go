@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
+	"math/rand/v2"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,8 +20,15 @@ import (
 // keepsItsWord plays every workload's script on a plain map. Each expected result
 // must come true, and a loop must end where it began.
 func keepsItsWord[K Key](t *testing.T, shape Shape) {
+	workloads := Workloads()
 	for _, w := range Workloads() {
-		name := fmt.Sprintf("%s, %s, %+v", w.Name, KeyName[K](), shape)
+		if w.space != nil || w.Name == "hot" { // These have keys of their own.
+			w.Mix, w.Skew = Mix{60, 25, 15}, 0.8
+			workloads = append(workloads, w)
+		}
+	}
+	for _, w := range append(workloads, Workload{Mix: Mix{0, 50, 50}}, Workload{Mix: Mix{99.9999, 0, 0.0001}}) {
+		name := fmt.Sprintf("%+v, %s, %+v", w, KeyName[K](), shape)
 		s, model := Generate[K](w, shape), make(builtin[K])
 		p := &Player[K]{table: model}
 		_, err := p.play(s.Preload)
@@ -78,6 +87,61 @@ func TestWorkloadsAreWhatTheySay(t *testing.T) {
 		most = max(most, n)
 	}
 	assert.InDelta(t, 0.137, float64(most)/float64(shape.Ops()), 0.01, "1 over the sum of 1/k^1.01")
+}
+
+func TestAMixHasItsShares(t *testing.T) {
+	for _, want := range []Mix{{80, 15, 5}, {50, 0, 50}, {0, 30, 70}, {0.5, 99.5, 0}, {0, 0, 100}} {
+		var got Mix
+		for _, part := range Generate[uint64](Workload{Mix: want}, Shape{Entries: 1000, Goroutines: 3, Seed: 1}).Parts {
+			for _, op := range part {
+				share := &got.Hits
+				if op.Verb != Lookup {
+					share = &got.Churn
+				} else if op.Slot == mapping.NoSlot {
+					share = &got.Misses
+				}
+				*share += 100 / float64(3*len(part))
+			}
+		}
+		assert.InDeltaSlice(t, []float64{want.Hits, want.Misses, want.Churn}, []float64{got.Hits, got.Misses, got.Churn}, 0.01)
+	}
+}
+
+func TestRanksFollowZipfsLaw(t *testing.T) {
+	const ranks, draws = 20, 50_000
+	for _, skew := range []float64{1e-9, 0.5, 1 - 1e-12, 1, 1.2, 3, MaxSkew} {
+		next, counts, sum := zipf(rand.New(rand.NewPCG(1, 2)), ranks, skew), map[int]float64{}, 0.0
+		for range draws {
+			counts[next()]++
+		}
+		for rank := 1.0; rank <= ranks; rank++ {
+			sum += math.Pow(rank, -skew)
+		}
+		for rank := 1; rank <= ranks; rank++ {
+			want := draws * math.Pow(float64(rank), -skew) / sum
+			assert.InDelta(t, want, counts[rank], 1+4*math.Sqrt(want), "rank %d at skew %v", rank, skew)
+			delete(counts, rank)
+		}
+		assert.Empty(t, counts)
+	}
+}
+
+func TestASplitKeepsEachKeysOperationsTogetherAndInOrder(t *testing.T) {
+	whole := Generate[uint64](Workload{Mix: Mix{60, 10, 30}, Skew: 0.5}, Shape{Entries: 1000, Goroutines: 1, Seed: 1})
+	whole.Parts[0] = whole.Parts[0][:8000]
+	byKey := func(ops []Op[uint64]) map[uint64][]Op[uint64] {
+		grouped := map[uint64][]Op[uint64]{}
+		for _, op := range ops {
+			grouped[op.Key] = append(grouped[op.Key], op)
+		}
+		return grouped
+	}
+	got := map[uint64][]Op[uint64]{}
+	for _, part := range whole.Split(4).Parts {
+		assert.InEpsilon(t, 2000, len(part), 0.05)
+		maps.Copy(got, byKey(part))
+	}
+	assert.Equal(t, byKey(whole.Parts[0]), got)
 }
 
 func TestASeedFixesTheKeys(t *testing.T) {

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,12 @@ import (
 
 	"github.com/bufmap/bufmap/mapping"
 )
+
+// Additions are what a user's program brings to the command.
+type Additions struct {
+	Strategies []OutsideStrategy
+	Hashes     []OutsideHash
+}
 
 // An OutsideStrategy is one that a user's program brings to the command.
 type OutsideStrategy struct {
@@ -23,59 +30,112 @@ type OutsideStrategy struct {
 	Uint64   func(Params[uint64]) (mapping.Mapper[uint64], error)
 }
 
-// ForKey returns the strategy for one key type. Its Make is nil if it lacks that.
-func ForKey[K Key](o OutsideStrategy) Strategy[K] {
-	s := Strategy[K]{Name: o.Name, Traits: Outside | TakesHash}
-	switch construct := any(&s.Make).(type) {
-	case *func(Params[mapping.Tag]) (mapping.Mapper[mapping.Tag], error):
-		*construct = o.Page
-	case *func(Params[mapping.RelFileBackend]) (mapping.Mapper[mapping.RelFileBackend], error):
-		*construct = o.Relation
-	case *func(Params[uint64]) (mapping.Mapper[uint64], error):
-		*construct = o.Uint64
-	}
-	return s
+// StrategyFor returns the strategy for one key type. Its Make is nil if it lacks that.
+func StrategyFor[K Key](o OutsideStrategy) Strategy[K] {
+	construct := ofType[func(Params[K]) (mapping.Mapper[K], error)](o.Page, o.Relation, o.Uint64)
+	return Strategy[K]{Name: o.Name, Traits: Outside | TakesHash, Make: construct}
 }
 
 // Keys returns the names of the key types that it takes.
-func (o OutsideStrategy) Keys() (names []string) {
-	if o.Page != nil {
-		names = append(names, PageKey)
-	}
-	if o.Relation != nil {
-		names = append(names, RelationKey)
-	}
-	if o.Uint64 != nil {
-		names = append(names, IntegerKey)
-	}
-	return names
+func (o OutsideStrategy) Keys() []string {
+	return keyNames(o.Page != nil, o.Relation != nil, o.Uint64 != nil)
 }
 
 // Settings returns the names of its settings, in order.
 func (o OutsideStrategy) Settings() []string { return slices.Sorted(maps.Keys(o.Defaults)) }
 
-// CheckOutside returns an error for a strategy that flags could not name, that a
-// report could not tell from another, or that can make no table.
-func CheckOutside(all []OutsideStrategy) error {
-	for i, o := range all {
-		err := o.check()
-		if _, unknown := FindStrategy[uint64](o.Name); unknown == nil {
-			err = errors.New("the name is taken by one of bufmap's own; choose another")
-		} else if slices.ContainsFunc(all[:i], func(earlier OutsideStrategy) bool { return earlier.Name == o.Name }) {
-			err = errors.New("the name is taken by an earlier one; choose another")
+// An OutsideHash is one that a user's program brings to the command.
+type OutsideHash struct {
+	Name string
+	// A function is nil for a key type that the hash lacks.
+	Page     func(mapping.Tag) uint64
+	Relation func(mapping.RelFileBackend) uint64
+	Uint64   func(uint64) uint64
+}
+
+// HashFor returns the hash for one key type. Its Func is nil if it lacks that.
+func HashFor[K Key](o OutsideHash) Hash[K] {
+	return Hash[K]{Name: o.Name, Func: ofType[func(K) uint64](o.Page, o.Relation, o.Uint64)}
+}
+
+// Keys returns the names of the key types that it takes.
+func (o OutsideHash) Keys() []string {
+	return keyNames(o.Page != nil, o.Relation != nil, o.Uint64 != nil)
+}
+
+// ofType returns whichever of the functions for each key type has the type F.
+func ofType[F any](functions ...any) (found F) {
+	for _, function := range functions {
+		if f, ok := function.(F); ok {
+			found = f
 		}
-		if err != nil {
+	}
+	return found
+}
+
+func keyNames(page, relation, integer bool) (names []string) {
+	if page {
+		names = append(names, PageKey)
+	}
+	if relation {
+		names = append(names, RelationKey)
+	}
+	if integer {
+		names = append(names, IntegerKey)
+	}
+	return names
+}
+
+// Check returns an error for a strategy or a hash that flags could not name, that a
+// report could not tell from another, or that takes no key type.
+func (a Additions) Check() error {
+	strategies, hashes := names{}, names{runtimeHash: ours}
+	for _, s := range WithBaseline[uint64]() {
+		strategies[s.Name] = ours
+	}
+	for _, h := range Hashes[uint64]() {
+		hashes[h.Name] = ours
+	}
+	for _, o := range a.Strategies {
+		if err := cmp.Or(strategies.add(o.Name), o.check()); err != nil {
 			return fmt.Errorf("strategy %q: %w", o.Name, err)
+		}
+	}
+	for _, o := range a.Hashes {
+		if err := cmp.Or(hashes.add(o.Name), o.check()); err != nil {
+			return fmt.Errorf("hash %q: %w", o.Name, err)
 		}
 	}
 	return nil
 }
 
-func (o OutsideStrategy) check() error {
-	const nameRule = `must be one word, with none of , = / or "`
-	if !isName(o.Name) {
+// names says who has taken each name.
+type names map[string]string
+
+const (
+	ours     = "one of bufmap's own"
+	nameRule = `must be one word, with none of , = / or "`
+)
+
+func (n names) add(name string) error {
+	if !isName(name) {
 		return errors.New("its Name " + nameRule)
 	}
+	if owner, taken := n[name]; taken {
+		return fmt.Errorf("the name is taken by %s; choose another", owner)
+	}
+	n[name] = "an earlier one"
+	return nil
+}
+
+func (o OutsideHash) check() error {
+	if o.Keys() == nil {
+		return errors.New("it has no function; give it Page, Relation or Uint64")
+	}
+	return nil
+}
+
+func (o OutsideStrategy) check() error {
 	if o.Keys() == nil {
 		return errors.New("it has no constructor; give it Page, Relation or Uint64")
 	}

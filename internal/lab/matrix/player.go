@@ -149,7 +149,7 @@ func LiveHeap() int64 {
 // restart makes the table ready for another pass, off the clock.
 func (p *Player[K]) restart() (err error) {
 	defer Recover(&err)
-	defer func(start time.Time) { p.paused += time.Since(start) }(time.Now())
+	defer func(start time.Duration) { p.paused += measure.Now() - start }(measure.Now())
 	if p.cell.Script.Ending == Renew {
 		p.table, err = p.cell.Strategy.New(p.cell.Params)
 	} else {
@@ -168,12 +168,11 @@ func (p *Player[K]) restart() (err error) {
 
 // Contestant returns the player as something to time.
 func (p *Player[K]) Contestant(name string) measure.Contestant {
-	start := time.Now()
 	return measure.Contestant{
 		Name:   name,
 		Run:    p.run,
 		WarmUp: p.cell.Script.WarmUp(),
-		Clock:  func() time.Duration { return time.Since(start) - p.paused },
+		Clock:  func() time.Duration { return measure.Now() - p.paused },
 	}
 }
 
@@ -231,13 +230,15 @@ func (p *Player[K]) playOn(part, n int) (err error) {
 	})
 }
 
+// pieceOps is the number of operations between two looks at the context.
+const pieceOps = 2048
+
 // playWatched plays in pieces, between which it can be interrupted. Unless slowOp
 // is zero, it gives up on a table whose operations take longer than that, piece
 // after piece, with far to go.
 func (p *Player[K]) playWatched(ops []Op[K], slowOp time.Duration) (refused int64, err error) {
 	defer Recover(&err)
 	const (
-		pieceOps   = 2048
 		slowPieces = 4
 		// grace outlasts the page faults of a new table, which slow any.
 		grace = time.Second

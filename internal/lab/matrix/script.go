@@ -1,6 +1,11 @@
 package matrix
 
-import "github.com/bufmap/bufmap/mapping"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/bufmap/bufmap/mapping"
+)
 
 // A Verb is what an operation does.
 type Verb uint8
@@ -40,6 +45,34 @@ func (s *Script[K]) WarmUp() int {
 		return 0 // Making the table ready does it.
 	}
 	return min(2*s.Entries, 1<<18)
+}
+
+// Split shares a script of one part among goroutines. Each key's operations stay with
+// one goroutine, in order, so their results stay known. Keys are dealt out from the most
+// used down, which keeps the parts about equally long.
+func (s *Script[K]) Split(goroutines int) *Script[K] {
+	if goroutines <= 1 {
+		return s
+	}
+	var keys []K
+	uses := make(map[K]int)
+	for _, op := range s.Parts[0] {
+		if uses[op.Key]++; uses[op.Key] == 1 {
+			keys = append(keys, op.Key)
+		}
+	}
+	slices.SortStableFunc(keys, func(a, b K) int { return cmp.Compare(uses[b], uses[a]) })
+	partOf := make(map[K]int, len(keys))
+	for i, key := range keys {
+		partOf[key] = i % goroutines
+	}
+	split := *s
+	split.Parts = make([][]Op[K], goroutines)
+	for _, op := range s.Parts[0] {
+		part := &split.Parts[partOf[op.Key]]
+		*part = append(*part, op)
+	}
+	return &split
 }
 
 // An Ending is how a script gets back to its start.

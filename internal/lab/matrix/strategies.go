@@ -38,9 +38,7 @@ func Strategies[K comparable]() []Strategy[K] {
 		{"partitioned", "PostgreSQL's buffer table: chains under reader-writer locks", TakesHash | TakesPartitions, func(p Params[K]) (mapping.Mapper[K], error) {
 			return partitioned.New(partitioned.Config[K]{Capacity: p.Capacity, Partitions: p.Partitions, Hash: p.Hash, Seed: p.Seed})
 		}},
-		{"banked", "PostgreSQL's SLRU: set-associative, refuses when a bank is full", TakesHash | TakesBankSize | TakesScan | Fixed, func(p Params[K]) (mapping.Mapper[K], error) {
-			return banked.New(banked.Config[K]{Capacity: p.Capacity, BankSize: p.BankSize, Scan: p.Scan, Hash: p.Hash, Seed: p.Seed})
-		}},
+		{"banked", "PostgreSQL's SLRU: set-associative, refuses when a bank is full", TakesHash | TakesBankSize | TakesScan | TakesPartitions | Fixed, newBanked[K]},
 		{"linear", "one scanned array, refuses when full", TakesHash | TakesScan | Fixed, func(p Params[K]) (mapping.Mapper[K], error) {
 			return linear.New(linear.Config[K]{Capacity: p.Capacity, Scan: p.Scan, Hash: p.Hash, Seed: p.Seed})
 		}},
@@ -59,6 +57,15 @@ func newOptimistic[K comparable](p Params[K]) (mapping.Mapper[K], error) {
 		return optimistic.New(c)
 	}
 	return optimistic.NewUnshared(c)
+}
+
+// newBanked gives the table locks only if it is shared, as the root package does.
+func newBanked[K comparable](p Params[K]) (mapping.Mapper[K], error) {
+	c := banked.Config[K]{Capacity: p.Capacity, BankSize: p.BankSize, Scan: p.Scan, Partitions: p.Partitions, Hash: p.Hash, Seed: p.Seed}
+	if p.Shared {
+		return banked.NewShared(c)
+	}
+	return banked.New(c)
 }
 
 // A Strategy is a way to make tables.
@@ -122,7 +129,7 @@ func (s Strategy[K]) HashName(asked string) string {
 	case s.Has(TrivialHash):
 		return "trivial"
 	}
-	return "runtime"
+	return runtimeHash
 }
 
 // WithBaseline returns the strategies and, last, the built-in map.

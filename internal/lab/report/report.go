@@ -89,11 +89,9 @@ type Row struct {
 	Time measure.Timing
 	// Rank is 1 for the fastest of the race. Rows that tie have the same rank.
 	Rank int
-	// P99 and Max are for single operations: the 99th percentile and the longest, with
-	// a sample for each pass. They have no samples unless latency was measured.
+	// P99 and Max are for single operations: the 99th percentile and the longest. They
+	// have no samples unless latency was measured.
 	P99, Max measure.Timing
-	// Balanced is set for the best balance among a strategy's rows, if none is best outright.
-	Balanced bool
 
 	// Lookups is the number of lookups in one pass, and Misses of them missed.
 	Lookups, Misses int64
@@ -101,7 +99,7 @@ type Row struct {
 	// with no banks. On a trace it can be negative.
 	Conflicts *int64
 	// Inserts is the number of inserts in filling the table and in one pass, and Refused
-	// of them got Full. A trace has none refused, since its pool evicts to make room.
+	// of them got Full. A trace's pool evicts to make room, so one goroutine has none refused.
 	Inserts, Refused int64
 
 	BytesPerEntry float64
