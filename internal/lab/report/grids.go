@@ -61,14 +61,12 @@ func (c race) grid() grid.Grid {
 	g.Add(grid.Column{Title: "rel. time"}, len(c), func(i int) string { return c.relative(i).times() })
 	topic("p99 time", func(r Row) string { p99, _ := r.latency(); return p99.duration() })
 	add("max time", func(r Row) string { _, longest := r.latency(); return longest.duration() })
-	if slices.ContainsFunc(c, func(r Row) bool { return r.Misses > 0 || r.Refused > 0 }) {
-		topic("misses", func(r Row) string { return figure(r.Misses).count() })
-		add("conflict misses", func(r Row) string { return withShare(r.conflicts(), r.conflictShare()) })
-	}
-	if slices.ContainsFunc(c, func(r Row) bool { return r.Refused > 0 }) {
-		add("refused inserts", func(r Row) string { return withShare(figure(r.Refused), r.refusedShare()) })
-	}
 	topic("bytes /entry", func(r Row) string { return unlessZero(r.BytesPerEntry).fixed(1) })
+	if slices.ContainsFunc(c, func(r Row) bool { return r.Misses > 0 }) {
+		topic("misses", func(r Row) string { return figure(r.Misses).count() })
+		topic("conflict misses", func(r Row) string { return withShare(r.conflicts(), r.conflictShare()) })
+	}
+	topic("refused inserts", func(r Row) string { return withShare(unlessZero(float64(r.Refused)), r.refusedShare()) })
 	topic("load", func(r Row) string { return r.shape().load.fixed(2) })
 	add("avg chain", func(r Row) string { return r.shape().avgChain.fixed(2) })
 	add("max chain", func(r Row) string { return r.shape().maxChain.count() })
@@ -77,9 +75,6 @@ func (c race) grid() grid.Grid {
 
 // withShare writes "1,500 (0.75%)".
 func withShare(count, share figure) string {
-	if count == 0 {
-		return "0"
-	}
 	return suffixed(count.count(), bracketed(share.percent()))
 }
 

@@ -42,7 +42,7 @@ func TestWithNoWidthARowOrASentenceIsOneLine(t *testing.T) {
 	r.Warnings[0] = strings.Repeat("a long  warning ", 50) + "ends"
 	table := fitted(t, r, text.Unlimited)
 	require.Contains(t, table, "\nWarning: "+r.Warnings[0]+"\n")
-	require.Regexp(t, `banked .* 12\.0 .* 67\.0 ns +262 µs +51,500 +1,500 \(0\.75%\) +25 \(2\.50%\) .* 7\.50 +7\n`, table)
+	require.Regexp(t, `banked .* 12\.0 .* 67\.0 ns +262 µs +26\.0 +51,500 +1,500 \(0\.75%\) +25 \(2\.50%\) .* 7\.50 +7\n`, table)
 }
 
 func TestInEightyColumnsTheTimesOfARowStandTogether(t *testing.T) {
