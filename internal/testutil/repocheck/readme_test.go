@@ -63,3 +63,12 @@ func TestTheReadmeSnippetsRun(t *testing.T) {
 	require.NoError(t, os.WriteFile(program, fmt.Appendf(nil, readmeProgram, snippets[0], snippets[1], snippets[2]), 0o600))
 	assert.Equal(t, "optimistic 7 true|hello|a", strings.Join(goLines(t, "run", program, filepath.Join(dir, "pages")), "|"))
 }
+
+func TestTheBuildTagsDemonstrationPrintsItsStrategy(t *testing.T) {
+	readme, err := os.ReadFile(root + "/README.md")
+	require.NoError(t, err)
+	shown := regexp.MustCompile(`\$ go (run -tags bufmap_(\w+) \S+)\r?\n([^\r\n]*)`).FindStringSubmatch(string(readme))
+	require.NotNil(t, shown)
+	assert.Contains(t, shown[3], shown[2])
+	assert.Equal(t, shown[3:], goLines(t, strings.Fields(shown[1])...))
+}
