@@ -155,7 +155,8 @@ func (r *Relation) close() (err error) {
 func (r *Relation) readPages(number, first uint32, pages [][]byte) error {
 	held, err := r.readIfHeld(number, first, pages)
 	// A ReadOnly store's files may have been cut or removed by their writer.
-	if stale := r.store.readOnly && (errors.Is(err, ErrShortFile) || errors.Is(err, fs.ErrNotExist)); held && !stale {
+	stale := r.store.readOnly && (errors.Is(err, ErrShortFile) || errors.Is(err, fs.ErrNotExist))
+	if held && !stale {
 		return err
 	}
 	return r.withFork(number, func(f *forkFiles) error { return f.read(first, pages) })

@@ -7,11 +7,13 @@ import (
 	"github.com/bufmap/bufmap/internal/disk"
 )
 
+// Package slru documents these errors, and exports them under the same names.
 var (
-	// Package slru documents and exports these two.
 	ErrNoPage     = errors.New("slru: no such page")
 	ErrCutsLatest = errors.New("slru: the latest page precedes the cutoff")
+)
 
+var (
 	errClosed   = fmt.Errorf("slru: %w", disk.ErrClosed)
 	errReadOnly = fmt.Errorf("slru: %w", disk.ErrReadOnly)
 )
