@@ -12,6 +12,7 @@ import (
 
 	"github.com/bufmap/bufmap/conformance"
 	"github.com/bufmap/bufmap/internal/invariants"
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -41,7 +42,7 @@ func statsOf[K comparable](m *Map[K]) mapping.Stats {
 func sharingAHome[K comparable](m *Map[K], n int, nth func(int) K) (keys []K) {
 	t := m.current.Load()
 	homeOf := func(k K) uintptr {
-		s, _ := t.claim(k)
+		s, _ := t.pin(k)
 		if s.file != noFile {
 			t.files.unpin(s.file)
 		}
@@ -55,6 +56,18 @@ func sharingAHome[K comparable](m *Map[K], n int, nth func(int) K) (keys []K) {
 	return keys
 }
 
+func insertAll[K comparable](m *Map[K], keys []K) {
+	for i, k := range keys {
+		m.Insert(k, mapping.Slot(i))
+	}
+}
+
+func deleteAll[K comparable](m *Map[K], keys []K) {
+	for _, k := range keys {
+		m.Delete(k)
+	}
+}
+
 func integer(n int) uint64 { return uint64(n) }
 func inOneFile(n int) tag  { return page(1, n) }
 
@@ -66,27 +79,27 @@ func audit[K comparable](t *testing.T, m *Map[K]) {
 		return
 	}
 	d := &table.files
-	strays, pins, passes := make([]int, len(table.words)), make([]int32, len(d.pins)), make([]uint32, len(d.index))
+	displaced, pins, passes := make([]int, len(table.words)), make([]int32, len(d.pins)), make([]uint32, len(d.index))
 	for k := range table.all {
-		s, _ := table.claim(k)
+		s, _ := table.pin(k)
 		if _, p := table.find(k, s); p != atHome {
-			strays[s.home]++
+			displaced[s.home]++
 		}
 		if s.file != noFile {
 			pins[s.file]++
 			d.unpin(s.file)
 		}
 	}
-	for home, want := range strays {
-		if got := table.load(uintptr(home)).strays(); got != want && got != maxStrays {
-			t.Fatalf("home %d counts %d strays, and has %d", home, got, want)
+	for home, want := range displaced {
+		if got := table.load(uintptr(home)).displaced(); got != want && got != maxDisplaced {
+			t.Fatalf("home %d counts %d displaced entries, and has %d", home, got, want)
 		}
 	}
 	for number, want := range pins {
 		r := d.record(uint32(number))
 		require.Equal(t, want, d.pins[number], "pins of number %d", number)
 		require.Equal(t, want > 0, r.version()%2 == 1, "version of number %d", number)
-		for i, steps := d.first(r.file()), 1; want > 0 && d.cell(i)&numberMask != uint32(number); steps++ {
+		for i, steps := d.first(r.file()), 1; want > 0 && d.cell(i)%onePass != uint32(number); steps++ {
 			passes[i]++
 			i = d.later(r.file(), steps)
 		}
@@ -94,6 +107,8 @@ func audit[K comparable](t *testing.T, m *Map[K]) {
 	for i, want := range passes {
 		if cell := d.index[i]; cell/onePass != want || cell&numberMask != noFile && pins[cell&numberMask] == 0 {
 			t.Fatalf("cell %d is %#x, and is passed by %d", i, cell, want)
+		} else if cell&shortcut != 0 && (cell&numberMask == noFile || d.first(d.record(cell&numberMask).file()) != uintptr(i)) {
+			t.Fatalf("cell %d is %#x, a shortcut that is not its file's first cell", i, cell)
 		}
 	}
 }
@@ -185,6 +200,11 @@ func TestAgainstAModel(t *testing.T) {
 	t.Run("files that come and go", func(t *testing.T) {
 		model(t, newMap[tag](t, 0), firstKeys(24, func(n int) tag { return page(n/2, n%2) }))
 	})
+	t.Run("files that trade a first cell", func(t *testing.T) {
+		m := newMap[tag](t, 0)
+		a, b, _ := rivals(m)
+		model(t, m, firstKeys(16, func(n int) tag { return page([]int{a, b}[n/8], n) }))
+	})
 	t.Run("integers that growth makes small", func(t *testing.T) {
 		model(t, newMap[uint64](t, 0), firstKeys(4000, func(n int) uint64 { return uint64(n%40)<<30 + uint64(n) }))
 	})
@@ -193,6 +213,44 @@ func TestAgainstAModel(t *testing.T) {
 		model(t, m, firstKeys(8000, func(n int) tag { return page(n, 0) }))
 		assert.Nil(t, m.current.Load().words)
 	})
+}
+
+// rivals returns two relations that have the same first cell in m's index, and that cell.
+func rivals(m *Map[tag]) (a, b int, cell uintptr) {
+	d := &m.current.Load().files
+	first := func(relation int) uintptr {
+		file, _ := d.split.Cut(key.Load(page(relation, 0)))
+		return d.first(file)
+	}
+	for b = 2; first(b) != first(1); {
+		b++
+	}
+	return 1, b, first(1)
+}
+
+func TestTheLargerOfTwoFilesGetsTheFirstCell(t *testing.T) {
+	m := newMap[tag](t, 0)
+	a, b, cell := rivals(m)
+	table, pages := m.current.Load(), map[int]int{}
+	resize := func(relation, to, wantHolder int) {
+		t.Helper()
+		for ; pages[relation] < to; pages[relation]++ {
+			m.Insert(page(relation, pages[relation]), 1)
+		}
+		for ; pages[relation] > to; pages[relation]-- {
+			m.Delete(page(relation, pages[relation]-1))
+		}
+		assert.Equal(t, table.inFile(page(wantHolder, 0)).file, table.files.cell(cell)&numberMask)
+		audit(t, m)
+	}
+	resize(a, 2, a)
+	resize(b, 4, a) // It is not yet large enough.
+	resize(b, 6, b)
+	resize(a, 14, a)
+	resize(a, 0, a) // The cell is empty, as a has no number.
+	resize(b, 7, b)
+	resize(b, 0, b)
+	assert.Equal(t, make([]uint32, len(table.files.index)), table.files.index)
 }
 
 func TestAllYieldsEachUntouchedKeyOnceWhileTheLoopInserts(t *testing.T) {
@@ -242,7 +300,7 @@ func TestAHashThatPanicsChangesNothing(t *testing.T) {
 	broken = true
 	assert.Panics(t, func() { m.Insert(keys[8], 1) })
 	assert.Panics(t, func() { m.Delete(keys[7]) })
-	assert.Panics(t, func() { m.replace(table, size{}) })
+	assert.Panics(t, func() { m.grow(table, size{}) })
 	broken = false
 
 	assert.Equal(t, before, maps.Collect(m.All()))
@@ -362,7 +420,7 @@ func TestEndlessChurnLeavesNothingBehind(t *testing.T) {
 	}
 }
 
-// A home without strays spares an insert the search of the overflow, so the hash is
+// A home that counts none spares an insert the search of the overflow, so the hash is
 // first called when the key is put there.
 func TestAHashThatPanicsLeavesNoCount(t *testing.T) {
 	m, err := New(Config[uint64]{Hash: func(uint64) uint64 { panic("broken") }})

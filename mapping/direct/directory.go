@@ -15,20 +15,21 @@ import (
 type directory[K comparable] struct {
 	split  key.Splitter[K]
 	hasher key.Hasher[K] // always the default
-	// index is an open-addressed table of numbers, at most a quarter full. A cell has
-	// a number in its low bits, and above it the count of D6.
+	// index is an open-addressed table of numbers, a quarter full at most, or half with
+	// shortcuts. A cell has a number in its low bits, then the flag of a shortcut, and then
+	// the count of D6.
 	index []uint32
 	shift uint8 // takes a hash to its cell
 	// records leads to a record for each number.
 	records *record[K]
 	// pins are apart from the records, so that writers leave readers' caches alone.
 	pins []int32
-	*ledger
+	*allocator
 }
 
-// A ledger is what changes when a file comes or goes. Its lock also covers every
+// An allocator is what changes when a file comes or goes. Its lock also covers every
 // write to the index and the records.
-type ledger struct {
+type allocator struct {
 	sync.Mutex
 	// given is the highest number ever given.
 	given uint32
@@ -45,21 +46,23 @@ const (
 	numberBits   = 22
 	maxFiles     = 1 << numberBits
 	numberMask   = maxFiles - 1
+	// shortcut marks a second copy of a number, in its file's first cell.
+	shortcut = 1 << numberBits
 	// A count of passes that reaches maxPasses sticks, which changes no result.
-	onePass   = 1 << numberBits
+	onePass   = 2 * shortcut
 	maxPasses = 1<<32 - onePass
 )
 
 // withRoom returns an empty directory like d, for a power of two of numbers.
 func (d *directory[K]) withRoom(numbers int) directory[K] {
 	return directory[K]{
-		split:   d.split,
-		hasher:  d.hasher,
-		index:   make([]uint32, cellsPerFile*numbers),
-		shift:   uint8(bits.LeadingZeros64(uint64(cellsPerFile*numbers - 1))),
-		records: newRecords[K](numbers),
-		pins:    make([]int32, numbers),
-		ledger:  new(ledger),
+		split:     d.split,
+		hasher:    d.hasher,
+		index:     make([]uint32, cellsPerFile*numbers),
+		shift:     uint8(bits.LeadingZeros64(uint64(cellsPerFile*numbers - 1))),
+		records:   newRecords[K](numbers),
+		pins:      make([]int32, numbers),
+		allocator: new(allocator),
 	}
 }
 
@@ -67,9 +70,9 @@ func (d *directory[K]) bytes() int64 {
 	return common.Bytes(d.index) + common.Bytes(d.pins) + 8*int64(len(d.pins)*recordWords[K]())
 }
 
-// first returns the cell at which a file's path through the index begins. Its hash
+// first returns the cell at which a file's probe sequence in the index begins. Its hash
 // is a sum of multiples, which is quick, and spreads files that are numbered in a row
-// better than chance would. Some strides defeat it, so the path goes on from a hash
+// better than chance would. Some strides defeat it, so the sequence goes on from a hash
 // that none does.
 func (d *directory[K]) first(file key.Words) uintptr {
 	// Each half of a factor is the fraction of an irrational number, for one lane.
@@ -77,7 +80,7 @@ func (d *directory[K]) first(file key.Words) uintptr {
 	return uintptr((file.A*a + file.B*b + file.C*c + file.D*e) >> (d.shift % 64))
 }
 
-// later returns the cell that the path reaches after one or more steps.
+// later returns the cell that the sequence reaches after one or more steps.
 func (d *directory[K]) later(file key.Words, steps int) uintptr {
 	return (uintptr(d.hasher.Sum(file)) + uintptr(steps)) & uintptr(len(d.index)-1)
 }
@@ -102,6 +105,45 @@ func (d *directory[K]) find(file key.Words) (number uint32, version uint64) {
 		}
 		cell = d.cell(d.later(file, steps))
 	}
+}
+
+// pin pins a file, and returns its number and version. The number is noFile if the
+// file needs one and none is left.
+func (d *directory[K]) pin(file key.Words) (number uint32, version uint64) {
+	if number, version = d.find(file); number == noFile || !d.tryPin(number, version) {
+		number = d.open(file)
+		return number, d.record(number).version()
+	}
+	if i := d.first(file); d.cell(i)&numberMask != number && d.mayTake(i, number) {
+		d.addShortcut(i, number)
+	}
+	return number, version
+}
+
+// mayTake reports whether a file may have cell i, its first. It may take that from a file
+// of under half its size, so that equals do not trade it, and only if it is that file's
+// first cell too (D6).
+func (d *directory[K]) mayTake(i uintptr, number uint32) bool {
+	holder := d.cell(i) & numberMask
+	return holder == noFile || atomic.LoadInt32(&d.pins[holder]) < atomic.LoadInt32(&d.pins[number])/2 &&
+		d.first(d.record(holder).file()) == i
+}
+
+// addShortcut copies a pinned file's number to its first cell, the only one that
+// [Map.Lookup] tries without a call. Otherwise a catalog of one page that took the cell
+// earlier would slow every lookup in a large file.
+func (d *directory[K]) addShortcut(i uintptr, number uint32) {
+	d.Lock()
+	defer d.Unlock()
+	holder := d.cell(i) & numberMask
+	if holder == number || !d.mayTake(i, number) {
+		return
+	}
+	if holder != noFile && d.cell(i)&shortcut == 0 {
+		d.reindex(d.record(holder).file(), noFile, holder, 1) // D6
+	}
+	pause[K](beforeShortcut)
+	atomic.StoreUint32(&d.index[i], d.cell(i)&^numberMask|shortcut|number)
 }
 
 // tryPin pins a file that find returned, unless it has lost its last pin since.
@@ -164,13 +206,17 @@ func (d *directory[K]) unpin(number uint32) {
 		return
 	}
 	r.advance() // D5, D6
-	d.reindex(r.file(), number, noFile, -1)
+	file := r.file()
+	if i := d.first(file); d.cell(i)%onePass == shortcut|number {
+		atomic.StoreUint32(&d.index[i], d.cell(i)-(shortcut|number))
+	}
+	d.reindex(file, number, noFile, -1)
 	r.setFile(key.Words{A: uint64(d.free)})
 	d.free = number
 }
 
-// reindex replaces the first old number on a file's path, and changes the count of
-// each cell before it (D6).
+// reindex replaces the first old number in a file's probe sequence, and changes the
+// count of each cell before it (D6).
 func (d *directory[K]) reindex(file key.Words, old, number uint32, change int) {
 	for i, steps := d.first(file), 1; ; i, steps = d.later(file, steps), steps+1 {
 		switch cell := d.cell(i); {

@@ -81,7 +81,7 @@ func (m *Map[K]) Stats() (mapping.Stats, bool) {
 		if w.place() != nowhere {
 			common.CountChain(&s, int(w.place()-atHome))
 		}
-		entries := w.strays()
+		entries := w.displaced()
 		if w.place() == atHome {
 			entries++
 		}

@@ -24,10 +24,10 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 		if w.holds(tag, atHome) {
 			return w.slot(), true
 		}
-		if w.strays() == 0 { // D3
+		if w.displaced() == 0 { // D3
 			return mapping.NoSlot, false
 		}
-		if w, p := t.stray(home, tag); p != inOverflow {
+		if w, p := t.probe(home, tag); p != inOverflow {
 			return w.slot(), true
 		}
 		return t.overflow.Lookup(k)
@@ -48,11 +48,11 @@ func (m *Map[K]) Lookup(k K) (mapping.Slot, bool) {
 	home, tag := t.ofPage(number, page)
 	w := t.load(home)
 	if !w.holds(tag, atHome) {
-		if w.strays() == 0 && version%2 == 1 && r.version() == version { // D3, D5
+		if w.displaced() == 0 && version%2 == 1 && r.version() == version { // D3, D5
 			return mapping.NoSlot, false
 		}
 		var p place
-		if w, p = t.stray(home, tag); p == inOverflow {
+		if w, p = t.probe(home, tag); p == inOverflow {
 			return t.search(frame.Key)
 		}
 	}

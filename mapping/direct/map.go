@@ -11,7 +11,7 @@ import (
 // Config configures a table. Zero fields mean defaults.
 type Config[K comparable] struct {
 	// Capacity is the number of entries to make room for, at most 1<<30. It is a
-	// hint: the table grows past it.
+	// hint: the table grows past it, and shrinks back to it after deletes.
 	Capacity int
 	// Hash replaces the default hash of the overflow, and so sees only the keys
 	// that the array may have no room for. It is called from many goroutines, some of

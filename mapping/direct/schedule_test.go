@@ -44,13 +44,7 @@ func eachReader(t *testing.T, test func(t *testing.T, m *Map[tag], read func(tag
 
 func grow[K comparable](m *Map[K]) {
 	t := m.current.Load()
-	m.replace(t, t.size().doubled())
-}
-
-func insertAll[K comparable](m *Map[K], keys []K) {
-	for i, k := range keys {
-		m.Insert(k, mapping.Slot(i))
-	}
+	m.grow(t, t.size().doubled())
 }
 
 // Every other key of the home is deleted, and one comes back to an earlier place.
@@ -180,6 +174,26 @@ func TestAFileIsClosedOnce(t *testing.T) {
 	audit(t, m)
 }
 
+func TestAShortcutHidesNoKey(t *testing.T) {
+	for _, p := range []point{afterVersion, afterRecord, beforeShortcut} {
+		for _, wanted := range []int{0, 1} { // the file that loses the first cell, or that gets it
+			eachReader(t, func(t *testing.T, m *Map[tag], read func(tag) mapping.Slot) {
+				a, b, cell := rivals(m)
+				keys := []tag{page(a, 0), page(b, 0), page(b, 1), page(b, 2), page(b, 3)}
+				insertAll(m, keys[:4])
+				outer := func() { assert.Equal(t, mapping.Slot(wanted), read(keys[wanted])) }
+				inner := func() { m.Insert(keys[4], 4) }
+				if p == beforeShortcut {
+					outer, inner = inner, outer
+				}
+				once(t, p, inner)
+				outer()
+				assert.NotZero(t, m.current.Load().files.cell(cell)&shortcut)
+			})
+		}
+	}
+}
+
 func TestGrowthUnderAReader(t *testing.T) {
 	for _, p := range []point{afterVersion, afterRecord, betweenPlaces, afterEntry} {
 		eachReader(t, func(t *testing.T, m *Map[tag], read func(tag) mapping.Slot) {
@@ -194,6 +208,69 @@ func TestGrowthUnderAReader(t *testing.T) {
 			assert.Equal(t, mapping.Slot(8), read(keys[8]))
 		})
 	}
+}
+
+// The reader's table is left behind by real deletes, and its key's entry stays there.
+func TestShrinkingUnderAReader(t *testing.T) {
+	for _, p := range []point{afterVersion, afterRecord, betweenPlaces, afterEntry} {
+		eachReader(t, func(t *testing.T, m *Map[tag], read func(tag) mapping.Slot) {
+			others := firstKeys(300, func(n int) tag { return page(2+n%3, n) })
+			insertAll(m, others)
+			keys, large := sharingAHome(m, 9, inOneFile), m.current.Load()
+			insertAll(m, keys)
+			once(t, p, func() { deleteAll(m, append(others, keys[:8]...)) })
+			assert.Equal(t, mapping.Slot(8), read(keys[8]))
+			assert.Less(t, m.current.Load().bits, large.bits)
+		})
+	}
+}
+
+// A writer that has decided to shrink finds the table full again, or replaced.
+func TestAShrinkThatComesLateDoesNothing(t *testing.T) {
+	keys := firstKeys(1000, integer)
+	for name, meanwhile := range map[string]func(*Map[uint64]){
+		"refilled": func(m *Map[uint64]) { insertAll(m, keys) },
+		"replaced": func(m *Map[uint64]) { grow(m); insertAll(m, keys) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMap[uint64](t, 0)
+			insertAll(m, keys)
+			sparse := m.current.Load()
+			deleteAll(m, keys[:400])
+			meanwhile(m)
+			current := m.current.Load()
+			m.shrink(sparse)
+			assert.Same(t, current, m.current.Load())
+			assert.Equal(t, len(keys), m.Len())
+		})
+	}
+}
+
+// The second writer has its location in the old table, and waits for its lock during the copy.
+func TestAWriteThatWaitsForAShrinkIsNotLost(t *testing.T) {
+	m := newMap[tag](t, 0)
+	insertAll(m, firstKeys(9, inOneFile))
+	grow(m)
+	var writer sync.WaitGroup
+	var copying sync.Once
+	arrived := make(chan struct{}, 2) // It arrives once in each table.
+	paused = func(p point) {
+		if p == beforeLock {
+			arrived <- struct{}{}
+		} else if p == midCopy {
+			copying.Do(func() {
+				writer.Go(func() { m.Insert(page(2, 0), 77) })
+				<-arrived
+			})
+		}
+	}
+	defer func() { paused = nil }()
+	m.shrink(m.current.Load())
+	writer.Wait()
+	assert.EqualValues(t, minBits, m.current.Load().bits)
+	assert.Equal(t, mapping.Slot(77), slotOf(m, page(2, 0)))
+	assert.Equal(t, 10, m.Len())
+	audit(t, m)
 }
 
 func TestGrowthAndAReusedNumberUnderAReader(t *testing.T) {
@@ -211,7 +288,8 @@ func TestGrowthAndAReusedNumberUnderAReader(t *testing.T) {
 func TestAWriterFollowsTheMapToItsNextTable(t *testing.T) {
 	for name, replace := range map[string]func(*Map[tag]){
 		"grown":         grow[tag],
-		"without array": func(m *Map[tag]) { m.replace(m.current.Load(), size{}) },
+		"shrunk":        func(m *Map[tag]) { grow(m); m.shrink(m.current.Load()) },
+		"without array": func(m *Map[tag]) { m.grow(m.current.Load(), size{}) },
 	} {
 		t.Run(name+"/Insert", func(t *testing.T) {
 			m := newMap[tag](t, 0)
@@ -234,7 +312,7 @@ func TestAWriterFollowsTheMapToItsNextTable(t *testing.T) {
 
 // The reads run on the goroutine that holds the locks, so one that waited would hang.
 func TestReadersDoNotWaitForAStalledWriter(t *testing.T) {
-	for _, p := range []point{beforeStray, beforeOpening, midGrowth} {
+	for _, p := range []point{beforeDisplaced, beforeOpening, midCopy} {
 		t.Run("", func(t *testing.T) {
 			m := newMap[tag](t, 0)
 			keys := sharingAHome(m, 3, inOneFile)
@@ -243,7 +321,7 @@ func TestReadersDoNotWaitForAStalledWriter(t *testing.T) {
 				slots := make([]mapping.Slot, 3)
 				m.LookupBatch([]tag{keys[0], keys[1], page(2, 0)}, slots)
 				assert.Equal(t, []mapping.Slot{0, 1}, slots[:2])
-				assert.Equal(t, p == midGrowth, slots[2] != mapping.NoSlot)
+				assert.Equal(t, p == midCopy, slots[2] != mapping.NoSlot)
 				assert.Len(t, maps.Collect(m.All()), m.Len())
 				assert.EqualValues(t, m.Len(), statsOf(m).Members)
 			})

@@ -20,6 +20,9 @@ type table[K comparable] struct {
 	flat uint64
 	// small is the least integer that needs the directory, and zero if all keys do.
 	small uint64
+	// shrinkBelow is the number of entries under which a smaller array is worth a try. It
+	// is zero if the array is as small as the map's Capacity allows.
+	shrinkBelow int64
 	// step is the distance between the homes of two tags in a row, in words, with
 	// 32 bits of fraction. It is the array over the golden ratio, which keeps any
 	// number of runs about as far from each other as they can be.
@@ -77,8 +80,8 @@ func newTable[K comparable](s size, files directory[K], overflow *optimistic.Map
 	return t
 }
 
-// A spot is a key as one table sees it.
-type spot struct {
+// A location is a key as one table sees it.
+type location struct {
 	home uintptr
 	tag  uint32
 	// file is the number of the key's file, and version is that of its record (D5).
@@ -113,18 +116,18 @@ func (t *table[K]) stripe(home uintptr) *stripe {
 	return at(t.stripes, home/lineWords&uintptr(len(t.stripes)-1))
 }
 
-// inFile returns the spot of a key that is no small integer. Its file is noFile if
+// inFile returns the location of a key that is no small integer. Its file is noFile if
 // that has no number.
-func (t *table[K]) inFile(k K) (s spot) {
+func (t *table[K]) inFile(k K) (s location) {
 	file, page := t.files.split.Cut(key.Load(k))
 	s.file, s.version = t.files.find(file)
 	s.home, s.tag = t.ofPage(s.file, page)
 	return s
 }
 
-// claim returns the spot of any key, with a pin on its file if it has one (D4). It
+// pin returns the location of any key, with a pin on its file if it has one (D4). It
 // fails if the file needs a number and the directory is full.
-func (t *table[K]) claim(k K) (s spot, ok bool) {
+func (t *table[K]) pin(k K) (s location, ok bool) {
 	n, scalar := key.Scalar(k)
 	if scalar && n > uint64(t.mask) && atomic.LoadUint64(&t.flat) != 0 {
 		atomic.StoreUint64(&t.flat, 0)
@@ -133,24 +136,21 @@ func (t *table[K]) claim(k K) (s spot, ok bool) {
 		s.home, s.tag = t.ofSmall(n)
 		return s, true
 	}
-	if s = t.inFile(k); s.file != noFile && t.files.tryPin(s.file, s.version) {
-		return s, true
-	}
-	if file, _ := t.files.split.Cut(key.Load(k)); t.files.open(file) == noFile {
-		return spot{}, false
-	}
-	return t.inFile(k), true
+	file, page := t.files.split.Cut(key.Load(k))
+	s.file, s.version = t.files.pin(file)
+	s.home, s.tag = t.ofPage(s.file, page)
+	return s, s.file != noFile
 }
 
 // find returns the key's slot and place, or NoSlot and nowhere. [Map.Lookup] repeats
 // most of it.
-func (t *table[K]) find(k K, s spot) (mapping.Slot, place) {
+func (t *table[K]) find(k K, s location) (mapping.Slot, place) {
 	w, p := t.load(s.home), atHome
 	if !w.holds(s.tag, atHome) {
-		if w.strays() == 0 { // D3
+		if w.displaced() == 0 { // D3
 			return mapping.NoSlot, nowhere
 		}
-		w, p = t.stray(s.home, s.tag)
+		w, p = t.probe(s.home, s.tag)
 	}
 	slot := w.slot()
 	if p == inOverflow {
@@ -163,9 +163,9 @@ func (t *table[K]) find(k K, s spot) (mapping.Slot, place) {
 	return slot, p
 }
 
-// stray looks in a key's other words, and returns the one with its entry. Failing
+// probe looks in a key's other words, and returns the one with its entry. Failing
 // that, the place is inOverflow.
-func (t *table[K]) stray(home uintptr, tag uint32) (w word[K], p place) {
+func (t *table[K]) probe(home uintptr, tag uint32) (w word[K], p place) {
 	for p = atHome + 1; p < inOverflow; p++ {
 		pause[K](betweenPlaces)
 		if w = t.load(home ^ t.offsets[p]); w.holds(tag, p) {

@@ -12,7 +12,7 @@ import (
 
 // A word is one element of the array. From its highest bit it has the place and the
 // tag of the entry that lies here, which may be another home's, then the count of
-// this home's strays, and then the entry's slot.
+// this home's displaced entries, and then the entry's slot.
 type word[K comparable] uint64
 
 const (
@@ -20,11 +20,11 @@ const (
 	fileTag = 1 << key.PageBits
 	tagBits = key.PageBits + 1
 
-	strayShift = 32
-	tagShift   = 36
-	placeShift = tagShift + tagBits
+	displacedShift = 32
+	tagShift       = 36
+	placeShift     = tagShift + tagBits
 
-	maxStrays = 1<<(tagShift-strayShift) - 1
+	maxDisplaced = 1<<(tagShift-displacedShift) - 1
 )
 
 // A place says where an entry lies, as seen from its home.
@@ -39,7 +39,7 @@ const (
 
 func (w word[K]) place() place       { return place(w >> placeShift) }
 func (w word[K]) tag() uint32        { return uint32(w>>tagShift) % (1 << tagBits) }
-func (w word[K]) strays() int        { return int(w >> strayShift & maxStrays) }
+func (w word[K]) displaced() int     { return int(w >> displacedShift & maxDisplaced) }
 func (w word[K]) slot() mapping.Slot { return mapping.Slot(w) }
 
 // holds reports whether the word has the entry with the given tag and place. The
@@ -54,7 +54,7 @@ func (w word[K]) with(tag uint32, p place, slot mapping.Slot) word[K] {
 }
 
 // emptied returns the word without its entry.
-func (w word[K]) emptied() word[K] { return w & (maxStrays << strayShift) }
+func (w word[K]) emptied() word[K] { return w & (maxDisplaced << displacedShift) }
 
 // at is &s[i] without the bounds check, for an index that a mask or a shift has
 // bounded.

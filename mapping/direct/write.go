@@ -17,19 +17,20 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 		if t.words == nil {
 			return t.overflow.Insert(k, slot)
 		}
-		s, ok := t.claim(k)
+		s, ok := t.pin(k)
 		if !ok {
-			m.replace(t, t.size().withMoreFiles())
+			m.grow(t, t.size().withMoreFiles())
 			continue
 		}
 		stripe := t.stripe(s.home)
 		t.load(s.home) // This starts a cache miss, which then overlaps the locking.
 		pause[K](beforeLock)
-		if stripe.Lock(); m.current.Load() != t { // D7
+		stripe.Lock()
+		if m.current.Load() != t { // D7
 			stripe.Unlock()
 			continue
 		}
-		if w := t.load(s.home); w == 0 { // The home is empty, and has no strays.
+		if w := t.load(s.home); w == 0 { // The home is empty, and counts no displaced entry.
 			t.store(s.home, w.with(s.tag, atHome, slot)) // D1
 			atomic.AddInt64(&stripe.entries, 1)
 			stripe.Unlock()
@@ -38,13 +39,13 @@ func (m *Map[K]) Insert(k K, slot mapping.Slot) (mapping.Slot, mapping.Outcome) 
 		if mapped, outcome := t.finishInsert(k, s, slot); outcome != mapping.Full {
 			return mapped, outcome
 		}
-		m.replace(t, t.size().doubled())
+		m.grow(t, t.size().doubled())
 	}
 }
 
 // finishInsert takes over the lock and the pin of an insert whose home is in use. It
 // lets go even if the user's hash panics. Full means that the table should grow.
-func (t *table[K]) finishInsert(k K, s spot, slot mapping.Slot) (_ mapping.Slot, outcome mapping.Outcome) {
+func (t *table[K]) finishInsert(k K, s location, slot mapping.Slot) (_ mapping.Slot, outcome mapping.Outcome) {
 	stripe := t.stripe(s.home)
 	defer func() {
 		stripe.Unlock()
@@ -67,7 +68,7 @@ func (t *table[K]) finishInsert(k K, s spot, slot mapping.Slot) (_ mapping.Slot,
 func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 	for {
 		t := m.current.Load()
-		var s spot
+		var s location
 		if n, scalar := key.Scalar(k); scalar && n < t.small {
 			s.home, s.tag = t.ofSmall(n)
 		} else if t.words == nil {
@@ -76,9 +77,14 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 			return mapping.NoSlot, false
 		}
 		stripe := t.stripe(s.home)
+		if t.sparse(stripe) { // This comes first, since the user's hash may panic in it.
+			m.shrink(t)
+			continue
+		}
 		t.load(s.home) // As in Insert.
 		pause[K](beforeLock)
-		if stripe.Lock(); m.current.Load() != t { // D7
+		stripe.Lock()
+		if m.current.Load() != t { // D7
 			stripe.Unlock()
 			continue
 		}
@@ -100,7 +106,7 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 
 // finishDelete takes over the lock of a delete whose key is not at home. It lets go
 // even if the user's hash panics.
-func (t *table[K]) finishDelete(k K, s spot) (_ mapping.Slot, deleted bool) {
+func (t *table[K]) finishDelete(k K, s location) (_ mapping.Slot, deleted bool) {
 	stripe := t.stripe(s.home)
 	defer func() {
 		stripe.Unlock()
@@ -112,19 +118,19 @@ func (t *table[K]) finishDelete(k K, s spot) (_ mapping.Slot, deleted bool) {
 	if p == nowhere {
 		return mapping.NoSlot, false
 	}
-	t.removeStray(k, s.home, p)
+	t.removeDisplaced(k, s.home, p)
 	atomic.AddInt64(&stripe.entries, -1)
 	return slot, true
 }
 
 // put stores an absent key in the first of its places that is empty.
-func (t *table[K]) put(k K, s spot, slot mapping.Slot) {
+func (t *table[K]) put(k K, s location, slot mapping.Slot) {
 	if w := t.load(s.home); w.place() == nowhere {
 		t.store(s.home, w.with(s.tag, atHome, slot)) // D1
 		return
 	}
-	t.countStray(s.home, 1) // D3
-	pause[K](beforeStray)
+	t.countDisplaced(s.home, 1) // D3
+	pause[K](beforeDisplaced)
 	for p := atHome + 1; p < inOverflow; p++ {
 		i := s.home ^ t.offsets[p]
 		if w := t.load(i); w.place() == nowhere {
@@ -135,30 +141,30 @@ func (t *table[K]) put(k K, s spot, slot mapping.Slot) {
 	t.putInOverflow(k, s.home, slot)
 }
 
-// putInOverflow stores a stray that has been counted. It takes the count back if the
-// user's hash panics.
+// putInOverflow stores a displaced entry that has been counted. It takes the count back
+// if the user's hash panics.
 func (t *table[K]) putInOverflow(k K, home uintptr, slot mapping.Slot) {
 	var outcome mapping.Outcome
 	defer func() {
 		if outcome != mapping.Inserted {
-			t.countStray(home, -1) // D3
+			t.countDisplaced(home, -1) // D3
 		}
 	}()
 	_, outcome = t.overflow.Insert(k, slot) // D1
 }
 
-func (t *table[K]) removeStray(k K, home uintptr, p place) {
+func (t *table[K]) removeDisplaced(k K, home uintptr, p place) {
 	if p == inOverflow {
 		t.overflow.Delete(k) // D1
 	} else {
 		i := home ^ t.offsets[p]
 		t.store(i, t.load(i).emptied()) // D1
 	}
-	t.countStray(home, -1) // D3
+	t.countDisplaced(home, -1) // D3
 }
 
-func (t *table[K]) countStray(home uintptr, change int) {
-	if w := t.load(home); w.strays() != maxStrays {
-		t.store(home, w+word[K](change)<<strayShift)
+func (t *table[K]) countDisplaced(home uintptr, change int) {
+	if w := t.load(home); w.displaced() != maxDisplaced {
+		t.store(home, w+word[K](change)<<displacedShift)
 	}
 }
