@@ -160,17 +160,10 @@ func loadScript[K comparable](pg *backend, experiment string, s *matrix.Script[K
 
 // contestant plays on one of the extension's tables, by the server's own clock.
 func (pg *backend) contestant(name string, table, warmUp int) measure.Contestant {
-	var clock time.Duration
-	return measure.Contestant{
-		Name:   name,
-		WarmUp: warmUp,
-		Clock:  func() time.Duration { return clock },
-		Run: func(n int) (int, error) {
-			ns, err := pg.ask(fmt.Sprintf("select bufmap_play(%d, %d)", table, n))
-			clock += time.Duration(ns)
-			return n, err
-		},
-	}
+	return elsewhere(name, warmUp, func(n int) (time.Duration, error) {
+		ns, err := pg.ask(fmt.Sprintf("select bufmap_play(%d, %d)", table, n))
+		return time.Duration(ns), err
+	})
 }
 
 func (pg *backend) close() (err error) {

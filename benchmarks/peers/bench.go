@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
@@ -19,6 +20,9 @@ type bench struct {
 	sizes  []int
 	large  int
 	traces string // a folder, or none
+	// boost is started by the first race that wants it. noBoost is set if it cannot be built.
+	boost   *boostPeer
+	noBoost bool
 }
 
 func (b *bench) printf(format string, args ...any) { _, _ = fmt.Fprintf(b.out, format, args...) }
@@ -101,11 +105,11 @@ func (g *grid) over(rival, name string) {
 	g.ratio(rival, func(n string) bool { return n == rival }, name)
 }
 
-// leads prints the lead of each of our contestants over the best peer as it
-// comes, and over the best of all if a tuned one took part.
+// leads prints the lead of each of our contestants over the best Go peer as it
+// comes, over the best of all if a tuned one took part, and over boost if that did.
 func (g *grid) leads() {
 	ours := func(name string) bool { return strings.HasPrefix(name, "bufmap") }
-	peer := func(name string) bool { return !ours(name) && name != floorName }
+	peer := func(name string) bool { return !ours(name) && name != floorName && name != boostName }
 	for _, name := range g.names {
 		if !ours(name) {
 			continue
@@ -113,6 +117,9 @@ func (g *grid) leads() {
 		g.ratio("best peer", func(n string) bool { return peer(n) && n != tunedName }, name)
 		if slices.Contains(g.names, tunedName) {
 			g.ratio("  or tuned", peer, name)
+		}
+		if slices.Contains(g.names, boostName) {
+			g.over(boostName, name)
 		}
 	}
 }
@@ -133,4 +140,14 @@ func looping[K comparable](name string, s *matrix.Script[K], play loop[K]) measu
 			return check(play(s.Parts[part][from:to]))
 		})
 	})}
+}
+
+// elsewhere returns a contestant in another process, which times its own n operations.
+func elsewhere(name string, warmUp int, play func(n int) (time.Duration, error)) measure.Contestant {
+	var clock time.Duration
+	return measure.Contestant{Name: name, WarmUp: warmUp, Clock: func() time.Duration { return clock }, Run: func(n int) (int, error) {
+		took, err := play(n)
+		clock += took
+		return n, err
+	}}
 }

@@ -14,16 +14,17 @@ import (
 
 const directName = "bufmap direct"
 
-// directPages measures the direct strategy on the keys that it is made for.
+// directPages measures the direct strategy on the keys that it is made for: beside
+// every peer for hits, and otherwise beside the default.
 func directPages(b *bench) error {
 	return b.each(
 		load[uint64]{"hit, dense uint64", 1, dense, uniformHits[uint64]}.race,
-		load[uint64]{"two goroutines, hit, dense uint64", 2, dense, uniformHits[uint64]}.race,
-		load[uint64]{"hit, a tenth of the range, churned", 1, dense, churnedHits[uint64](10)}.race,
-		load[mapping.Tag]{"hit, Tag, 16 dense files", 1, inFiles(16), uniformHits[mapping.Tag]}.race,
 		load[mapping.Tag]{"hit, Tag, 633 dense files", 1, inFiles(633), uniformHits[mapping.Tag]}.race,
-		load[uint64]{"a delete or an insert, dense uint64", 1, dense, replacements[uint64]}.race,
-		directBatches, directMemory)
+		load[uint64]{"two goroutines, hit, dense uint64", 2, dense, uniformHits[uint64]}.duel,
+		load[uint64]{"hit, a tenth of the range, churned", 1, dense, churnedHits[uint64](10)}.duel,
+		load[mapping.Tag]{"hit, Tag, 16 dense files", 1, inFiles(16), uniformHits[mapping.Tag]}.duel,
+		load[uint64]{"a delete or an insert, dense uint64", 1, dense, replacements[uint64]}.duel,
+		directMemory)
 }
 
 // directOthers sets it beside the default on keys that suit it less, or not at all.
@@ -167,9 +168,16 @@ func replacements[K comparable](a *author[K]) {
 	}
 }
 
+// race is for a load of hits.
 func (l load[K]) race(b *bench) error {
 	g, err := b.grid(l.title, b.sizes, func(entries int) ([]measure.Contestant, error) {
-		return fieldWithDirect(l.script(b, entries))
+		s := l.script(b, entries)
+		others, err := field(s, nil)
+		ours := playDirect[K]{must(direct.New(direct.Config[K]{Capacity: entries}))}
+		if err := errors.Join(err, check(ours.play(s.Preload))); err != nil {
+			return nil, err
+		}
+		return withBoost(b, s, append(others, looping(directName, s, ours.look), batching(directName+" LookupBatch", s, ours.m.LookupBatch)))
 	})
 	if err == nil {
 		g.leads()
@@ -187,29 +195,6 @@ func (l load[K]) duel(b *bench) error {
 	})
 	if err == nil {
 		g.over(sharedName, directName)
-	}
-	return err
-}
-
-func fieldWithDirect[K comparable](s *matrix.Script[K]) ([]measure.Contestant, error) {
-	play, err := table[K]{make: directTable[K]}.loaded(s)
-	if err != nil {
-		return nil, err
-	}
-	others, err := field(s, nil)
-	return append(others, looping(directName, s, play)), err
-}
-
-func directBatches(b *bench) error {
-	g, err := b.grid("hit, dense uint64, in batches of 64", b.sizes, func(entries int) ([]measure.Contestant, error) {
-		s := load[uint64]{"", 1, dense, uniformHits[uint64]}.script(b, entries)
-		m := must(direct.New(direct.Config[uint64]{Capacity: entries}))
-		playDirect[uint64]{m}.play(s.Preload)
-		singles, err := fieldWithDirect(s)
-		return append(singles, batching(directName+" LookupBatch", s, m.LookupBatch)), err
-	})
-	if err == nil {
-		g.leads()
 	}
 	return err
 }

@@ -1,11 +1,11 @@
-// Command peers measures bufmap beside other Go libraries and beside
-// PostgreSQL's own tables, and prints the ratios:
+// Command peers measures bufmap beside other Go libraries, boost::unordered_flat_map
+// and PostgreSQL's own tables, and prints the ratios:
 //
 //	go run -C benchmarks/peers .
 //
 // It is a module of its own, so that the peers are no dependencies of bufmap's.
-// The PostgreSQL part needs a server, its headers and a C compiler, and says so
-// if it is left out.
+// The PostgreSQL part needs a server, its headers and a C compiler. Boost needs a C++
+// compiler ($CXX, or c++) and its own headers. A note says if either is left out.
 package main
 
 import (
@@ -24,6 +24,7 @@ import (
 	"github.com/bufmap/bufmap/internal/errtext"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/internal/lab/measure"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // A section is one part of the report.
@@ -33,11 +34,11 @@ type section struct {
 }
 
 var sections = []section{
-	{"hit", hits}, {"miss", misses}, {"churn", churn}, {"batch", batches},
-	{"concurrent", concurrent}, {"uint64", integerHits}, {"postgres", postgres}, {"scan", scans},
+	{"hit", hits[mapping.Tag]}, {"miss", misses[mapping.Tag]}, {"churn", churn[mapping.Tag]},
+	{"concurrent", concurrent}, {"uint64", integers}, {"postgres", postgres}, {"scan", scans},
 	{"simplehash-vs-dynahash", inC(openRelations)}, {"bank-size", inC(onePage)},
 	{"direct", directPages}, {"direct-others", directOthers},
-	{"memory", memory}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
+	{"memory", memory}, {"growth", growth}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
 	{"replacement", replacement}, {"restart", restarts}, {"fetch", fetches},
 	{"pread", preads}, {"stream", scanFile}, {"flush", flushes}, {"writer", besideReaders},
 	{"filecache", cachedReads}, {"filecache-cold", coldReads},
@@ -53,7 +54,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, args []string, out io.Writer) error {
+func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	b := &bench{ctx: ctx, out: out, sizes: []int{2032, 16384, 131072, 1048576}}
 	chosen := sections
 	flags := flag.NewFlagSet("peers", flag.ContinueOnError)
@@ -79,7 +80,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 		return nil
 	})
-	flags.IntVar(&b.large, "large", 10_000_000, "entries of the large table, and replacements in the memory test")
+	flags.IntVar(&b.large, "large", 10_000_000, "entries in the sections large and growth, and replacements in memory")
 	flags.IntVar(&b.timing.Rounds, "rounds", 15, "interleaved rounds")
 	flags.DurationVar(&b.timing.Turn, "turn", 20*time.Millisecond, "length of a contestant's turn")
 	flags.Uint64Var(&b.timing.Seed, "seed", 1, "seed of the keys and of the order of turns")
@@ -100,6 +101,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 
 	b.printf("%v; strategy %s; seed %d; medians of %d interleaved rounds\n",
 		measure.ThisMachine(), bufmap.Strategy, b.timing.Seed, b.timing.Rounds)
+	defer func() { err = errors.Join(err, b.boost.close()) }()
 	for _, s := range chosen {
 		if err := s.run(b); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,10 +17,24 @@ func TestEverySectionRuns(t *testing.T) {
 	for _, want := range []string{"best peer / bufmap.Map", "best peer / bufmap LookupBatch", "scalar scan / vector scan", "ristretto", "pause ms"} {
 		assert.Contains(t, out.String(), want)
 	}
+	if os.Getenv("BUFMAP_REQUIRE_BOOST") == "1" {
+		for _, ours := range []string{"bufmap.Map", "bufmap LookupBatch", "bufmap direct"} {
+			assert.Contains(t, out.String(), "boost / "+ours)
+		}
+	}
 	if os.Getenv("BUFMAP_REQUIRE_POSTGRES") == "1" {
 		assert.Contains(t, out.String(), "C dynahash, 128 LWLocks / bufmap.SharedMap")
 		assert.Contains(t, out.String(), "C:  dynahash / simplehash, hash_bytes")
 	}
+}
+
+func TestBoostIsLeftOutWithANote(t *testing.T) {
+	t.Setenv("CXX", filepath.Join(t.TempDir(), "absent"))
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), strings.Fields("-only hit,miss -sizes 300 -rounds 1 -turn 20us"), &out))
+	assert.Equal(t, 1, strings.Count(out.String(), "Left out: boost::unordered_flat_map"))
+	assert.Contains(t, out.String(), "best peer / bufmap.Map")
+	assert.NotContains(t, out.String(), "boost / ")
 }
 
 func TestBadFlags(t *testing.T) {

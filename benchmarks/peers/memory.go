@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -46,29 +47,9 @@ func memory(b *bench) error {
 	return nil
 }
 
-// large gives the costs that show only in a very large table.
+// large races hits in a very large table.
 func large(b *bench) error {
 	s := script[mapping.Tag](b, "hit", b.large, 1)
-	b.printf("\n%-48s%10s%10s%10s%10s%10s\n", fmt.Sprintf("%d entries, one run each", b.large),
-		"B/entry", "GC ms", "grow ns", "pause ms", "grown B")
-	for _, t := range tables[mapping.Tag]() {
-		if err := b.ctx.Err(); err != nil {
-			return err
-		}
-		before := matrix.LiveHeap()
-		weigh := func() float64 { return float64(matrix.LiveHeap()-before) / float64(b.large) }
-		play, err := t.loaded(s)
-		if err != nil {
-			return fmt.Errorf("%s: %w", t.name, err)
-		}
-		presized, collection := weigh(), collectionTime()
-		runtime.KeepAlive(play)
-
-		play = t.make(0).play
-		total, pause := growth(play, s.Preload)
-		b.line(t.name, "%.1f", presized, milliseconds(collection), float64(total)/float64(b.large), milliseconds(pause), weigh())
-		runtime.KeepAlive(play)
-	}
 	g, err := b.grid("hit", []int{b.large}, func(int) ([]measure.Contestant, error) {
 		singles, err := field(s, nil)
 		return append(singles, batched(s), floor(b, b.large, false)), err
@@ -77,6 +58,45 @@ func large(b *bench) error {
 		g.leads()
 	}
 	return err
+}
+
+// growth fills each table from empty, and deletes all but a hundredth of its entries.
+// It leaves out sync.Map, which would take as long as the others together.
+func growth(b *bench) error {
+	b.printf("\n%-48s%10s%10s%10s%10s%10s%10s\n", fmt.Sprintf("to %d entries and back to %d, once", b.large, b.large/100),
+		"insert ns", "pause ms", "B/entry", "GC ms", "delete ms", "B/entry")
+	ops := matrix.Keys[mapping.Tag](b.large, b.timing.Seed)
+	for _, t := range tables[mapping.Tag]() {
+		if t.name == syncName || t.name == tunedName {
+			continue
+		}
+		if err := growAndShrink(b, t, ops); err != nil {
+			return err
+		}
+	}
+	for i := range ops {
+		ops[i].Key = inFiles(16)(i)
+	}
+	return growAndShrink(b, table[mapping.Tag]{name: directName + ", 16 dense files", make: directTable[mapping.Tag]}, ops)
+}
+
+// growAndShrink prints a table's mean insert and its longest, its bytes and the time of a
+// garbage collection when it is full, and then its longest delete and the bytes left.
+func growAndShrink(b *bench, t table[mapping.Tag], ops pageOps) error {
+	before, kept := matrix.LiveHeap(), max(1, len(ops)/100)
+	weigh := func(entries int) float64 { return float64(matrix.LiveHeap()-before) / float64(entries) }
+	play := t.make(0).play
+	total, longestInsert, insertErr := timeEach(play, matrix.Insert, ops)
+	full, collection := weigh(len(ops)), collectionTime()
+	_, longestDelete, deleteErr := timeEach(play, matrix.Delete, ops[kept:])
+	b.line(t.name, "%.1f", float64(total)/float64(len(ops)), milliseconds(longestInsert), full,
+		milliseconds(collection), milliseconds(longestDelete), weigh(kept))
+	runtime.KeepAlive(play)
+	runtime.KeepAlive(ops)
+	if err := cmp.Or(insertErr, deleteErr, b.ctx.Err()); err != nil {
+		return fmt.Errorf("%s: %w", t.name, err)
+	}
+	return nil
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
@@ -92,13 +112,18 @@ func collectionTime() time.Duration {
 	return slices.Min(times[:])
 }
 
-// growth returns the time of all the inserts, and of the slowest few in a row.
-func growth(play loop[mapping.Tag], inserts []matrix.Op[mapping.Tag]) (total, pause time.Duration) {
-	for few := range slices.Chunk(inserts, 32) {
+// timeEach gives the operations a verb and plays them. It returns the time of all, and of
+// the slowest 32 in a row: to read the clock for each would take as long as some do.
+func timeEach(play loop[mapping.Tag], verb matrix.Verb, ops pageOps) (total, longest time.Duration, _ error) {
+	var wrong mapping.Slot
+	for few := range slices.Chunk(ops, 32) {
+		for i := range few {
+			few[i].Verb = verb
+		}
 		start := time.Now()
-		play(few)
+		wrong |= play(few)
 		took := time.Since(start)
-		total, pause = total+took, max(pause, took)
+		total, longest = total+took, max(longest, took)
 	}
-	return total, pause
+	return total, longest, check(wrong)
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-func hits(b *bench) error        { return race[mapping.Tag](b, "hit", "hit", 1) }
-func misses(b *bench) error      { return race[mapping.Tag](b, "miss", "miss", 1) }
-func churn(b *bench) error       { return race[mapping.Tag](b, "a delete or an insert", "churn", 1) }
-func integerHits(b *bench) error { return race[uint64](b, "hit, uint64 keys", "hit", 1) }
+func hits[K matrix.Key](b *bench) error   { return race(b, "hit", "hit", 1, batched[K]) }
+func misses[K matrix.Key](b *bench) error { return race[K](b, "miss", "miss", 1) }
+func churn[K matrix.Key](b *bench) error  { return race[K](b, "a delete or an insert", "churn", 1) }
+
+func integers(b *bench) error { return b.each(hits[uint64], misses[uint64], churn[uint64]) }
 
 func concurrent(b *bench) error {
 	for _, w := range [][2]string{{"hits", "hit"}, {"90/10", "mixed"}, {"four hot keys", "hot"}} {
@@ -25,10 +26,18 @@ func concurrent(b *bench) error {
 	return nil
 }
 
-// race runs a workload on every table that can take it, at every size.
-func race[K matrix.Key](b *bench, title, workload string, goroutines int) error {
-	g, err := b.grid(title, b.sizes, func(entries int) ([]measure.Contestant, error) {
-		return field(script[K](b, workload, entries, goroutines), nil)
+// race runs a workload on every table that can take it, and on any more, at every size.
+func race[K matrix.Key](b *bench, title, workload string, goroutines int, more ...func(*matrix.Script[K]) measure.Contestant) error {
+	g, err := b.grid(fmt.Sprintf("%s, %T", title, *new(K)), b.sizes, func(entries int) ([]measure.Contestant, error) {
+		s := script[K](b, workload, entries, goroutines)
+		contestants, err := field(s, nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, contestant := range more {
+			contestants = append(contestants, contestant(s))
+		}
+		return withBoost(b, s, contestants)
 	})
 	if err == nil {
 		g.leads()
@@ -55,21 +64,9 @@ func field[K comparable](s *matrix.Script[K], wrap func(loop[K]) loop[K]) (field
 	return field, nil
 }
 
-func batches(b *bench) error {
-	g, err := b.grid("hit, singly and in batches of 64", b.sizes, func(entries int) ([]measure.Contestant, error) {
-		s := script[mapping.Tag](b, "hit", entries, 1)
-		singles, err := field(s, nil)
-		return append(singles, batched(s), floor(b, entries, false)), err
-	})
-	if err == nil {
-		g.leads()
-	}
-	return err
-}
-
-func batched(s *matrix.Script[mapping.Tag]) measure.Contestant {
-	m := must(bufmap.NewShared(bufmap.Config[mapping.Tag]{Capacity: s.Entries}))
-	playShared[mapping.Tag]{m}.play(s.Preload)
+func batched[K comparable](s *matrix.Script[K]) measure.Contestant {
+	m := must(bufmap.NewShared(bufmap.Config[K]{Capacity: s.Entries}))
+	playShared[K]{m}.play(s.Preload)
 	return batching("bufmap LookupBatch", s, m.LookupBatch)
 }
 

@@ -48,7 +48,8 @@ type table[K comparable] struct {
 const (
 	unsharedName = "bufmap.Map"
 	sharedName   = "bufmap.SharedMap"
-	// tunedName is the one peer that is given more than its defaults.
+	syncName     = "sync.Map"
+	// tunedName is the one Go peer that is given more than its defaults.
 	tunedName = "cockroachdb/swiss, hand-written hash"
 )
 
@@ -61,7 +62,7 @@ func tables[K comparable]() []table[K] {
 		{tunedName, false, tunedCockroachTable[K]},
 		{"dolthub/swiss", false, doltTable[K]},
 		{"xsync.Map", true, xsyncTable[K]},
-		{"sync.Map", true, syncTable[K]},
+		{syncName, true, syncTable[K]},
 		{"128 maps under RWMutex", true, shardedTable[K]},
 	}
 }
