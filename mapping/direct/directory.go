@@ -87,9 +87,10 @@ func (d *directory[K]) later(file key.Words, steps int) uintptr {
 
 func (d *directory[K]) cell(i uintptr) uint32 { return atomic.LoadUint32(at(d.index, i)) }
 
-// find returns a file's number and the version that is to vouch for it (D5), or
-// noFile. [Map.Lookup] repeats its first step.
-func (d *directory[K]) find(file key.Words) (number uint32, version uint64) {
+// find returns a file's number and the version that is to vouch for it (D5), or noFile.
+// far is set if the number is not in the file's first cell. [Map.Lookup] repeats its
+// first step.
+func (d *directory[K]) find(file key.Words) (number uint32, version uint64, far bool) {
 	cell := d.cell(d.first(file))
 	for steps := 1; ; steps++ {
 		r := d.record(cell & numberMask)
@@ -97,27 +98,14 @@ func (d *directory[K]) find(file key.Words) (number uint32, version uint64) {
 		pause[K](afterVersion)
 		if r.differs(file) == 0 && version%2 == 1 && r.version() == version { // D5
 			pause[K](afterRecord)
-			return cell & numberMask, version
+			return cell & numberMask, version, steps > 1
 		}
 		// Every cell could count a pass (D6), so a search also ends after one lap.
 		if cell < onePass || steps > len(d.index) {
-			return noFile, 0
+			return noFile, 0, false
 		}
 		cell = d.cell(d.later(file, steps))
 	}
-}
-
-// pin pins a file, and returns its number and version. The number is noFile if the
-// file needs one and none is left.
-func (d *directory[K]) pin(file key.Words) (number uint32, version uint64) {
-	if number, version = d.find(file); number == noFile || !d.tryPin(number, version) {
-		number = d.open(file)
-		return number, d.record(number).version()
-	}
-	if i := d.first(file); d.cell(i)&numberMask != number && d.mayTake(i, number) {
-		d.addShortcut(i, number)
-	}
-	return number, version
 }
 
 // mayTake reports whether a file may have cell i, its first. It may take that from a file
@@ -125,21 +113,27 @@ func (d *directory[K]) pin(file key.Words) (number uint32, version uint64) {
 // first cell too (D6).
 func (d *directory[K]) mayTake(i uintptr, number uint32) bool {
 	holder := d.cell(i) & numberMask
-	return holder == noFile || atomic.LoadInt32(&d.pins[holder]) < atomic.LoadInt32(&d.pins[number])/2 &&
-		d.first(d.record(holder).file()) == i
+	if holder == noFile {
+		return true
+	}
+	smaller := holder != number && atomic.LoadInt32(&d.pins[holder]) < atomic.LoadInt32(&d.pins[number])/2
+	return smaller && d.first(d.record(holder).file()) == i
 }
 
-// addShortcut copies a pinned file's number to its first cell, the only one that
-// [Map.Lookup] tries without a call. Otherwise a catalog of one page that took the cell
-// earlier would slow every lookup in a large file.
-func (d *directory[K]) addShortcut(i uintptr, number uint32) {
-	d.Lock()
-	defer d.Unlock()
-	holder := d.cell(i) & numberMask
-	if holder == number || !d.mayTake(i, number) {
+// addShortcut copies a pinned file's number to its first cell, if it may. That is the only
+// cell that [Map.Lookup] tries without a call, so otherwise a catalog of one page that
+// took it earlier would slow every lookup in a large file.
+func (d *directory[K]) addShortcut(file key.Words, number uint32) {
+	i := d.first(file)
+	if !d.mayTake(i, number) { // The usual answer takes no lock.
 		return
 	}
-	if holder != noFile && d.cell(i)&shortcut == 0 {
+	d.Lock()
+	defer d.Unlock()
+	if !d.mayTake(i, number) {
+		return
+	}
+	if holder := d.cell(i) & numberMask; holder != noFile && d.cell(i)&shortcut == 0 {
 		d.reindex(d.record(holder).file(), noFile, holder, 1) // D6
 	}
 	pause[K](beforeShortcut)
@@ -169,7 +163,7 @@ func (d *directory[K]) tryPin(number uint32, version uint64) bool {
 func (d *directory[K]) open(file key.Words) (number uint32) {
 	d.Lock()
 	defer d.Unlock()
-	if number, _ = d.find(file); number != noFile {
+	if number, _, _ = d.find(file); number != noFile {
 		atomic.AddInt32(&d.pins[number], 1)
 		return number
 	}

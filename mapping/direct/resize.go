@@ -70,11 +70,11 @@ func (t *table[K]) crowded(own *stripe) bool {
 	return atomic.LoadInt64(&own.entries)*int64(len(t.stripes)) >= half && t.bits < maxBits && int64(t.len()) >= half
 }
 
-// sparse reports whether the array should shrink. As in crowded, only a writer whose own
-// stripe is far below its share adds up the stripes. Its own key does not count.
+// sparse reports whether a stripe is far below its share of shrinkBelow, not counting the
+// key that is to be deleted. As in crowded, only then does a writer add up the stripes.
 func (t *table[K]) sparse(own *stripe) bool {
 	limit := atomic.LoadInt64(&t.shrinkBelow)
-	return limit != 0 && 2*(atomic.LoadInt64(&own.entries)-1)*int64(len(t.stripes)) < limit && int64(t.len()) < limit
+	return limit != 0 && 2*(atomic.LoadInt64(&own.entries)-1)*int64(len(t.stripes)) < limit
 }
 
 // emptyTable returns a table whose directory is like the given one.

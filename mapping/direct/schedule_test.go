@@ -257,7 +257,8 @@ func TestAWriteThatWaitsForAShrinkIsNotLost(t *testing.T) {
 	paused = func(p point) {
 		if p == beforeLock {
 			arrived <- struct{}{}
-		} else if p == midCopy {
+		}
+		if p == midCopy {
 			copying.Do(func() {
 				writer.Go(func() { m.Insert(page(2, 0), 77) })
 				<-arrived

@@ -120,7 +120,7 @@ func (t *table[K]) stripe(home uintptr) *stripe {
 // that has no number.
 func (t *table[K]) inFile(k K) (s location) {
 	file, page := t.files.split.Cut(key.Load(k))
-	s.file, s.version = t.files.find(file)
+	s.file, s.version, _ = t.files.find(file)
 	s.home, s.tag = t.ofPage(s.file, page)
 	return s
 }
@@ -136,8 +136,15 @@ func (t *table[K]) pin(k K) (s location, ok bool) {
 		s.home, s.tag = t.ofSmall(n)
 		return s, true
 	}
-	file, page := t.files.split.Cut(key.Load(k))
-	s.file, s.version = t.files.pin(file)
+	d := &t.files
+	file, page := d.split.Cut(key.Load(k))
+	var far bool
+	if s.file, s.version, far = d.find(file); s.file == noFile || !d.tryPin(s.file, s.version) {
+		s.file = d.open(file)
+		s.version = d.record(s.file).version()
+	} else if far {
+		d.addShortcut(file, s.file)
+	}
 	s.home, s.tag = t.ofPage(s.file, page)
 	return s, s.file != noFile
 }

@@ -77,7 +77,8 @@ func (m *Map[K]) Delete(k K) (mapping.Slot, bool) {
 			return mapping.NoSlot, false
 		}
 		stripe := t.stripe(s.home)
-		if t.sparse(stripe) { // This comes first, since the user's hash may panic in it.
+		// A shrink comes before the delete, since the user's hash may panic in it.
+		if t.sparse(stripe) && int64(t.len()) < atomic.LoadInt64(&t.shrinkBelow) {
 			m.shrink(t)
 			continue
 		}
