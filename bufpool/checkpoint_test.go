@@ -177,9 +177,9 @@ func TestCreatedPagesFirstLockSurvivesAFlushBeforeIt(t *testing.T) {
 				assert.EqualValues(t, 5, r.store.durableVersion(1))
 
 				pg.Lock()
+				assert.Zero(t, r.Stats().Dirty, "a later Lock marks nothing")
 				pg.Unlock()
 				pg.Release()
-				assert.Zero(t, r.Stats().Dirty, "a later Lock marks nothing")
 			})
 		}
 	}
