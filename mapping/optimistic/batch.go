@@ -10,61 +10,72 @@ import (
 const batchSize = 64
 
 // cachedBuckets is the size below which a table has too few cache misses to pay
-// for the passes of a batch: a megabyte or two.
+// for the passes of lookupTogether: a megabyte or two.
 const cachedBuckets = 1 << 13
 
+// minKernelBatch is the number of keys below which the kernel gains nothing in such a table.
+const minKernelBatch = 16
+
 // LookupBatch sets slots[i] to the slot of keys[i], or to NoSlot for a miss. It
-// panics if slots is shorter than keys. In a table too large for the cache it is
-// much faster than as many calls of Lookup.
-func (r *reader[K]) LookupBatch(keys []K, slots []mapping.Slot) {
+// panics if slots is shorter than keys. It is faster than as many calls of Lookup
+// in a table too large for the cache, and with AVX2 in any table.
+func (c *core[K]) LookupBatch(keys []K, slots []mapping.Slot) {
 	if len(slots) < len(keys) {
 		panic("optimistic: LookupBatch was given fewer slots than keys")
 	}
-	// Builds that check invariants take the long way at any size, to test it.
-	if r.current.Load().buckets() < cachedBuckets && !invariants.Enabled {
+	m := c.move.Load()
+	// Builds that check invariants take the long ways at any size, to test them.
+	cached := m.tables[0].buckets < cachedBuckets && !invariants.Enabled
+	if cached && (!hasKernel || len(keys) < minKernelBatch) {
 		for i, k := range keys {
-			slots[i], _ = r.Lookup(k)
+			slots[i], _ = c.Lookup(k)
 		}
 		return
 	}
-	for len(keys) > 0 {
+	for v := m.view(); len(keys) > 0; {
 		n := min(len(keys), batchSize)
-		r.lookupTogether(keys[:n], slots[:n])
+		if hasKernel {
+			c.lookupByKernel(&v, keys[:n], slots[:n])
+		} else {
+			c.lookupTogether(&v, keys[:n], slots[:n])
+		}
 		keys, slots = keys[n:], slots[n:]
 	}
 }
 
-// lookupTogether takes every lookup through one step before any takes the next.
-// The steps that miss the cache are loops of nothing but loads, so that the CPU
-// has dozens of them in flight. Together they repeat the first step of find.
-func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
+// lookupTogether is the portable twin of lookupByKernel. It takes every lookup through
+// one step before any takes the next. The steps that miss the cache are loops of
+// nothing but loads, so that the CPU has dozens of them in flight. Together they
+// repeat the first step of find.
+func (c *core[K]) lookupTogether(v *view[K], keys []K, slots []mapping.Slot) {
 	var (
 		words   [batchSize]key.Words
 		hashes  [batchSize]hash[K]
 		headers [batchSize]*header[K]
 		states  [batchSize]uint64
-		entries [batchSize]*entry[K] // the first whose mark matches, or nil
+		entries [batchSize]*entry[K] // the first whose control byte matches, or nil
 	)
-	t := r.current.Load()
-	width, n := t.width(), min(len(keys), len(slots), batchSize)
+	width, n := v.tables[0].width(), min(len(keys), len(slots), batchSize)
 
 	for i := range n {
 		w := key.Load(keys[i])
-		h := hash[K](r.hasher.Sum(w))
-		if r.hasher.Func != nil {
-			w, h = r.split(keys[i])
+		h := hash[K](c.hasher.Sum(w))
+		if c.hasher.Func != nil {
+			w, h = c.split(keys[i])
 		}
+		t := v.tableOf(h)
 		words[i], hashes[i], headers[i] = w, h, t.headerAt(t.home(h))
 	}
 	for i := range n {
 		states[i] = headers[i].loadState()
 	}
-	for i := range n {
-		if m := headers[i].matching(hashes[i].mark()); m != 0 {
-			entries[i] = t.entryAt(t.home(hashes[i]), m.first(), width)
+	for i, h := range hashes[:n] {
+		if m := headers[i].loadControl().matching(h); m != 0 {
+			t := v.tableOf(h)
+			entries[i] = t.entryAt(t.home(h), m, width)
 		}
 	}
-	pause[K](afterMarks)
+	pause[K](afterControl)
 	for _, e := range entries[:n] {
 		if e != nil {
 			e.touch(width)
@@ -83,6 +94,6 @@ func (r *reader[K]) lookupTogether(keys []K, slots []mapping.Slot) {
 				continue
 			}
 		}
-		slots[i], _ = t.find(words[i], hashes[i])
+		slots[i], _ = v.tableOf(hashes[i]).find(words[i], hashes[i])
 	}
 }

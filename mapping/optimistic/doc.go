@@ -1,56 +1,97 @@
 // Package optimistic is the default strategy: a table whose readers take no
 // lock, write nothing and never wait for a writer.
 //
+// # Layout
+//
+// A bucket has eight ways, each of which holds an entry or is empty. Its header is in
+// one array and its entries are in another. For a Tag:
+//
+//	way       0    1    2    3    4    5    6    7
+//	        +----+----+----+----+----+----+----+----+
+//	header  | 9c | 00 | e1 | 85 | 00 | 00 | 00 | 00 |  control bytes
+//	        +----+----+----+----+----+----+----+----+
+//	        | filter  | spills  |      version      |  state, 64 bits
+//	        +---------+---------+-------------------+
+//
+//	        +----+----+----+----+----+----+----+----+
+//	entries |key |    |key |key |    |    |    |    |  24 bytes each
+//	        |slot|    |slot|slot|    |    |    |    |
+//	        +----+----+----+----+----+----+----+----+
+//
+// The headers are a twelfth the size of those entries, so they stay in cache long after
+// the entries have left it. A miss usually reads one header and nothing else. A hit
+// reads one header and one entry. Neither array holds a pointer, so the garbage
+// collector never looks inside.
+//
 // # Terms
 //
-//   - A bucket has eight ways, each of which holds an entry or is empty.
-//   - A mark is a byte with seven bits of a key's hash, and zero for an empty way.
-//   - A bucket's header is its eight marks and its state word: a version, a
-//     writers' lock, and a count and a 16-bit filter of what has spilled past it.
-//   - A key's home is the bucket that its hash picks. With no room at home an
-//     entry spills to a later bucket, past all those between.
-//
-// Headers have an array of their own, a twelfth the size of the entries for a
-// Tag, so they stay in cache long after the entries have left it. A miss usually
-// reads one header and nothing else. A hit reads one header and one entry.
-// Neither array holds a pointer, so the garbage collector never looks inside.
+//   - A control byte is zero for an empty way. Otherwise it has its top bit set, and
+//     seven bits of the key's hash.
+//   - A key's position is the high half of its hash. Scaled to the number of buckets,
+//     it gives the key's home. With no room at home an entry spills to a later bucket,
+//     past all those between.
+//   - A stripe is a run of buckets under one writers' lock.
+//   - A move copies the entries to a new table, the successor, in order of position. The
+//     boundary is the position that it has reached.
 //
 // # Protocol
 //
-// The code cites these as O1 to O6.
+// The code cites these as O1 to O9.
 //
-//  1. An entry never moves within a table. It is written before its mark is set,
-//     and stays unchanged until its mark is cleared. Those two stores are the
-//     moments at which Insert and Delete take effect.
-//  2. A bucket's ways change only under its lock, and Delete advances the
-//     version as it unlocks. So a way is never reused under the same version.
-//  3. A reader loads the state, the marks and the entry, then the state again.
-//     If that is unchanged the entry was whole, by O2; if not, it looks again. A
-//     miss needs no such check: had the key been there throughout, O1 and O4
-//     would have led to it.
-//  4. Every bucket that an entry spills past counts it, and sets a filter bit
-//     that its hash picks, from before its mark is set until after it is cleared.
-//     A search ends at the first bucket without its bit. The filter is wiped when
-//     the count falls to zero, so deletion leaves no tombstone.
-//  5. Insert holds the lock of the key's home, which keeps out other inserts of
-//     that key. It only tries any further lock, and Delete needs just one, so
-//     neither waits while it holds a lock. Only growth does, and so cannot deadlock.
-//  6. To grow, one writer locks each bucket for good, copies it, and then
-//     publishes the new table. Other writers wait for that. Readers go on in the
-//     old table, which was the truth at some moment of any lookup that began there.
-//     If a user's hash panics during the copy, the old table is unlocked again.
+//  1. An entry never changes place within a table. It is written before its control byte
+//     is set, and stays unchanged until that is cleared. Those two stores are the moments
+//     at which Insert and Delete take effect.
+//  2. Delete then advances the bucket's version. So a way is never reused under the same
+//     version.
+//  3. A reader loads the state, the control bytes and the entry, then the state again. If
+//     that is unchanged the entry was whole, by O2; if not, it looks again. A miss needs no
+//     such check: had the key been there throughout, O1 and O4 would have led to it.
+//  4. Every bucket that an entry spills past counts it, and sets a filter bit that its hash
+//     picks, from before its control byte is set until after it is cleared. A search ends
+//     at the first bucket without its bit. The filter is wiped when the count falls to
+//     zero, so deletion leaves no tombstone.
+//  5. A writer locks the stripe of its key's home, which keeps out other writes of that
+//     key. If it must change a bucket beyond that stripe, or begin a move, it lets go, takes
+//     the map's mutex and locks every stripe. Only the mutex's holder waits for a lock while
+//     it has one, so there is no deadlock.
+//  6. Readers load atomically, and writers use release stores, which keep the order above.
+//     Every write ends with an atomic instruction, its unlock. Without that its stores could
+//     still be unseen after it had returned, and it would not be linearizable.
+//  7. During a move the stripes of both tables stay locked, so each write takes the mutex.
+//     It first takes a step: it copies the keys of a few buckets to the successor, and then
+//     advances the boundary past them.
+//  8. A key below the boundary is read and written in the successor, and any other in the
+//     old table. So a lookup reads one table, however far the move has come.
+//  9. A move leaves the old table's entries where they are, and nothing writes a key there
+//     once the boundary has passed it. So a reader that chose the old table sees what was
+//     true at some moment of its call, and All finds there every key that has stayed put.
 //
-// Every word that a reader may see is loaded and stored through sync/atomic, whose
-// operations are sequentially consistent, so the order above holds on any CPU.
-// [Unshared] keeps O1 and O4 with plain stores, and has no use for the rest.
+// [Unshared] has one stripe, which it never unlocks. It keeps the rest, but for the
+// version and the release stores of its usual writes.
 //
-// The version has 32 bits. To be fooled, a reader would have to stall between
-// two loads while its bucket saw an exact multiple of 2^32 deletions.
+// The version has 32 bits. To be fooled, a goroutine would have to stall between two
+// loads while its bucket saw an exact multiple of 2^32 deletions.
 //
-// # Memory
+// # Resizing
 //
-// The table grows when an insert finds its home full and 80% of all ways in use,
-// to a size at which half are. It never shrinks, and a write allocates only to
-// grow. On Linux, arrays of several megabytes ask for transparent huge pages,
-// unless GODEBUG has disablethp=1.
+// Every move aims at a table that is half full, and never smaller than Capacity asks.
+// One begins when
+//
+//   - an insert finds its home full, and 80% of all ways are in use;
+//   - the same happens at 60% in a table that churn has worn, so that a tenth of the
+//     misses search past their home;
+//   - a delete empties a bucket, and under 19% of the ways are in use.
+//
+// A move is over after one write for each 16 buckets. A successor of a megabyte or more
+// is allocated by another goroutine first, while writes go on in the old table. If the
+// writes stop half way, the map keeps both tables until they go on.
+//
+// On Linux, arrays of several megabytes ask for transparent huge pages, unless GODEBUG
+// has disablethp=1.
+//
+// # Assembly
+//
+// On amd64 a batch of lookups (kernel_amd64.s, with AVX2) and the usual cases of a shared
+// write (home_amd64.s) are in assembly. Each has a twin in Go, which other processors use,
+// as do builds with -race or purego.
 package optimistic

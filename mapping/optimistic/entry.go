@@ -17,18 +17,29 @@ import (
 // methods are inlined, the tests on it vanish.
 type entry[K comparable] [5]uint64
 
+// A pair is a copy of an entry.
+type pair struct {
+	words key.Words
+	slot  mapping.Slot
+}
+
 // width returns the number of words in an entry.
 func (t *table[K]) width() uintptr { return (unsafe.Sizeof(*new(K)) + 4 + 7) / 8 }
 
-// headerAt is &t.headers[bucket] without the bounds check.
+// headerAt returns a bucket's header.
 func (t *table[K]) headerAt(bucket uintptr) *header[K] {
-	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(t.headers[0])))
+	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(header[K]{})))
 }
 
-// entryAt returns the entry in a way. The array has spare words at its end, so
-// that the whole of the type always lies inside it.
-func (t *table[K]) entryAt(bucket, way, width uintptr) *entry[K] {
-	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)+way*(8*width)))
+// entryAt returns the entry in the first of some ways. The array has spare words at its
+// end, so that the whole of the type always lies inside it.
+//
+// Subtracting one sets the low bit of each byte up to that way's, and the product adds
+// up a width for each but one. Counting trailing zeros would compile to BSF, which is
+// microcode on AMD's Zen 3.
+func (t *table[K]) entryAt(bucket uintptr, s waySet[K], width uintptr) *entry[K] {
+	before := uint64(s-1) & lowBits * (lowBits >> 8 * uint64(width)) >> 56
+	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)+uintptr(before)*8))
 }
 
 // spareWords lets an entry or a touch begin in the last way.
@@ -85,7 +96,7 @@ func (e *entry[K]) finish(w key.Words, width uintptr) (mapping.Slot, bool) {
 	return mapping.Slot(word >> 32), uint32(word) == lastLane(w, width)
 }
 
-// fill writes an entry that no other goroutine can be reading.
+// fill writes an entry with ordinary stores, so no other goroutine may be reading it.
 func (e *entry[K]) fill(w key.Words, lane uint32, slot mapping.Slot, width uintptr) {
 	if width > 1 {
 		e[0] = w.A
@@ -102,22 +113,22 @@ func (e *entry[K]) fill(w key.Words, lane uint32, slot mapping.Slot, width uintp
 	e[width-1] = uint64(slot)<<32 | uint64(lane)
 }
 
-// store writes an entry that a late reader of the way's last tenant may be
-// reading still.
-func (e *entry[K]) store(w key.Words, lane uint32, slot mapping.Slot, width uintptr) {
-	if width > 1 {
-		atomic.StoreUint64(&e[0], w.A)
+// newEntry returns an entry that is in no table.
+func newEntry[K comparable](w key.Words, slot mapping.Slot) *entry[K] {
+	e := &entry[K]{w.A, w.B, w.C, w.D}
+	e[(unsafe.Sizeof(*new(K))+3)/8] |= uint64(slot) << 32
+	return e
+}
+
+// wordOf returns a key's part of the word at an offset in its entry.
+func wordOf[N uintptr](word *uint64, offset, size N) uint64 {
+	switch {
+	case size > offset+4:
+		return *word
+	case size > offset:
+		return uint64(uint32(*word))
 	}
-	if width > 2 {
-		atomic.StoreUint64(&e[1], w.B)
-	}
-	if width > 3 {
-		atomic.StoreUint64(&e[2], w.C)
-	}
-	if width > 4 {
-		atomic.StoreUint64(&e[3], w.D)
-	}
-	atomic.StoreUint64(&e[width-1], uint64(slot)<<32|uint64(lane))
+	return 0
 }
 
 // load returns the entry's key and slot, which may be torn.

@@ -3,48 +3,53 @@ package optimistic
 import "sync/atomic"
 
 // The types of this file take K only so that their methods inline wherever the
-// table is compiled; package internal/key says why.
+// table is compiled; package internal/key says why. No such method calls another,
+// which would cost two instructions to find its dictionary.
 
 const ways = 8
 
-// A header is a bucket's metadata. Its words are plain integers so that a table
-// which no other goroutine can see may be written without locked instructions.
+// A header is a bucket's metadata. Its words are plain integers so that
+// [Unshared] may write them with ordinary stores.
 type header[K comparable] struct {
-	marks uint64 // byte i is the mark of way i
-	state uint64
+	control uint64 // byte i is the control byte of way i
+	state   uint64
 }
+
+func (b *header[K]) loadControl() control[K] { return control[K](atomic.LoadUint64(&b.control)) }
+
+func (b *header[K]) loadState() uint64 { return atomic.LoadUint64(&b.state) }
 
 // The state word, from its lowest bit.
 const (
 	filterBits = 16
 	filter     = 1<<filterBits - 1
 
-	locked = 1 << filterBits
-
-	oneSpill = locked << 1
+	oneSpill = 1 << filterBits
 	spills   = oneVersion - oneSpill
 
 	oneVersion = 1 << 32
 )
 
-// A hash is a key's mixed hash. Its high half picks the home, its low seven bits
-// make the mark, and four more pick the filter bit.
+// A hash is a key's mixed hash. Its high half picks the home, and its low seven bits
+// make the control byte. The lowest four also pick the filter bit.
 type hash[K comparable] uint64
 
-// mark has its top bit set, which says that a way is in use.
-func (h hash[K]) mark() uint64 { return uint64(uint8(h) | 0x80) }
+// positions is the number of values that a hash's high half can have.
+const positions = 1 << 32
+
+func (h hash[K]) position() uint64 { return uint64(h) >> 32 }
 
 // mayHaveSpilled reports whether a search must go on past a bucket (O4).
-func (h hash[K]) mayHaveSpilled(state uint64) bool { return state&(1<<(h>>8%filterBits)) != 0 }
+func (h hash[K]) mayHaveSpilled(state uint64) bool { return state&(1<<(h%filterBits)) != 0 }
 
 // withSpill counts an entry that spills past a bucket (O4). Only a hash that
-// sends 32,767 keys one way can fill the count. It then sticks until the table
-// grows, which lengthens searches and changes no result.
+// sends 65,535 keys one way can fill the count. It then sticks until the next
+// move, which lengthens searches and changes no result.
 func (h hash[K]) withSpill(state uint64) uint64 {
 	if state&spills != spills {
 		state += oneSpill
 	}
-	return state | 1<<(h>>8%filterBits)
+	return state | 1<<(h%filterBits)
 }
 
 func (hash[K]) withoutSpill(state uint64) uint64 {
@@ -57,49 +62,37 @@ func (hash[K]) withoutSpill(state uint64) uint64 {
 	return state - oneSpill
 }
 
-// A waySet has the top bit of byte i set for each way i in it.
-type waySet[K comparable] uint64
+// A control is the eight control bytes of a bucket.
+type control[K comparable] uint64
 
 const (
+	// inUse is set in the control byte of a way that has an entry.
+	inUse = 0x80
+
 	lowBits  = 0x0101010101010101
 	highBits = 0x8080808080808080
 )
 
-// matching returns the ways that have the given mark, all eight at once: the
-// subtraction borrows in each byte that is zero. A borrow can also flag the next
-// way, if it is in use, which costs a comparison and no more.
-func (b *header[K]) matching(mark uint64) waySet[K] {
-	marks := atomic.LoadUint64(&b.marks)
-	return waySet[K](((marks ^ mark*lowBits) - lowBits) & marks & highBits)
+// matching returns the ways that have the hash's control byte, all eight at once:
+// the subtraction borrows in each byte that is zero. A borrow can also flag the
+// next way, if it is in use, which costs a comparison and no more.
+func (c control[K]) matching(h hash[K]) waySet[K] {
+	return waySet[K](((uint64(c) ^ uint64(uint8(h)|inUse)*lowBits) - lowBits) & uint64(c) & highBits)
 }
 
-func (b *header[K]) used() waySet[K] { return waySet[K](atomic.LoadUint64(&b.marks) & highBits) }
+func (c control[K]) used() waySet[K] { return waySet[K](c & highBits) }
 
-func (b *header[K]) empty() waySet[K] { return waySet[K](^atomic.LoadUint64(&b.marks) & highBits) }
+func (c control[K]) empty() waySet[K] { return waySet[K](^c & highBits) }
 
-// first isolates the lowest way, and multiplies to bring its number to the top.
-// Counting trailing zeros would compile to BSF, which is microcode on AMD's Zen 3.
-func (s waySet[K]) first() uintptr { return uintptr(s & -s >> 7 * 0x0001020304050607 >> 56) }
+// with gives the first of some empty ways to a hash.
+func (c control[K]) with(s waySet[K], h hash[K]) uint64 {
+	return uint64(c) | uint64(s&-s>>7)*uint64(uint8(h)|inUse)
+}
+
+// without empties the first of some ways.
+func (c control[K]) without(s waySet[K]) uint64 { return uint64(c) &^ (uint64(s&-s>>7) * 0xff) }
+
+// A waySet has the top bit of byte i set for each way i in it.
+type waySet[K comparable] uint64
 
 func (s waySet[K]) rest() waySet[K] { return s & (s - 1) }
-
-// withMark returns the marks with that of an empty way set.
-func (b *header[K]) withMark(way uintptr, mark uint64) uint64 {
-	return atomic.LoadUint64(&b.marks) | mark<<(way%ways*8)
-}
-
-func (b *header[K]) withoutMark(way uintptr) uint64 {
-	return atomic.LoadUint64(&b.marks) &^ (0xff << (way % ways * 8))
-}
-
-func (b *header[K]) loadState() uint64 { return atomic.LoadUint64(&b.state) }
-
-// tryLock locks the bucket if its state is still the one given, and unlocked.
-func (b *header[K]) tryLock(state uint64) bool {
-	return state&locked == 0 && atomic.CompareAndSwapUint64(&b.state, state, state|locked)
-}
-
-// The unlocks add, since the spill count changes without the lock.
-func (b *header[K]) unlock() { atomic.AddUint64(&b.state, ^uint64(locked-1)) }
-
-func (b *header[K]) unlockWithNewVersion() { atomic.AddUint64(&b.state, oneVersion-locked) }

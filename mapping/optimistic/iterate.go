@@ -9,46 +9,53 @@ import (
 	"github.com/bufmap/bufmap/mapping/internal/common"
 )
 
-// A pair is a copy of an entry.
-type pair struct {
-	words key.Words
-	slot  mapping.Slot
-}
-
-// snapshot returns whole copies of a bucket's entries (O3), in the given space.
-func (t *table[K]) snapshot(space *[ways]pair, bucket uintptr) []pair {
-	for b := t.headerAt(bucket); ; {
-		state, pairs := b.loadState(), space[:0]
-		for s := b.used(); s != 0; s = s.rest() {
-			w, slot := t.entryAt(bucket, s.first(), t.width()).load(t.width())
+// snapshot returns whole copies of a bucket's entries (O3), in the given space. It
+// leaves out the keys that the view has in its other table.
+func (c *core[K]) snapshot(space *[ways]pair, v *view[K], t *table[K], bucket uintptr) []pair {
+	var pairs []pair
+	for b, whole := t.headerAt(bucket), false; !whole; {
+		state := b.loadState()
+		pairs = space[:0]
+		for s := b.loadControl().used(); s != 0; s = s.rest() {
+			w, slot := t.entryAt(bucket, s, t.width()).load(t.width())
 			pairs = append(pairs, pair{w, slot})
 		}
-		if b.loadState() == state {
-			return pairs
+		whole = b.loadState() == state
+	}
+	if v.boundary == 0 {
+		return pairs
+	}
+	own := pairs[:0]
+	for _, p := range pairs {
+		if v.tableOf(c.rehash(p.words)) == t {
+			own = append(own, p)
 		}
 	}
+	return own
 }
 
 // All yields every entry, in no set order (rules 4 and 6).
-func (r *reader[K]) All() iter.Seq2[K, mapping.Slot] {
+func (c *core[K]) All() iter.Seq2[K, mapping.Slot] {
 	return func(yield func(K, mapping.Slot) bool) {
 		var space [ways]pair
-		// The walk stays in this table even if the map outgrows it: a key that
-		// stays put is here, and here once.
-		t := r.current.Load()
+		// The walk stays in this view whatever moves follow: a key that stays put
+		// is here, and here once (O9).
+		v := c.move.Load().view()
 		// It strides through the buckets. In the order of their hashes, keys that
 		// were copied to a smaller table would all pile up at its front.
-		bucket, stride := rand.N(t.buckets()), strideFor(t.buckets())
-		for range t.buckets() {
-			for _, p := range t.snapshot(&space, bucket) {
-				if r.current.Load() != t {
-					p.slot, _ = r.search(p.words, r.rehash(p.words))
+		n := v.buckets()
+		i, stride := rand.N(n), strideFor(n)
+		for range n {
+			t, bucket := v.bucketAt(i)
+			for _, p := range c.snapshot(&space, &v, t, bucket) {
+				if c.settled() != t { // The copy here may be stale.
+					p.slot, _ = c.search(p.words, c.rehash(p.words))
 				}
 				if p.slot != mapping.NoSlot && !yield(key.From[K](p.words), p.slot) {
 					return
 				}
 			}
-			bucket = (bucket + stride) % t.buckets()
+			i = (i + stride) % n
 		}
 	}
 }
@@ -67,20 +74,23 @@ func strideFor(n uintptr) uintptr {
 	}
 }
 
-// Stats walks the table. Size counts ways, and a step is one bucket of eight.
-func (r *reader[K]) Stats() (mapping.Stats, bool) {
+// Stats walks the table. Size counts ways, and a step is one bucket of eight. During
+// a resize Size is the new table's, and Bytes is that of both.
+func (c *core[K]) Stats() (mapping.Stats, bool) {
 	var space [ways]pair
-	t := r.current.Load()
-	s := mapping.Stats{
-		Size:  int64(t.buckets()) * ways,
-		Bytes: common.Bytes(t.headers) + common.Bytes(t.entries),
+	m := c.move.Load()
+	v := m.view()
+	s := mapping.Stats{Size: int64(v.tables[1].buckets) * ways, Bytes: v.tables[0].bytes()}
+	if successor := m.allocated.Load(); successor != nil {
+		s.Bytes += successor.bytes()
 	}
-	homes := make([]int32, t.buckets())
-	for bucket := range t.buckets() {
-		for _, p := range t.snapshot(&space, bucket) {
-			home := t.home(r.rehash(p.words))
-			homes[home]++
-			common.CountChain(&s, int((bucket+t.buckets()-home)%t.buckets()))
+	homes := make([]int32, v.buckets())
+	for i := range v.buckets() {
+		t, bucket := v.bucketAt(i)
+		for _, p := range c.snapshot(&space, &v, t, bucket) {
+			home := t.home(c.rehash(p.words))
+			homes[i-bucket+home]++
+			common.CountChain(&s, int((bucket+t.buckets-home)%t.buckets))
 		}
 	}
 	for _, entries := range homes {

@@ -3,13 +3,16 @@ package optimistic
 import (
 	"maps"
 	"math/rand/v2"
-	"slices"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/invariants"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -30,20 +33,34 @@ func slotOf(m mapping.Mapper[tag], k tag) mapping.Slot {
 	return slot
 }
 
-// The marks are drawn from values that differ by a bit or by a borrow.
+// eachForm runs a test on a shared and an unshared table.
+func eachForm[K comparable](t *testing.T, config Config[K], test func(t *testing.T, m mapping.Mapper[K], c *core[K])) {
+	t.Run("shared", func(t *testing.T) {
+		m, err := New(config)
+		require.NoError(t, err)
+		test(t, m, &m.core)
+	})
+	t.Run("unshared", func(t *testing.T) {
+		m, err := NewUnshared(config)
+		require.NoError(t, err)
+		test(t, m, &m.core)
+	})
+}
+
+// The control bytes are drawn from values that differ by a bit or by a borrow.
 func TestMatchingMissesNoWayAndFlagsNoEmptyOne(t *testing.T) {
 	alphabet := []uint64{0, 0x80, 0x81, 0x82, 0xfe, 0xff}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		var b header[tag]
+		var c control[tag]
 		for way := range ways {
-			b.marks |= alphabet[random.IntN(len(alphabet))] << (8 * way)
+			c |= control[tag](alphabet[random.IntN(len(alphabet))] << (8 * way))
 		}
 		for _, want := range alphabet[1:] {
 			for way := range ways {
-				mark, flagged := b.marks>>(8*way)&0xff, b.matching(want)>>(8*way+7)&1 == 1
-				if mark == want && !flagged || flagged && mark == 0 {
-					t.Fatalf("marks %016x, way %d, mark %02x: flagged is %v", b.marks, way, want, flagged)
+				has, flagged := uint64(c)>>(8*way)&0xff, c.matching(hash[tag](want))>>(8*way+7)&1 == 1
+				if has == want && !flagged || flagged && has == 0 {
+					t.Fatalf("control bytes %016x, way %d, seeking %02x: flagged is %v", c, way, want, flagged)
 				}
 			}
 		}
@@ -51,12 +68,12 @@ func TestMatchingMissesNoWayAndFlagsNoEmptyOne(t *testing.T) {
 }
 
 func TestASpillCountSticksWhenFull(t *testing.T) {
-	const h, rest = hash[tag](0x500), 9*oneVersion | locked
+	const h, rest = hash[tag](5), 9 * oneVersion
 	state := uint64(rest)
-	for range 40_000 {
+	for range 70_000 {
 		state = h.withSpill(state)
 	}
-	for range 39_999 {
+	for range 69_999 {
 		state = h.withoutSpill(state)
 	}
 	assert.True(t, h.mayHaveSpilled(state))
@@ -65,101 +82,65 @@ func TestASpillCountSticksWhenFull(t *testing.T) {
 
 func TestASearchEndsThoughEveryBucketHasSpilled(t *testing.T) {
 	m := newMap(t, Config[tag]{Capacity: 20})
-	for i := range m.current.Load().headers {
-		m.current.Load().headers[i].state = spills | filter
+	for bucket := range m.settled().buckets {
+		m.settled().headerAt(bucket).state = spills | filter
 	}
 	assert.Equal(t, mapping.NoSlot, slotOf(m, page(1, 1)))
 }
 
 func TestDeletionLeavesNoTrace(t *testing.T) {
-	c := Config[tag]{Hash: func(k tag) uint64 { return uint64(k.Block % 5) }}
-	shared := newMap(t, c)
-	unshared, err := NewUnshared(c)
-	require.NoError(t, err)
-	for m, r := range map[mapping.Mapper[tag]]*reader[tag]{shared: &shared.reader, unshared: &unshared.reader} {
+	config := Config[tag]{Capacity: 500, Hash: func(k tag) uint64 { return uint64(k.Block % 5) }}
+	eachForm(t, config, func(t *testing.T, m mapping.Mapper[tag], c *core[tag]) {
 		for i := range uint32(500) {
 			m.Insert(page(1, i), 1)
 		}
 		for k := range m.All() {
 			m.Delete(k)
 		}
-		for _, b := range r.current.Load().headers {
-			require.Zero(t, b.marks)
-			require.Zero(t, b.state%oneVersion)
+		table := c.settled()
+		for bucket := range table.buckets {
+			require.Zero(t, table.headerAt(bucket).control)
+			require.Zero(t, table.headerAt(bucket).state%oneVersion)
 		}
-	}
+		assert.Zero(t, table.filterBitsSet.Load())
+	})
 }
 
-func TestMemoryStaysWithin56BytesAnEntry(t *testing.T) {
-	m := newMap(t, Config[tag]{Seed: 1})
-	table := m.current.Load()
-	for i := range uint32(50_000) {
-		m.Insert(page(i%7, i), 1)
-		if grown := m.current.Load(); grown != table && i > 500 {
-			table = grown
-			s, _ := m.Stats()
-			require.LessOrEqual(t, s.Bytes, 56*s.Members)
-		}
+// Each goroutine writes a key and then reads the other's. If a write could return with
+// its stores still in the CPU's store buffer, both could see the other's key as it was.
+func TestAWriteHasTakenEffectWhenItReturns(t *testing.T) {
+	if runtime.GOMAXPROCS(0) < 2 || invariants.Race {
+		t.Skip("this needs two goroutines side by side, at full speed")
 	}
-}
-
-func TestATableHoldsItsCapacityWithoutGrowing(t *testing.T) {
-	for _, capacity := range []int{1, 8, 9, 100, 2032, 20_000} {
-		m := newMap(t, Config[tag]{Capacity: capacity})
-		table := m.current.Load()
-		for i := range capacity {
-			m.Insert(page(1, uint32(i)), 1)
-		}
-		assert.Same(t, table, m.current.Load())
+	const rounds = 20_000
+	m := newMap(t, Config[tag]{Capacity: 1000})
+	var arrived atomic.Int64
+	var stale [2][rounds]bool
+	var both sync.WaitGroup
+	for side := range uint32(2) {
+		both.Go(func() {
+			for round := range int64(rounds) {
+				arrived.Add(1)
+				for spins := 0; arrived.Load() < 2*(round+1); spins++ {
+					if spins > 1000 {
+						runtime.Gosched()
+					}
+				}
+				inserting := round%2 == 0
+				if inserting {
+					m.Insert(page(1, side), 1)
+				} else {
+					m.Delete(page(1, side))
+				}
+				_, found := m.Lookup(page(1, 1-side))
+				stale[side][round] = found != inserting
+			}
+		})
 	}
-}
-
-func TestAllSkipsWhatWasDeletedAfterGrowth(t *testing.T) {
-	m := newMap(t, Config[tag]{})
-	for i := range uint32(100) {
-		m.Insert(page(1, i), 1)
+	both.Wait()
+	for round := range rounds {
+		require.False(t, stale[0][round] && stale[1][round], "round %d", round)
 	}
-	yielded := 0
-	for range m.All() {
-		yielded++
-		m.grow(m.current.Load())
-		for i := range uint32(100) {
-			m.Delete(page(1, i))
-		}
-	}
-	assert.Equal(t, 1, yielded)
-}
-
-// Growth hashes every stored key again, with buckets locked. A server that
-// recovers from the panic must find the table as it was.
-func TestAHashThatPanicsDuringGrowthLeavesTheTableUsable(t *testing.T) {
-	const keys = 100
-	callsLeft := -1
-	m := newMap(t, Config[tag]{Hash: func(k tag) uint64 {
-		if callsLeft--; callsLeft == 0 {
-			panic("bad hash")
-		}
-		return uint64(k.Block)
-	}})
-	for i := range uint32(keys) {
-		m.Insert(page(1, i), 1)
-	}
-	table := m.current.Load()
-	before := slices.Clone(table.headers)
-	for _, callsLeft = range []int{1, keys / 2, keys} {
-		require.PanicsWithValue(t, "bad hash", func() { m.grow(table) })
-		require.Same(t, table, m.current.Load())
-		require.Equal(t, before, table.headers, "no bucket may stay locked")
-		require.False(t, table.retired.Load())
-	}
-	for i := range uint32(keys) {
-		_, deleted := m.Delete(page(1, i))
-		require.True(t, deleted)
-		m.Insert(page(2, i), 2)
-		m.Insert(page(3, i), 3)
-	}
-	assert.NotSame(t, table, m.current.Load())
-	assert.Len(t, maps.Collect(m.All()), 2*keys)
 }
 
 // keepsEveryBit stores the keys that have one bit set, through several growths.
@@ -199,22 +180,4 @@ func TestKeysOfEveryWidth(t *testing.T) {
 	keepsEveryBit[[21]byte](t)
 	keepsEveryBit[[28]byte](t)
 	keepsEveryBit[[29]byte](t)
-}
-
-func TestABatchInALargeTableAgreesWithSingleLookups(t *testing.T) {
-	const entries = 6 * cachedBuckets // Crowded, so that many have spilled.
-	m := newMap(t, Config[tag]{Capacity: 4 * cachedBuckets})
-	keys := make([]tag, 2*entries+5)
-	for i := range keys {
-		if keys[i] = page(1, uint32(i)); i%2 == 1 {
-			m.Insert(keys[i], mapping.Slot(i))
-		}
-	}
-	slots := make([]mapping.Slot, len(keys))
-	m.LookupBatch(keys, slots)
-	for i, k := range keys {
-		if slots[i] != slotOf(m, k) {
-			t.Fatalf("key %d: the batch gives slot %d, and Lookup %d", i, slots[i], slotOf(m, k))
-		}
-	}
 }

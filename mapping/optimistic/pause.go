@@ -6,12 +6,16 @@ import "github.com/bufmap/bufmap/internal/invariants"
 type point int
 
 const (
-	afterMarks  point = iota // a reader has loaded a header
-	midEntry                 // a reader has loaded part of an entry
-	beforeLock               // Delete has found its entry
-	beforeMark               // Insert has written its entry
-	afterUnmark              // Delete has cleared its mark
-	midGrowth                // a bucket has been copied
+	afterControl     point = iota // a reader has loaded a header
+	midEntry                      // a reader has loaded part of an entry
+	beforeLock                    // a writer has read its key's home, and has no lock yet
+	holdingLock                   // it has locked a stripe, and changed nothing yet
+	afterPath                     // an insert has counted its spill, and has yet to write its entry
+	beforeVersion                 // a delete has cleared its control byte
+	beforeAllocation              // a move has begun, and has no successor yet
+	beforeBoundary                // a step has copied its keys
+	afterBoundary                 // it has moved the boundary
+	beforeSettled                 // the last step has set up the next move
 )
 
 // paused is set by tests, in builds that check invariants.

@@ -2,78 +2,88 @@ package optimistic
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/hugepage"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/mapping/internal/common"
 )
 
-// Loads, in entries a bucket.
-const (
-	// restingLoad is that of a table that holds its Capacity, or has just grown.
-	// Any number of buckets will do, so a table need not double, and stays at least
-	// half full.
-	restingLoad = 4.0
-	// maxLoad is that at which a spill makes the table grow.
-	maxLoad = 6.4
-)
-
-// A table is one generation of a map's arrays.
+// A table is an array of buckets. A map has one, and two during a move.
 type table[K comparable] struct {
-	headers []header[K]
-	entries []uint64
-	// retired is set when a writer starts to copy the table (O6).
-	retired atomic.Bool
+	arrays
+	_ [64]byte // Keeps writes to the next field off the line that readers need.
+	// filterBitsSet is the number of one bits in all the filters.
+	filterBitsSet atomic.Int64
 }
 
-func newTable[K comparable](entries int) *table[K] {
-	headers, words := lengths[K](entries)
-	return &table[K]{headers: hugepage.Make[header[K]](headers), entries: hugepage.Make[uint64](words)}
+// arrays is the part of a table that never changes. It has no type parameter, so
+// that assembly can name its fields.
+type arrays struct {
+	headers, entries []uint64
+	stripes          unsafe.Pointer
+
+	buckets     uintptr
+	entryWidth  uintptr // as width returns
+	stripeShift uintptr // A stripe has 1<<stripeShift buckets.
+	// minPerStripe is the count below which a stripe is sparse. It is zero in a
+	// table that may not shrink.
+	minPerStripe uint64
 }
 
-// lengths returns those of the arrays of a table for so many entries.
-func lengths[K comparable](entries int) (headers, words int) {
-	headers = int(float64(entries)/restingLoad) + 1
-	return headers, headers*ways*int(new(table[K]).width()) + spareWords
+// newTable returns an empty table with all its stripes locked.
+func newTable[K comparable](buckets int, l limits) *table[K] {
+	t := new(table[K])
+	t.headers = hugepage.Make[uint64](2 * buckets)
+	t.entries = hugepage.Make[uint64](entryWords[K](buckets))
+	t.buckets, t.entryWidth = uintptr(buckets), t.width()
+	t.makeStripes(l.maxStripes)
+	if buckets > l.minBuckets {
+		t.minPerStripe = uint64(minLoad * float64(t.stripeBuckets()))
+	}
+	return t
 }
 
-func (t *table[K]) buckets() uintptr { return uintptr(len(t.headers)) }
-
-// crowded reports whether the table should grow, given its number of entries.
-func (t *table[K]) crowded(entries int) bool {
-	return float64(entries) >= float64(len(t.headers))*maxLoad
+// entryWords returns the length of the array of entries.
+func entryWords[K comparable](buckets int) int {
+	return buckets*ways*int((*table[K]).width(nil)) + spareWords
 }
 
-// home scales the hash's high half to the number of buckets, with no division.
+func (t *table[K]) bytes() int64 { return common.Bytes(t.headers) + common.Bytes(t.entries) }
+
+// home scales the hash's position to the number of buckets, with no division. So
+// any number will do, and homes keep their order from one table to the next.
 func (t *table[K]) home(h hash[K]) uintptr {
-	return uintptr(uint64(h) >> 32 * uint64(len(t.headers)) >> 32)
+	return uintptr(uint64(h) >> 32 * uint64(t.buckets) >> 32)
 }
 
 func (t *table[K]) next(bucket uintptr) uintptr {
-	if bucket++; bucket == t.buckets() {
+	if bucket++; bucket == t.buckets {
 		return 0
 	}
 	return bucket
 }
 
-// A place is where a search found its key, and the state that vouches for it.
-type place struct {
-	bucket, way uintptr
-	state       uint64
+// A place is where a search found its key.
+type place[K comparable] struct {
+	bucket uintptr
+	way    waySet[K] // the first of these
 }
 
-// find returns the key's slot and place, or NoSlot (O3, O4). Lookup and
-// lookupTogether repeat its first step, and leave all that is rare to it.
-func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place) {
+// find returns the key's slot and place, or NoSlot (O3, O4). For speed, Lookup,
+// Insert, Delete and the batches each repeat its first step, and leave all that
+// is rare to it.
+func (t *table[K]) find(w key.Words, h hash[K]) (mapping.Slot, place[K]) {
 	width, bucket := t.width(), t.home(h)
 	// Spills may have set a bit in every bucket, so a search ends after one lap.
 search:
-	for left := t.buckets(); left > 0; {
+	for left := t.buckets; left > 0; {
 		b := t.headerAt(bucket)
 		state := b.loadState()
-		for m := b.matching(h.mark()); m != 0; m = m.rest() {
-			pause[K](afterMarks)
-			e := t.entryAt(bucket, m.first(), width)
+		for m := b.loadControl().matching(h); m != 0; m = m.rest() {
+			pause[K](afterControl)
+			e := t.entryAt(bucket, m, width)
 			if e.differs(w, width) != 0 {
 				continue
 			}
@@ -82,7 +92,7 @@ search:
 				if b.loadState() != state {
 					continue search // A writer came between: read this bucket again.
 				}
-				return slot, place{bucket, m.first(), state}
+				return slot, place[K]{bucket, m}
 			}
 		}
 		if !h.mayHaveSpilled(state) {
@@ -90,21 +100,5 @@ search:
 		}
 		bucket, left = t.next(bucket), left-1
 	}
-	return mapping.NoSlot, place{}
-}
-
-// add puts in a key that is absent, in a table that has an empty way and that
-// no other goroutine can see.
-func (t *table[K]) add(w key.Words, h hash[K], slot mapping.Slot) {
-	width := t.width()
-	for bucket := t.home(h); ; bucket = t.next(bucket) {
-		b := t.headerAt(bucket)
-		if free := b.empty(); free != 0 {
-			e := t.entryAt(bucket, free.first(), width)
-			e.fill(w, lastLane(w, width), slot, width)
-			b.marks = b.withMark(free.first(), h.mark())
-			return
-		}
-		b.state = h.withSpill(b.state)
-	}
+	return mapping.NoSlot, place[K]{}
 }

@@ -52,17 +52,17 @@ func TestHotPathsInline(t *testing.T) {
 	const locks = " lockSlow unlockSlow"
 	for strategy, functions := range map[string]map[string]string{
 		"optimistic": {
-			"main.read":                           "Lookup",
-			"main.write":                          "Insert Delete",
-			"optimistic.(*reader).Lookup":         "search lookupIndirect",
-			"optimistic.(*reader).lookupTogether": "split find",
-			"optimistic.(*Unshared).Insert":       "split find add grow",
-			"optimistic.(*Unshared).Delete":       "split find",
-			"optimistic.(*Map).Insert":            "split find put spill grow wait",
-			"optimistic.(*Map).Delete":            "split find wait updatePath",
-			"optimistic.(*Map).put":               "",
-			"optimistic.(*table).find":            "",
-			"optimistic.(*table).add":             "",
+			"main.read":                         "Lookup",
+			"main.write":                        "Insert Delete",
+			"optimistic.(*core).Lookup":         "search lookupIndirect",
+			"optimistic.(*core).lookupTogether": "split find",
+			"optimistic.(*core).appendRange":    "rehash",
+			"optimistic.(*Unshared).Insert":     "split insertAlone",
+			"optimistic.(*Unshared).Delete":     "split deleteAlone",
+			"optimistic.(*Map).Insert":          "insertAtHome insert",
+			"optimistic.(*Map).Delete":          "deleteAtHome delete",
+			"optimistic.(*table).find":          "",
+			"optimistic.(*table).add":           "updatePath Publish",
 		},
 		"direct": {
 			"main.read":                "Lookup",

@@ -9,5 +9,5 @@
 //
 // Unlike an atomic store, a release store may be passed by a later load of the same
 // goroutine. A protocol in which two sides each store and then load needs a locked
-// instruction in between.
+// instruction in between. So does a write that must have taken effect when it returns.
 package ordered

@@ -11,3 +11,9 @@ func Store32(addr *uint32, value uint32)
 //
 //go:noescape
 func Store64(addr *uint64, value uint64)
+
+// Publish stores words, of which there is at least one, at dst and on. Then it stores
+// value at flag. All are release stores.
+//
+//go:noescape
+func Publish(dst *uint64, words []uint64, flag *uint64, value uint64)
