@@ -40,7 +40,7 @@ func (o Output) Produce(command string, work Work) error {
 	if err != nil && len(r.Rows)+len(r.Findings) == 0 {
 		return err
 	}
-	// The page is first, since a reader that has stopped can hold up the streams.
+	// The page is first, since a reader that has stopped can hold up the output.
 	if o.Page != "" {
 		err = errors.Join(err, writePage(o.Page, r))
 	}

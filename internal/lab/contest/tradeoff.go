@@ -185,7 +185,7 @@ func (f family) steps(swept []setting) (steps []string) {
 		}
 		line := f.line(i)
 		for n, to := range line[1:] {
-			steps = append(steps, report.ItemMark+fmt.Sprintf("Going from %s to %s%s %s.", line[n].settings()[i], to.settings()[i].value, held, step(line[n], to)))
+			steps = append(steps, report.Bullet+fmt.Sprintf("Going from %s to %s%s %s.", line[n].settings()[i], to.settings()[i].value, held, step(line[n], to)))
 		}
 	}
 	return steps

@@ -87,8 +87,8 @@ type (
 	Axis = chart.Axis
 	// A Point may have an interval.
 	Point = chart.Point
-	// A Mark is a labelled vertical line.
-	Mark = chart.Mark
+	// A Guide is a labelled vertical line.
+	Guide = chart.Guide
 )
 
 // At returns the point that shows a timing at x.

@@ -154,7 +154,7 @@ func (f Finding) publishedChart(cases [][]Evidence) []chart.Drawing {
 		Caption: chart.Caption{Title: "Published beside measured", Subtitle: f.ID},
 		Axis:    Axis{Label: "relative time (less is faster)"},
 		Kinds:   []string{"measured, 95% interval", "published"},
-		Marks:   []Mark{{X: 1, Label: first.Name}},
+		Guides:  []Guide{{X: 1, Label: first.Name}},
 	}
 	if len(cases) == 1 {
 		b.Subtitle += ": " + first.Case

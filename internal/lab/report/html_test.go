@@ -62,9 +62,9 @@ func withLatency(r *Report) *Report {
 }
 
 func TestARaceGetsTheOneOrTwoChartsThatAnswerIt(t *testing.T) {
-	pinned := fillReport()
-	for i := range pinned.Rows {
-		pinned.Rows[i].Entries += i
+	pinLoad := fillReport()
+	for i := range pinLoad.Rows {
+		pinLoad.Rows[i].Entries += i
 	}
 	fill := []string{"Time against fill loads really reached: 0.44, 0.44, 0.88", "Memory against fill"}
 	banksOnATrace := bankReport()
@@ -88,7 +88,7 @@ func TestARaceGetsTheOneOrTwoChartsThatAnswerIt(t *testing.T) {
 		"inspect":           {inspectReport(), []string{"Miss ratio against pool size"}},
 		"replay":            {replayReport(), []string{"Ranking", "Miss ratio against pool size"}},
 		"fill":              {fillReport(), fill},
-		"pinned":            {pinned, fill},
+		"--pin-load":        {pinLoad, fill},
 		"banks":             {bankReport(), []string{"Time against bank size", "Conflict misses"}},
 		"banks on a trace":  {banksOnATrace, []string{"Time against bank size", "Conflict misses"}},
 		"two settings":      {sweepReport(ranked(0, generated(64), banksAndRoom...)), []string{"Time against bank size", "Conflict misses"}},
@@ -117,7 +117,7 @@ func ownReport() *Report {
 	}
 	r := sweepReport(ranked(0, generated(64), own(0, 8, 24, 4096), own(4, 10, 26, 64), own(64, 40, 50, 0),
 		Row{Strategy: "robinhood", Fill: 0.9, Time: timing(12), BytesPerEntry: 32}))
-	r.Conclusions = []string{"mine has no best setting.\n" + ItemMark + "One step.\n" + ItemMark + "Another."}
+	r.Conclusions = []string{"mine has no best setting.\n" + Bullet + "One step.\n" + Bullet + "Another."}
 	return r
 }
 
@@ -212,7 +212,7 @@ func TestCasesWithOneBaselineShareAChart(t *testing.T) {
 	charts := f.gallery()
 	require.Len(t, charts, 1)
 	bars := charts[0].(chart.Bars)
-	require.Equal(t, []Mark{{X: 1, Label: "old"}}, bars.Marks)
+	require.Equal(t, []Guide{{X: 1, Label: "old"}}, bars.Guides)
 	require.Equal(t, chart.BarGroup{Name: "large: new", Bars: []chart.Bar{
 		{Value: 0.5, Low: 0.5, High: 0.5, Label: "0.50x"}, {Value: 0.75, Label: "0.75x"},
 	}}, bars.Groups[1])

@@ -8,7 +8,7 @@ import (
 
 const (
 	interruptedNote = "Interrupted: these are only the results measured by then."
-	tieLegend       = "Ranks marked = are ties: the difference is inside the noise."
+	tieLegend       = "An = after a rank is a tie: the difference is inside the noise."
 	raceLegend      = "Relative times are over the fastest. Ranks are decided round by round, to cancel drift."
 	caseLegend      = "Relative times are over the first row of their case, so less is faster; " +
 		"a published rate is turned into a time first."
@@ -96,8 +96,8 @@ func (r *Report) conclusions() []string {
 	return r.Conclusions
 }
 
-// ItemMark starts a line of a conclusion that is an item under the line before.
-const ItemMark = "- "
+// Bullet starts a line of a conclusion that is an item under the line before.
+const Bullet = "- "
 
 // A paragraph is a line of a conclusion, with its items.
 type paragraph struct {
@@ -107,7 +107,7 @@ type paragraph struct {
 
 func paragraphs(conclusion string) (list []paragraph) {
 	for line := range strings.SplitSeq(conclusion, "\n") {
-		if item, ok := strings.CutPrefix(line, ItemMark); ok && list != nil {
+		if item, ok := strings.CutPrefix(line, Bullet); ok && list != nil {
 			last := &list[len(list)-1]
 			last.Items = append(last.Items, item)
 		} else {

@@ -113,7 +113,7 @@ func fillReport() *Report {
 }
 
 func findingsReport() *Report {
-	chart := Chart{Title: "Lookups", X: Axis{Label: "goroutines", Log: true}, Y: Axis{Label: "time (ns per lookup)", Log: false}, Marks: []Mark{{X: 2, Label: "cores"}}}
+	chart := Chart{Title: "Lookups", X: Axis{Label: "goroutines", Log: true}, Y: Axis{Label: "time (ns per lookup)", Log: false}, Guides: []Guide{{X: 2, Label: "cores"}}}
 	for _, crowd := range []float64{1, 2, 8} {
 		chart.Add("spinlock", At(crowd, timing(16*crowd)))
 		chart.Add("atomic add", At(crowd, timing(8+crowd)))

@@ -57,7 +57,7 @@ func (r *Report) writeTable(w io.Writer, width int) error {
 		for _, p := range paragraphs(conclusion) {
 			lines = append(lines, text.Wrap(p.Text, width)...)
 			for _, item := range p.Items {
-				lines = append(lines, text.Hang(ItemMark, item, width)...)
+				lines = append(lines, text.Hang(Bullet, item, width)...)
 			}
 		}
 		s.add(lines...)

@@ -30,7 +30,7 @@ func withText(s string) *Report {
 		r.Rows[i].Workload, r.Rows[i].Strategy = s, s+r.Rows[i].Strategy
 	}
 	row := Evidence{Case: s, Name: s, Time: timing(8), Published: Published{1, Seconds}, Counts: []Count{{s, 1}}}
-	plot := Chart{Title: s, X: Axis{Label: s}, Y: Axis{Label: s}, Marks: []Mark{{X: 1, Label: s}}, Series: []chart.Series{{Name: s, Points: []Point{{X: 1, Y: 1}}}}}
+	plot := Chart{Title: s, X: Axis{Label: s}, Y: Axis{Label: s}, Guides: []Guide{{X: 1, Label: s}}, Series: []chart.Series{{Name: s, Points: []Point{{X: 1, Y: 1}}}}}
 	r.Findings = []Finding{{ID: s, Claim: s, Source: s, Rule: s, Reason: s, Verdict: Reproduced, Rows: []Evidence{row, row}, Charts: []Chart{plot}}}
 	r.Findings[0].Headline, r.Findings[0].Parts = s, []Part{{Claim: s, Verdict: Reproduced, Quantity: s}}
 	r.Lists = []List{{s, s, []Item{{s, s}}}}
@@ -52,7 +52,7 @@ func withNumber(v float64) *Report {
 	f.Parts[0].Measured, f.Parts[0].Published = time.Estimate, v
 	f.Charts[0].Add("odd", Point{X: v, Y: v, Low: v, High: v})
 	f.Charts[0].Add("odd", Point{X: 4, Y: 1, Low: v, High: v})
-	f.Charts[0].Marks = []Mark{{X: v, Label: "odd"}}
+	f.Charts[0].Guides = []Guide{{X: v, Label: "odd"}}
 	return r
 }
 

@@ -96,7 +96,7 @@ func (m middleResults) chart() report.Chart {
 	chart := report.Chart{
 		Title: "SLRU reads of one page",
 		X:     report.Axis{Label: "comparisons in the scan", Log: true}, Y: report.Axis{Label: "time (ns per read)"},
-		Marks: []report.Mark{{X: threadCrossover, Label: "the thread's crossover"}, {X: m.crossover().Median, Label: "the crossover here"}},
+		Guides: []report.Guide{{X: threadCrossover, Label: "the thread's crossover"}, {X: m.crossover().Median, Label: "the crossover here"}},
 	}
 	for i, comparisons := range m.comparisons {
 		chart.Add("scalar scan", report.At(comparisons, m.scalar[i]))

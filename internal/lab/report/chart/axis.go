@@ -83,9 +83,8 @@ func (a Axis) set(axis *plot.Axis, ticks []float64, length vg.Length, room func(
 	axis.Tick.LineStyle, axis.Tick.Length, axis.Label.Padding, axis.Padding = axis.LineStyle, 4, 5, 0
 }
 
-func (a Axis) setHorizontal(p *plot.Plot, ticks []float64, width vg.Length) {
-	const besideAxis = 60
-	a.set(&p.X, ticks, width-besideAxis, plainType.Width)
+func (a Axis) setHorizontal(p *plot.Plot, ticks []float64, length vg.Length) {
+	a.set(&p.X, ticks, length, plainType.Width)
 }
 
 func (a Axis) setVertical(p *plot.Plot, height vg.Length) {

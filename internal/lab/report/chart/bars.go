@@ -18,8 +18,8 @@ type Bars struct {
 	Axis   Axis
 	Groups []BarGroup
 	// Kinds names each group's first bar and its second. One kind needs no name.
-	Kinds []string
-	Marks []Mark
+	Kinds  []string
+	Guides []Guide
 }
 
 // A BarGroup is the bars that stand under one name.
@@ -32,6 +32,8 @@ type BarGroup struct {
 type Bar struct {
 	Value, Low, High float64
 	Label            string
+	// cut is set for a bar that is drawn as an outline, at less than its length.
+	cut bool
 }
 
 // barColours are pale, for an interval to show on them, and one is paler, for print.
@@ -53,7 +55,7 @@ func (b Bars) CutOutliers() {
 	}
 	for _, g := range b.Groups {
 		if first := g.Bars[0]; first.Value > limit {
-			g.Bars[0] = Bar{Value: 1.1 * longest, Label: first.Label + ", bar cut"}
+			g.Bars[0] = Bar{Value: 1.1 * longest, Label: first.Label + ", bar cut", cut: true}
 		}
 	}
 }
@@ -68,7 +70,7 @@ func (b Bars) picture(glyphs) picture {
 		labels.XYs, labels.Labels, labels.TextStyle = append(labels.XYs, at), append(labels.Labels, s), append(labels.TextStyle, style)
 	}
 	intervals := &plotter.XErrorBars{LineStyle: draw.LineStyle{Color: ink, Width: 1}, CapWidth: 6}
-	y := 0.0
+	y, widestLabel := 0.0, vg.Length(0)
 	for i, g := range b.Groups {
 		name := fit(plainType, g.Name, p.room())
 		height := plainType.Height(name).Points() + 3
@@ -77,6 +79,9 @@ func (b Bars) picture(glyphs) picture {
 		for kind, bar := range g.Bars {
 			middle := y - pitch/2
 			drawn := &plotter.BarChart{Values: plotter.Values{bar.Value}, Horizontal: true, XMin: middle, Width: thickness, Color: barColours[kind]}
+			if bar.cut {
+				drawn.Color, drawn.LineStyle = color.White, draw.LineStyle{Color: palette[0], Width: 1, Dashes: []vg.Length{3, 2}}
+			}
 			p.plot.Add(drawn)
 			if i == 0 && b.Kinds != nil {
 				p.legend = append(p.legend, legendEntry{b.Kinds[kind], []plot.Thumbnailer{drawn}})
@@ -87,14 +92,14 @@ func (b Bars) picture(glyphs) picture {
 			}
 			// The spaces after the label keep room for a wider font.
 			label(mutedType, plotter.XY{X: max(bar.Value, bar.High), Y: middle}, space+bar.Label+strings.Repeat(space, 4))
-			y -= pitch
+			y, widestLabel = y-pitch, max(widestLabel, textWidth(mutedType, bar.Label))
 		}
 		y -= groupGap
 	}
 	p.plot.Y.Min, p.plot.Y.Max, p.height = y, 0, belowAxis-vg.Length(y)
-	p.addMarks(Axis{}, b.Marks)
+	p.addGuides(Axis{}, b.Guides)
 	p.plot.Add(intervals, labels)
-	b.Axis.setHorizontal(p.plot, nil, p.room())
+	b.Axis.setHorizontal(p.plot, nil, p.room()-widestLabel)
 	p.plot.HideY()
 	return p
 }

@@ -8,7 +8,7 @@ type Chart struct {
 	// Scatter draws each point alone, where the default joins a series' points.
 	Scatter bool
 	Series  []Series
-	Marks   []Mark
+	Guides  []Guide
 }
 
 // An Axis has a label that includes its unit, such as "time (ns per lookup)".
@@ -26,8 +26,8 @@ type Series struct {
 // A Point has an interval round Y unless Low and High are both zero.
 type Point struct{ X, Y, Low, High float64 }
 
-// A Mark is a vertical line, such as a crossover. Its label stands in the legend.
-type Mark struct {
+// A Guide is a vertical line, such as a crossover. Its label stands in the legend.
+type Guide struct {
 	X     float64
 	Label string
 }

@@ -14,7 +14,7 @@ type Curves struct {
 	Caption
 	X, Y   Axis
 	Series []Curve
-	Marks  []Mark
+	Guides []Guide
 	// Wide makes the picture as wide as two, for one that has the page to itself.
 	Wide bool
 }
@@ -38,7 +38,7 @@ const (
 
 // Curves returns the chart with one manner for all its series.
 func (c Chart) Curves() Curves {
-	out := Curves{Caption: Caption{Title: c.Title}, X: c.X, Y: c.Y, Marks: c.Marks}
+	out := Curves{Caption: Caption{Title: c.Title}, X: c.X, Y: c.Y, Guides: c.Guides}
 	for _, s := range c.Series {
 		if c.Scatter {
 			out.Series = append(out.Series, Curve{s, Dots})
@@ -68,7 +68,7 @@ func (c Curves) Drawable() []Drawing {
 		return nil
 	}
 	c.Series = kept
-	c.Marks = slices.DeleteFunc(slices.Clone(c.Marks), func(m Mark) bool { return !c.X.shows(m.X) })
+	c.Guides = slices.DeleteFunc(slices.Clone(c.Guides), func(g Guide) bool { return !c.X.shows(g.X) })
 	return []Drawing{c}
 }
 
@@ -85,8 +85,8 @@ func (c Curves) picture(markers glyphs) picture {
 		p.plot.Y.Min = min(p.plot.Y.Min, 0) // Small differences should look small.
 	}
 	c.Y.setVertical(p.plot, p.height)
-	p.addMarks(c.X, c.Marks)
-	c.X.setHorizontal(p.plot, c.valuesTried(), p.room())
+	p.addGuides(c.X, c.Guides)
+	c.X.setHorizontal(p.plot, c.valuesTried(), p.room()-besideAxis)
 	return p
 }
 

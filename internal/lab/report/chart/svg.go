@@ -22,7 +22,8 @@ const (
 	pictureWidth vg.Length = 400
 	margin       vg.Length = 10
 	lineHeight   vg.Length = 16
-	belowAxis    vg.Length = 40 // for its ticks and its label
+	// An axis takes this much for its ticks and its label.
+	belowAxis, besideAxis vg.Length = 40, 60
 	// naturalScale is the size of a picture that stands alone.
 	naturalScale = 1.4
 )
@@ -50,16 +51,16 @@ type legendEntry struct {
 
 func (p *picture) room() vg.Length { return p.width - 2*margin }
 
-// addMarks draws each mark over the whole range that Y has by then.
-func (p *picture) addMarks(x Axis, marks []Mark) {
+// addGuides draws each guide over the whole range that Y has by then.
+func (p *picture) addGuides(x Axis, guides []Guide) {
 	dashes := [][]vg.Length{{1.5, 2}, {7, 3}, {7, 2, 1.5, 2}, nil}
-	for i, m := range marks {
+	for i, g := range guides {
 		line := &plotter.Line{
-			XYs:       plotter.XYs{{X: x.place(m.X), Y: p.plot.Y.Min}, {X: x.place(m.X), Y: p.plot.Y.Max}},
+			XYs:       plotter.XYs{{X: x.place(g.X), Y: p.plot.Y.Min}, {X: x.place(g.X), Y: p.plot.Y.Max}},
 			LineStyle: draw.LineStyle{Color: muted, Width: 1, Dashes: dashes[i%len(dashes)]},
 		}
 		p.plot.Add(line)
-		p.legend = append(p.legend, legendEntry{m.Label, []plot.Thumbnailer{line}})
+		p.legend = append(p.legend, legendEntry{g.Label, []plot.Thumbnailer{line}})
 	}
 }
 
