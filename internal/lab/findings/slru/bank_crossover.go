@@ -37,7 +37,8 @@ func judgeBankCrossover(r scriptResults) findings.Judgement {
 			fmt.Sprintf("the scan's time over dynahash's at %d slots", slots), published).Beats(r.one.dynahash[i], r.one.scalar[i])
 	}
 	return findings.Judgement{
-		Parts:  []report.Part{loses(32, 1.15), loses(64, 1.31), r.one.scanWinsSmallBanks()},
-		Reason: r.middle.describeCrossover(),
+		Parts: []report.Part{loses(32, 1.15), loses(64, 1.31), r.one.scanWinsSmallBanks()},
+		Reason: r.middle.describeCrossover() + " The reference dynahash can be a tenth faster than the C that it copies, " +
+			"so a smaller margin than that may go the other way in PostgreSQL.",
 	}
 }
