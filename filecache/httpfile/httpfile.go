@@ -77,7 +77,7 @@ func (o *object) probe(ctx context.Context) (name string, err error) {
 	if err := readBody(response, make([]byte, 1)); err != nil {
 		return "", err
 	}
-	o.version, o.target = versionOf(response), response.Request.URL
+	o.version, o.target = versionOf(response), destination(o.url, response)
 	o.version.require(o.header)
 	if isWhole(response) {
 		err = o.checkOneByte(ctx)
@@ -136,7 +136,11 @@ func (o *object) read(ctx context.Context, p []byte, first int64) (int, error) {
 }
 
 func (o *object) get(ctx context.Context, u *url.URL, first, last int64) (*http.Response, error) {
-	request := (&http.Request{Method: http.MethodGet, URL: u, Header: o.header}).Clone(ctx)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = o.header.Clone()
 	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", first, last))
 	client := *o.client
 	client.CheckRedirect = o.checkRedirect

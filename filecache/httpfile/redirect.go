@@ -23,6 +23,15 @@ func (o *object) resourceAt(u *url.URL) resource {
 	return r
 }
 
+// destination returns where redirects led a request for u. A URL that only the transport has
+// changed, to sign it or to pick a replica, stands for the same resource.
+func destination(u *url.URL, response *http.Response) *url.URL {
+	if redirected := response.Request.Response != nil; redirected {
+		return response.Request.URL
+	}
+	return u
+}
+
 // The routes by which an object is read, in the order in which it may come to take them.
 const (
 	// byLink follows redirects afresh, since a signed link expires.
@@ -46,7 +55,7 @@ func (o *object) getFromSameResource(ctx context.Context, first, last int64) (*h
 		if err != nil {
 			return nil, err
 		}
-		opened, reached := o.resourceAt(o.target), o.resourceAt(response.Request.URL)
+		opened, reached := o.resourceAt(o.target), o.resourceAt(destination(u, response))
 		switch {
 		case route == byTarget && errors.Is(statusError(response.StatusCode), fs.ErrPermission):
 			o.route.Store(byRenewedLink)

@@ -100,6 +100,18 @@ func TestALinkWhoseSignaturesExpire(t *testing.T) {
 	}
 }
 
+func TestATransportThatSignsTheQueryIsNoRedirect(t *testing.T) {
+	s := stored{size: size, modified: past}
+	r := newRig(t, s)
+	transport := r.client.Transport
+	r.client = &http.Client{Transport: transportFunc(func(request *http.Request) (*http.Response, error) {
+		request = request.Clone(request.Context())
+		request.URL.RawQuery = fmt.Sprint("signature=", r.requests.Load())
+		return transport.RoundTrip(request)
+	})}
+	assert.Equal(t, s.content(), r.readAll())
+}
+
 func TestARedirectGetsNoRefererAndHeedsTheClient(t *testing.T) {
 	s := stored{size: size}
 	r := newRig(t, linkTo(host(t, func(w http.ResponseWriter, r *http.Request) {
