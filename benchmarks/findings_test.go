@@ -1,14 +1,12 @@
 package benchmarks
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/bufmap/bufmap/internal/invariants"
 	"github.com/bufmap/bufmap/internal/lab/matrix"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
@@ -79,20 +77,4 @@ func runNamed[K Key](b *testing.B, strategy, hash, settings, workload string, pa
 	runCell(b, cellName[K](strategy, hash, script.Entries, workload)+"/"+settings, func() matrix.Cell[K] {
 		return matrix.Cell[K]{Strategy: s, Params: params, Script: script}
 	})
-}
-
-func TestTheFindingsBenchmarksRunToTheEnd(t *testing.T) {
-	if invariants.Race {
-		t.Skip("it has one goroutine and millions of operations")
-	}
-	benchtime := flag.Lookup("test.benchtime").Value
-	defer func(old string) { require.NoError(t, benchtime.Set(old)) }(benchtime.String())
-	require.NoError(t, benchtime.Set("1x"))
-	passed := false
-	testing.Benchmark(func(b *testing.B) {
-		BenchmarkFill(b)
-		BenchmarkBankSize(b)
-		passed = !b.Failed()
-	})
-	require.True(t, passed)
 }

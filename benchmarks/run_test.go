@@ -29,16 +29,31 @@ func Example() {
 	testing.Benchmark(benchmarkMine)
 }
 
-func TestRunGivesAUsersMapperEveryWorkload(t *testing.T) {
+// runOnce runs each cell of a benchmark once, and requires that none fails.
+func runOnce(t *testing.T, benchmark func(*testing.B)) {
+	t.Helper()
 	if invariants.Race {
 		t.Skip("it has one goroutine and millions of operations")
 	}
 	benchtime := flag.Lookup("test.benchtime").Value
 	defer func(old string) { require.NoError(t, benchtime.Set(old)) }(benchtime.String())
 	require.NoError(t, benchtime.Set("1x"))
-
-	var capacities []int
+	passed := false
 	testing.Benchmark(func(b *testing.B) {
+		benchmark(b)
+		passed = !b.Failed()
+	})
+	require.True(t, passed)
+}
+
+func TestTheFindingsBenchmarksGetRightAnswers(t *testing.T) {
+	runOnce(t, benchmarks.BenchmarkFill)
+	runOnce(t, benchmarks.BenchmarkBankSize)
+}
+
+func TestRunGivesAUsersMapperEveryWorkload(t *testing.T) {
+	var capacities []int
+	runOnce(t, func(b *testing.B) {
 		benchmarks.Run(b, benchmarks.Config[uint64]{
 			Entries: []int{2000},
 			New: func(capacity int, _ func(uint64) uint64) (mapping.Mapper[uint64], error) {
@@ -46,7 +61,6 @@ func TestRunGivesAUsersMapperEveryWorkload(t *testing.T) {
 				return banked.New(banked.Config[uint64]{Capacity: capacity})
 			},
 		})
-		assert.False(t, b.Failed())
 	})
 	require.Greater(t, len(capacities), len(matrix.Workloads()))
 	assert.NotContains(t, capacities[1:], 0, "a table that refuses is not asked to grow")
