@@ -36,7 +36,7 @@ func TestAWrongCallOfAnOutsideHash(t *testing.T) {
 	for line, want := range map[string]string{
 		"sweep --hash broken --key uint64":    "the hash broken has no function for --key uint64; it takes page",
 		"replay --hash broken --key relation": "the hash broken has no function for --key relation; it takes page",
-		"sweep --hash cpoy":                   `did you mean "copy"?`,
+		"sweep --hash copz":                   `did you mean "copy"?`,
 		"sweep --hash copy --strategy swiss":  "--hash applies to none",
 	} {
 		o := withHashes.call(t, line)

@@ -17,7 +17,7 @@ func fnv(words ...uint32) uint64 {
 }
 
 func fnvPage(t mapping.Tag) uint64 {
-	return fnv(t.Tablespace, t.Database, t.Relation, uint32(t.Fork), t.Block)
+	return fnv(t.Tablespace, t.Database, t.Relation, t.Fork, t.Block)
 }
 
 func fnvRelation(r mapping.RelFileBackend) uint64 {

@@ -1,7 +1,6 @@
 package contest
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/report/text"
-	"github.com/bufmap/bufmap/mapping"
 )
 
 // conclude says which strategy of a race to choose, and then, on lines of their own,
@@ -31,28 +29,6 @@ func conclude(race []family, t *report.Trace) string {
 		lines = append(lines, f.explain()...)
 	}
 	return describeLoad(race, t) + ": " + strings.Join(lines, "\n")
-}
-
-// leads reports whether a row is faster than each other beyond doubt.
-func leads(r result, rows []result) bool {
-	return !slices.ContainsFunc(rows, func(other result) bool {
-		return other.String() != r.String() && !timeCost.worse(other, r)
-	})
-}
-
-// eligible passes over the tables that are kept for comparison, unless there are no others.
-func eligible(race []family) []family {
-	if ours := slices.DeleteFunc(slices.Clone(race), family.isForeign); len(ours) > 0 {
-		return ours
-	}
-	return slices.Clone(race)
-}
-
-func rowsOf(race []family) (rows []result) {
-	for _, f := range race {
-		rows = append(rows, f.rows...)
-	}
-	return rows
 }
 
 // recommend says why the winner won, comparing the strategies each by its family's pick.
@@ -99,26 +75,6 @@ func inATie(others []string) string {
 		return ", in a tie with " + report.Listed(others)
 	}
 	return ""
-}
-
-// choose prefers the fewest conflict misses, since one read from disk outweighs a thousand
-// lookups; then far shorter pauses, at a price; then speed; and among ties, the default.
-func choose(race []family) family {
-	left := eligible(race)
-	least := func(of func(result) float64) family {
-		return slices.MinFunc(left, func(a, b family) int { return cmp.Compare(of(a.pick), of(b.pick)) })
-	}
-	fewest := least(result.conflictShare).pick.conflictShare()
-	left = slices.DeleteFunc(left, func(f family) bool { return f.pick.conflictShare() > fewest })
-	fastest := least(timeCost.of).pick
-	left = slices.DeleteFunc(left, func(f family) bool { return f.pick.Time.Median > pausePrice*fastest.Time.Median })
-	steadiest := least(pauseCost.of).pick
-	left = slices.DeleteFunc(left, func(f family) bool { return pauseCost.worse(f.pick, steadiest) })
-	best := least(timeCost.of)
-	if i := slices.IndexFunc(left, family.isDefault); i >= 0 && !timeCost.worse(left[i].pick, best.pick) {
-		return left[i]
-	}
-	return best
 }
 
 // describePause gives the best row's longest operation, and names the fastest table whose
@@ -191,11 +147,6 @@ func (f family) drawback(r, best result) string {
 	}
 	return ""
 }
-
-func defaultStrategy() string { return matrix.Strategies[mapping.Tag]()[0].Name }
-
-func (f family) isDefault() bool { return f.pick.Strategy == defaultStrategy() }
-func (f family) isForeign() bool { return f.pick.traits&matrix.Foreign != 0 }
 
 // describeLoad names what the tables were raced on.
 func describeLoad(race []family, t *report.Trace) string {

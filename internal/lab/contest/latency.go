@@ -32,7 +32,7 @@ func timeSingly[K comparable](c *runner, players []*matrix.Player[K], rows []res
 		r.Max = measure.NewTiming(max(r.P99.Median, slices.Min(longest[i])))
 		if r.Goroutines > runtime.GOMAXPROCS(0) {
 			c.note("With more goroutines than cores, the longest operation includes a wait for a core, so the conclusion does not weigh it.")
-		} else if !r.Time.Busy {
+		} else {
 			r.pause = r.Max.Median
 		}
 	}

@@ -66,17 +66,7 @@ func race[K comparable](c *runner, entrants []entrant[K], latency bool) error {
 		if e.params.FillOnly && e.row.Strategy == "robinhood" {
 			c.note("robinhood runs with FillOnly, so that it reaches each fill. Without that it doubles early when its chains get long, as relnode always does.")
 		}
-		row := result{Row: e.row, traits: e.strategy.Traits, defaults: c.outside(e.row.Strategy).Defaults}
-		row.Race, row.BytesPerEntry, row.Stats = c.done, player.BytesPerEntry, player.Stats
-		row.Inserts, row.Refused = player.Inserts, player.Full
-		row.grown = e.script.Ending == matrix.Renew && !e.strategy.Has(matrix.Fixed)
-		if row.Workload != "" { // A trace's misses come from its replay.
-			row.Lookups, row.Misses = player.Lookups, player.Misses
-			if e.mayRefuse() {
-				row.Conflicts = new(player.Refused)
-			}
-		}
-		rows, players = append(rows, row), append(players, player)
+		rows, players = append(rows, untimed(c, e, player.Census)), append(players, player)
 		contestants = append(contestants, player.Contestant(e.String()))
 	}
 
@@ -99,6 +89,21 @@ func race[K comparable](c *runner, entrants []entrant[K], latency bool) error {
 	slices.SortStableFunc(rows, func(a, b result) int { return cmp.Compare(a.Time.Median, b.Time.Median) })
 	c.publish(rows)
 	return err
+}
+
+// untimed returns an entrant's row, with what its first pass counted.
+func untimed[K comparable](c *runner, e entrant[K], census matrix.Census) result {
+	row := result{Row: e.row, traits: e.strategy.Traits, defaults: c.outside(e.row.Strategy).Defaults}
+	row.Race, row.BytesPerEntry, row.Stats = c.done, census.BytesPerEntry, census.Stats
+	row.Inserts, row.Refused = census.Inserts, census.Full
+	row.grown = e.script.Ending == matrix.Renew && !e.strategy.Has(matrix.Fixed)
+	if row.Workload != "" { // A trace's misses come from its replay.
+		row.Lookups, row.Misses = census.Lookups, census.Misses
+		if e.mayRefuse() {
+			row.Conflicts = new(census.Refused)
+		}
+	}
+	return row
 }
 
 // publish adds a race's rows and its conclusion to the report.

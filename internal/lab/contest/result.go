@@ -23,7 +23,7 @@ type result struct {
 	// grown is set if the table started empty.
 	grown bool
 	// pause is the nanoseconds of the longest operation. It is zero if that was not measured,
-	// or may have been a wait for a core.
+	// or if goroutines outnumbered the cores.
 	pause float64
 }
 
@@ -115,7 +115,7 @@ func (r result) settings() (list []setting) {
 	return list
 }
 
-// String names the row's table for an error.
+// String names the row's table by all of its settings.
 func (r result) String() string { return r.describe(r.settings()) }
 
 // describe names the row by its strategy and some of its settings.

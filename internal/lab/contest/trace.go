@@ -76,8 +76,8 @@ func onTrace[K matrix.Key](c *runner, t *replay.Trace, keys []K) error {
 		c.note("Misses count the whole trace. Times are for its last %s references.", report.Whole(replay.Window))
 	}
 	if t.References < shortTrace {
-		c.warn(fmt.Sprintf("This trace is short, at %s references. It is timed over and over, so the processor learns its branches, "+
-			"and some tables look up to twice as fast as they are. Use %s or more.", report.Whole(t.References), report.Whole(shortTrace)))
+		c.warn(fmt.Sprintf("This trace is short: it has under %s references. It is timed over and over, so the processor learns its branches, "+
+			"and some tables look up to twice as fast as they are.", report.Whole(shortTrace)))
 	}
 	if len(c.Frames) == 0 && len(values(c.Fills)) > 1 {
 		c.note("A table's buckets double, so most pool sizes hide the difference between two fills. These sizes were chosen to show it.")
@@ -95,7 +95,7 @@ func onTrace[K matrix.Key](c *runner, t *replay.Trace, keys []K) error {
 			return err
 		}
 		for _, goroutines := range crowds {
-			if err := race(c, split(c, entrants, goroutines), c.Latency); err != nil {
+			if err := race(c, split(entrants, goroutines), c.Latency); err != nil {
 				return err
 			}
 		}
@@ -103,10 +103,10 @@ func onTrace[K matrix.Key](c *runner, t *replay.Trace, keys []K) error {
 	return nil
 }
 
-// defaultFrames returns a pool that holds a quarter to a half of the keys, so that it must
-// evict. But a table has a power of two of buckets, and at such a size all fills from 0.5
-// up give the same table. So each pair of neighbouring fills gets a size at which the lower
-// has just doubled, and the higher has not.
+// defaultFrames returns the sizes of pools that must evict. Usually that is one size, the
+// power of two from a quarter to a half of the keys. But there all fills from 0.5 up give
+// the same table. So in a sweep of fills, each two neighbours get a smaller size, at which
+// the lower has just doubled its buckets and the higher has not.
 func defaultFrames(keys int, fills []float64) (sizes []int) {
 	buckets := max(defaultBankSize, 1<<bits.Len(uint(keys))/4)
 	fills = slices.Sorted(slices.Values(values(fills)))
@@ -119,7 +119,7 @@ func defaultFrames(keys int, fills []float64) (sizes []int) {
 }
 
 // split returns the entrants with their scripts shared among so many goroutines.
-func split[K comparable](c *runner, entrants []entrant[K], goroutines int) []entrant[K] {
+func split[K comparable](entrants []entrant[K], goroutines int) []entrant[K] {
 	entrants = slices.Clone(entrants)
 	scripts := make(map[*matrix.Script[K]]*matrix.Script[K])
 	for i, e := range entrants {
