@@ -61,13 +61,14 @@ func large(b *bench) error {
 }
 
 // growth fills each table from empty, and deletes all but a hundredth of its entries.
-// It leaves out sync.Map, which would take as long as the others together.
+// It takes ten seconds a table, so it has only three peers: two that grow a part at a
+// time, and the fastest concurrent one.
 func growth(b *bench) error {
 	b.printf("\n%-48s%10s%10s%10s%10s%10s%10s\n", fmt.Sprintf("to %d entries and back to %d, once", b.large, b.large/100),
 		"insert ns", "pause ms", "B/entry", "GC ms", "delete ms", "B/entry")
 	ops := matrix.Keys[mapping.Tag](b.large, b.timing.Seed)
 	for _, t := range tables[mapping.Tag]() {
-		if t.name == syncName || t.name == tunedName {
+		if !slices.Contains([]string{unsharedName, sharedName, builtinName, cockroachName, xsyncName}, t.name) {
 			continue
 		}
 		if err := growAndShrink(b, t, ops); err != nil {

@@ -46,9 +46,11 @@ type table[K comparable] struct {
 }
 
 const (
-	unsharedName = "bufmap.Map"
-	sharedName   = "bufmap.SharedMap"
-	syncName     = "sync.Map"
+	unsharedName  = "bufmap.Map"
+	sharedName    = "bufmap.SharedMap"
+	builtinName   = "built-in map"
+	cockroachName = "cockroachdb/swiss"
+	xsyncName     = "xsync.Map"
 	// tunedName is the one Go peer that is given more than its defaults.
 	tunedName = "cockroachdb/swiss, hand-written hash"
 )
@@ -57,12 +59,12 @@ func tables[K comparable]() []table[K] {
 	return []table[K]{
 		{unsharedName, false, unsharedTable[K]},
 		{sharedName, true, sharedTable[K]},
-		{"built-in map", false, builtinTable[K]},
-		{"cockroachdb/swiss", false, cockroachTable[K]},
+		{builtinName, false, builtinTable[K]},
+		{cockroachName, false, cockroachTable[K]},
 		{tunedName, false, tunedCockroachTable[K]},
 		{"dolthub/swiss", false, doltTable[K]},
-		{"xsync.Map", true, xsyncTable[K]},
-		{syncName, true, syncTable[K]},
+		{xsyncName, true, xsyncTable[K]},
+		{"sync.Map", true, syncTable[K]},
 		{"128 maps under RWMutex", true, shardedTable[K]},
 	}
 }
