@@ -1,6 +1,6 @@
 // Package direct is the strategy for page numbers: a table that finds a page with
-// one load, because a page number is its own best hash. Its readers take no lock,
-// write nothing and never wait for a writer.
+// one load, because a page number is its own best hash. Its readers take no lock
+// and never wait for a writer, and a lookup writes nothing.
 //
 // # Terms
 //
