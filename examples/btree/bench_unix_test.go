@@ -45,7 +45,7 @@ func BenchmarkGet(b *testing.B) {
 		for goroutines := 1; goroutines <= 2; goroutines++ {
 			b.Run(fmt.Sprintf("keys=%d/goroutines=%d", keys, goroutines), func(b *testing.B) { race(b, t, memory, keys, goroutines) })
 		}
-		require.Zero(b, t.pool.Stats().Misses)
+		require.EqualValues(b, 1, t.pool.Stats().Misses, "only the empty root was read")
 		require.NoError(b, unix.Munmap(memory))
 		require.NoError(b, file.Close())
 		require.NoError(b, t.close())

@@ -1,16 +1,22 @@
 // Command btree is a storage engine in small: a concurrent B+tree of 64-bit keys
-// and values, on a buffer pool and a page file. Read it to learn the pool.
+// and values, on a buffer pool, a page file and a log. Read it to learn the pool.
 //
 //	go run ./examples/btree numbers.db fill 1000000
 //	go run ./examples/btree numbers.db put 7 700
 //	go run ./examples/btree numbers.db get 7
 //	go run ./examples/btree numbers.db scan 5 9
 //
-// node.go lays out a page, read.go and write.go use the pool, and tree.go opens
-// and closes it.
+// A kill or a loss of power loses no committed key, and leaves no half-made split:
+// the next command recovers from numbers.db.wal and any numbers.db.wal.old, so keep
+// those with the file. Read the code in this order:
 //
-// It has no log. The file is whole after a close, but a crash can leave half a
-// split in it, and nothing repairs that. Keys are never deleted.
+//  1. node.go lays out a page, and read.go and write.go use the pool.
+//  2. log.go logs each change before the pool writes it. segment.go has its files.
+//  3. checkpoint.go keeps the log short, and recovery.go redoes it.
+//  4. tree.go opens, commits and closes.
+//
+// Keys are never deleted. There are no transactions, so a crash may keep puts that
+// were not committed. A damaged record in numbers.db.wal is taken for the log's end.
 package main
 
 import (
@@ -68,7 +74,9 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 		})
 	}
 	for key := uint64(0); key < n[0] && err == nil; key++ { // fill, with squares
-		err = t.put(ctx, key, key*key)
+		if err = t.put(ctx, key, key*key); err == nil && key%10_000 == 9_999 {
+			err = t.commit(ctx) // Closing commits the rest.
+		}
 	}
 	return err
 }

@@ -39,9 +39,11 @@ func TestAgainstAMap(t *testing.T) {
 	for w := range models {
 		models[w] = map[uint64]uint64{}
 	}
-	for _, frames := range []int{3, 16, 1024} {
+	for _, frames := range []int{1024, 16, 3} {
 		tr, err := open(t.Context(), path, frames)
 		require.NoError(t, err)
+		tr.segmentSize = 256 * pageSize
+		steps := min(steps, 20*frames) // In a small pool most evictions sync the log.
 		var crowd sync.WaitGroup
 		for w, model := range models {
 			crowd.Go(func() {

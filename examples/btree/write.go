@@ -1,18 +1,17 @@
 package main
 
-import (
-	"context"
+import "context"
 
-	"github.com/bufmap/bufmap/bufpool"
-)
+// Writers pin a page with Get, and lock it: parents before children, and left before
+// right. They change it, log the change and mark the page dirty under that one lock,
+// so the log has a page's changes in order, and a checkpoint misses none.
 
-// Writers pin a page with Get, and change it under its lock. They lock parents
-// before children, and left before right. MarkDirty takes the position of the
-// change in a log, and there is none.
-const noLSN = 0
-
-// put adds or replaces an entry. If it fails the tree has the entries that it had.
+// put adds or replaces an entry, which is durable after the next commit. If it fails
+// the tree has the entries that it had.
 func (t *tree) put(ctx context.Context, key, value uint64) error {
+	if err := t.checkpointIfDue(); err != nil {
+		return err
+	}
 	number, err := t.viewLeaf(ctx, root, key, func(node) {})
 	if err != nil {
 		return err
@@ -25,7 +24,7 @@ func (t *tree) put(ctx context.Context, key, value uint64) error {
 	leaf := node(page.Bytes())
 	done := leaf.toward(key) == none && leaf.put(key, value)
 	if done {
-		page.MarkDirty(noLSN)
+		t.log.append(putRecord(page.Key(), key, value), &page)
 	}
 	letGo(&page)
 	if done {
@@ -50,7 +49,7 @@ func (t *tree) putSplitting(ctx context.Context, key, value uint64) error {
 			return err
 		}
 		node(page.Bytes()).pushDown(child.Bytes(), child.Key())
-		page.MarkDirty(noLSN)
+		t.log.append(nil, &page, &child)
 		letGo(&child)
 	}
 	for !node(page.Bytes()).isLeaf() {
@@ -62,15 +61,15 @@ func (t *tree) putSplitting(ctx context.Context, key, value uint64) error {
 		page = child.Move()
 	}
 	node(page.Bytes()).put(key, value)
-	page.MarkDirty(noLSN)
+	t.log.append(putRecord(page.Key(), key, value), &page)
 	return nil
 }
 
 // childWithRoom returns the child under which key belongs, locked and not full.
-func (t *tree) childWithRoom(ctx context.Context, parent *bufpool.Page[uint64], key uint64) (bufpool.Page[uint64], error) {
+func (t *tree) childWithRoom(ctx context.Context, parent *poolPage, key uint64) (poolPage, error) {
 	left, err := t.lock(ctx, node(parent.Bytes()).toward(key))
 	if err != nil {
-		return bufpool.Page[uint64]{}, err
+		return poolPage{}, err
 	}
 	if !node(left.Bytes()).isFull() {
 		return left.Move(), nil
@@ -79,12 +78,11 @@ func (t *tree) childWithRoom(ctx context.Context, parent *bufpool.Page[uint64], 
 	right, err := t.newPage(ctx)
 	if err != nil {
 		letGo(&left)
-		return bufpool.Page[uint64]{}, err
+		return poolPage{}, err
 	}
 	fence := node(left.Bytes()).split(right.Bytes(), right.Key())
-	left.MarkDirty(noLSN)
 	node(parent.Bytes()).put(fence, right.Key())
-	parent.MarkDirty(noLSN)
+	t.log.append(nil, parent, &left, &right)
 	if key < fence {
 		letGo(&right)
 		return left.Move(), nil
@@ -94,23 +92,23 @@ func (t *tree) childWithRoom(ctx context.Context, parent *bufpool.Page[uint64], 
 }
 
 // lock returns a page, pinned and locked.
-func (t *tree) lock(ctx context.Context, number uint64) (bufpool.Page[uint64], error) {
+func (t *tree) lock(ctx context.Context, number uint64) (poolPage, error) {
 	page, err := t.pool.Get(ctx, number)
 	if err != nil {
-		return bufpool.Page[uint64]{}, err
+		return poolPage{}, err
 	}
 	page.Lock()
 	return page.Move(), nil
 }
 
-// newPage returns a page of zeros that is pinned, locked and dirty. The file grows
-// when the pool writes it.
-func (t *tree) newPage(ctx context.Context) (bufpool.Page[uint64], error) {
+// newPage returns a page of zeros that is pinned and locked, so the pool cannot write
+// it before it is logged. The file grows when the pool does.
+func (t *tree) newPage(ctx context.Context) (poolPage, error) {
 	t.pages++ // A number that goes unused is a page of zeros that nothing points to.
 	return t.pool.CreateLocked(ctx, t.pages-1)
 }
 
-func letGo(page *bufpool.Page[uint64]) {
+func letGo(page *poolPage) {
 	page.Unlock()
 	page.Release()
 }
