@@ -74,8 +74,8 @@ func batchesAgree[K comparable](t *testing.T, hash func(K) uint64) {
 
 func TestBatchesOfEveryLengthAndKeysOfEverySize(t *testing.T) {
 	type padded struct {
-		file uint32
-		page uint64
+		File uint32
+		Page uint64
 	}
 	batchesAgree[uint8](t, nil)
 	batchesAgree[uint32](t, nil)

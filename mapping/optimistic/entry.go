@@ -31,18 +31,18 @@ func (t *table[K]) headerAt(bucket uintptr) *header[K] {
 	return (*header[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.headers)), bucket*unsafe.Sizeof(header[K]{})))
 }
 
-// entryAt returns the entry in the first of some ways. The array has spare words at its
-// end, so that the whole of the type always lies inside it.
+// entryAt returns the entry in the lowest way of a set.
 //
-// Subtracting one sets the low bit of each byte up to that way's, and the product adds
-// up a width for each but one. Counting trailing zeros would compile to BSF, which is
-// microcode on AMD's Zen 3.
+// For way n, subtracting one from the set gives bytes 0 to n their low bit. The product
+// then has n widths in its top byte, which is the number of words before the entry.
+// Counting trailing zeros would compile to BSF, which is microcode on AMD's Zen 3.
 func (t *table[K]) entryAt(bucket uintptr, s waySet[K], width uintptr) *entry[K] {
 	before := uint64(s-1) & lowBits * (lowBits >> 8 * uint64(width)) >> 56
 	return (*entry[K])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), bucket*(ways*8*width)+uintptr(before)*8))
 }
 
-// spareWords lets an entry or a touch begin in the last way.
+// spareWords end the array of entries. They keep inside it all five words of an entry
+// in the last way, and the nine that touch spans in the last bucket.
 const spareWords = 9
 
 // touch starts to fetch the first two cache lines of a bucket's entries, which
@@ -56,8 +56,9 @@ func (t *table[K]) touch(bucket, width uintptr) {
 	atomic.LoadUint64(&words[8])
 }
 
-// lastLane returns the key's part of an entry's last word. It is generic in order to
-// inline, and not in K, which would cost a method that calls it two instructions.
+// lastLane returns the key's part of an entry's last word. It has a type parameter only
+// so that it inlines (see package key). Were that K, each caller would spend two
+// instructions on finding its dictionary.
 func lastLane[W uintptr](w key.Words, width W) uint32 {
 	switch width {
 	case 1:

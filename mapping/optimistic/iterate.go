@@ -74,8 +74,8 @@ func strideFor(n uintptr) uintptr {
 	}
 }
 
-// Stats walks the table. Size counts ways, and a step is one bucket of eight. During
-// a resize Size is the new table's, and Bytes is that of both.
+// Stats walks the table. Size counts ways, and a step is one bucket of eight. Once a
+// move has taken a step, Size is the new table's, and Bytes is that of both.
 func (c *core[K]) Stats() (mapping.Stats, bool) {
 	var space [ways]pair
 	m := c.move.Load()

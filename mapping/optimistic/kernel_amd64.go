@@ -21,6 +21,8 @@ const nearBuckets = 1 << 11 //nolint:unused // by kernel_amd64.s
 
 // A batch is what the kernel's passes hand to each other. It has plain addresses,
 // so the tables must be kept alive while it is in use.
+//
+//nolint:unused // Only kernel_amd64.s reads some of the fields.
 type batch struct {
 	hashes [batchSize]uint64
 	// headers are the homes' headers.
@@ -34,7 +36,7 @@ type batch struct {
 
 // noEntry stands for the entry of a key that matches no control byte. At any width
 // its slot is NoSlot.
-var noEntry = [5]uint64{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
+var noEntry = [5]uint64{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1} //nolint:unused // by kernel_amd64.s
 
 // lookupByKernel looks up a batch in passes of assembly, which are the first step of
 // find without its branches. The few keys that those leave open go to find.

@@ -22,7 +22,8 @@ const smallestShrunk = 16
 
 func bucketsFor(entries int) int { return entries/restingLoad + 1 }
 
-// crowded reports whether so many of the table's buckets have too many entries.
+// crowded reports whether the entries are too many for the buckets, which are those of
+// the table or of one stripe.
 func (t *table[K]) crowded(entries int, buckets uintptr) bool {
 	load := maxLoad
 	if float64(t.filterBitsSet.Load()) > wornShare*filterBits*float64(t.buckets) {
@@ -36,8 +37,8 @@ func (t *table[K]) sparse(entries int) bool {
 	return t.minPerStripe != 0 && float64(entries) < minLoad*float64(t.buckets)
 }
 
-// Adding up the counts reads a cache line of every stripe. So only two kinds of
-// write ask about the load, and they ask their own stripe first.
+// Adding up the counts reads a cache line of every stripe. So a writer that has only
+// one stripe does that in two cases, and only if its own stripe's count suggests it.
 
 // mustGrow is for an insert that finds its home full.
 func (t *table[K]) mustGrow(s *stripe[K]) bool {

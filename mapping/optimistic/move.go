@@ -26,7 +26,8 @@ type move[K comparable] struct {
 	allocate func() *table[K]
 	// allocated is the successor, from when it is made.
 	allocated atomic.Pointer[table[K]]
-	// patience is the number of writes that may yet pass before one waits for that.
+	// patience is the number of writes that may yet skip their step because the successor
+	// is not allocated. The write after those waits for it.
 	patience int
 
 	stride  uint64      // the positions that a step covers
@@ -76,8 +77,8 @@ func (c *core[K]) resize(h hash[K]) *table[K] {
 func (c *core[K]) begin(entries int) {
 	m := c.move.Load()
 	buckets := int(m.tables[0].buckets)
-	// The move ends in fewer writes than the table has buckets, and each may be an insert.
-	// The successor has ways for those, being at least a quarter of the size and half empty.
+	// The move takes at most one write for each bucket, and each may be an insert. The
+	// successor has as many empty ways: at least a quarter of the buckets, each half empty.
 	size := max(bucketsFor(entries), min(buckets, c.limits.minBuckets), buckets/4+1)
 	limits := c.limits
 	m.allocate = sync.OnceValue(func() *table[K] {

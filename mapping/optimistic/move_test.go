@@ -319,6 +319,22 @@ func TestATableWithNoEmptyWayMovesAtOnce(t *testing.T) {
 	assert.Equal(t, model, maps.Collect(m.All()))
 }
 
+// At worst every write is an insert, and the successor is as late as it may be.
+func TestNeitherTableCanFillDuringAMove(t *testing.T) {
+	for _, buckets := range []int{1, 2, stepBuckets + 1, 1000, largeBuckets} {
+		for _, entries := range []int{0, buckets, 4 * buckets, ways*buckets - buckets/4, ways * buckets} {
+			c := core[uint32]{limits: limits{smallestShrunk, 1}}
+			c.settle(newTable[uint32](buckets, c.limits))
+			c.begin(entries)
+			m := c.move.Load()
+			// The write that takes the last step goes to the successor.
+			beforeLast := entries + m.patience + int((positions-1)/m.stride)
+			assert.LessOrEqual(t, beforeLast, ways*buckets, "%d entries in %d buckets", entries, buckets)
+			assert.Less(t, beforeLast, ways*int(m.allocate().buckets), "%d entries in %d buckets", entries, buckets)
+		}
+	}
+}
+
 // Writers own their keys, so they know every answer. Readers check the keys that stay
 // put, and that no key ever has another's slot.
 func TestReadersAndWritersAcrossManyMoves(t *testing.T) {

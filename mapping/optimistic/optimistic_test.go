@@ -22,6 +22,8 @@ func page(relation, block uint32) tag {
 	return tag{RelFile: mapping.RelFile{Tablespace: 1663, Database: 5, Relation: relation}, Block: block}
 }
 
+func constant(tag) uint64 { return 7 }
+
 func newMap(t *testing.T, c Config[tag]) *Map[tag] {
 	m, err := New(c)
 	require.NoError(t, err)
@@ -88,6 +90,12 @@ func TestASearchEndsThoughEveryBucketHasSpilled(t *testing.T) {
 	assert.Equal(t, mapping.NoSlot, slotOf(m, page(1, 1)))
 }
 
+func TestAPathThatWrapsRoundLeavesItsStripe(t *testing.T) {
+	table := newMap(t, Config[tag]{Capacity: 1000}).settled()
+	assert.True(t, table.inOneStripe(0, 1))
+	assert.False(t, table.inOneStripe(1, 0), "it passes through every other stripe")
+}
+
 func TestDeletionLeavesNoTrace(t *testing.T) {
 	config := Config[tag]{Capacity: 500, Hash: func(k tag) uint64 { return uint64(k.Block % 5) }}
 	eachForm(t, config, func(t *testing.T, m mapping.Mapper[tag], c *core[tag]) {
@@ -120,7 +128,12 @@ func TestAWriteHasTakenEffectWhenItReturns(t *testing.T) {
 	for side := range uint32(2) {
 		both.Go(func() {
 			for round := range int64(rounds) {
-				arrived.Add(1)
+				// The later to arrive would be ahead by a cache miss, so it waits for varying times.
+				if arrived.Add(1)%2 == 0 {
+					for range round % 500 {
+						arrived.Load()
+					}
+				}
 				for spins := 0; arrived.Load() < 2*(round+1); spins++ {
 					if spins > 1000 {
 						runtime.Gosched()

@@ -131,21 +131,49 @@ func TestInsertChecksItsHomeAgainUnderTheLock(t *testing.T) {
 	assert.Equal(t, mapping.Slot(1), slot)
 }
 
-func constant(tag) uint64 { return 7 }
+// Another key leaves, and this one takes its way. Only the version shows the change.
+func TestInsertChecksTheVersionAgainUnderTheLock(t *testing.T) {
+	m := newMap(t, Config[tag]{Hash: constant})
+	m.Insert(page(1, 1), 1)
+	at(t, beforeLock, func() {
+		m.Delete(page(1, 1))
+		m.Insert(page(1, 2), 2)
+	})
+	slot, _ := m.Insert(page(1, 2), 3)
+	assert.Equal(t, mapping.Slot(2), slot)
+	assert.Equal(t, 1, m.Len())
+}
 
-func TestASpillLaysItsPathFirst(t *testing.T) {
+// A spilled entry takes another route through Delete than one at home does.
+func TestAReaderOfASpilledEntryNoticesItsDelete(t *testing.T) {
+	m := newMap(t, Config[tag]{Capacity: 100, Hash: constant})
+	for i := range uint32(ways) {
+		m.Insert(page(3, i), 1)
+	}
+	m.Insert(page(1, 1), 1)
+	at(t, midEntry, func() {
+		m.Delete(page(1, 1))
+		m.Insert(page(2, 2), 2)
+	})
+	assert.Equal(t, mapping.NoSlot, slotOf(m, page(1, 2)))
+}
+
+func TestASpillIsCountedFirstAndUncountedLast(t *testing.T) {
 	m := newMap(t, Config[tag]{Capacity: 100, Hash: constant})
 	for i := range uint32(ways) {
 		m.Insert(page(1, i), 1)
 	}
 	table := m.settled()
 	_, h := m.split(page(1, 0))
-	at(t, afterPath, func() {
+	countedButAbsent := func() {
 		assert.True(t, h.mayHaveSpilled(table.headerAt(table.home(h)).loadState()), "O4")
 		assert.Equal(t, mapping.NoSlot, slotOf(m, page(2, 0)))
-	})
+	}
+	at(t, afterPath, countedButAbsent)
 	m.Insert(page(2, 0), 2)
 	assert.Equal(t, mapping.Slot(2), slotOf(m, page(2, 0)))
+	at(t, beforeVersion, countedButAbsent)
+	m.Delete(page(2, 0))
 }
 
 func TestASpillPastTheEndOfAStripeLocksThemAll(t *testing.T) {
@@ -215,6 +243,17 @@ func TestReadersDoNotWaitForAStalledMove(t *testing.T) {
 			m.finishMove()
 		})
 	}
+}
+
+// All keys have one position, so one step copies them all, and the ninth spills (O7).
+func TestReadersKeepToTheOldTableUntilAStepHasCopiedItsKeys(t *testing.T) {
+	m := newMap(t, Config[tag]{Capacity: 100, Hash: constant})
+	for i := range uint32(2 * ways) {
+		m.Insert(page(1, i), 1)
+	}
+	at(t, afterPath, func() { assert.Len(t, maps.Collect(m.All()), 2*ways) })
+	m.beginMove()
+	m.finishMove()
 }
 
 // The key is deleted in the successor, after the reader has chosen the old table (O9).

@@ -27,8 +27,8 @@ const (
 
 // makeStripes divides the table into at most so many stripes, all locked.
 //
-// A spill over the end of a stripe locks them all (O5). So a stripe has at least
-// twice as many buckets as the table has stripes, and that cost stays small.
+// A spill over the end of a stripe locks them all (O5). To keep that cost small, a
+// stripe has at least twice as many buckets as the table has stripes.
 func (t *table[K]) makeStripes(most int) {
 	last := uint(t.buckets - 1)
 	t.stripeShift = uintptr(max(bits.Len(last/uint(most)), bits.Len(last)/2+1))

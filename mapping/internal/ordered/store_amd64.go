@@ -2,11 +2,6 @@
 
 package ordered
 
-// Store32 is a release store.
-//
-//go:noescape
-func Store32(addr *uint32, value uint32)
-
 // Store64 is a release store.
 //
 //go:noescape
