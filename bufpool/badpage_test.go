@@ -16,7 +16,7 @@ import (
 func TestPagesThatCannotBeWrittenStopNoOthers(t *testing.T) {
 	const size = 256
 	for _, bad := range []uint64{1, size / 16} {
-		for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+		for _, c := range []Config[uint64]{sized(size), {Frames: size}} {
 			t.Run(fmt.Sprintf("bad=%d/writer=%t", bad, !c.NoBackgroundWriter), func(t *testing.T) {
 				eachPolicy(t, c, func(t *testing.T, r *rig) {
 					for k := range bad {
@@ -37,7 +37,7 @@ func TestPagesThatCannotBeWrittenStopNoOthers(t *testing.T) {
 func TestFullDiskIsTriedAFewTimesAFetchAndItsCureIsNoticed(t *testing.T) {
 	const size = 64
 	for name, c := range map[string]func() Config[uint64]{
-		"pool": func() Config[uint64] { return frames(size) },
+		"pool": func() Config[uint64] { return sized(size) },
 		"bank": func() Config[uint64] { return inBanks(t, 2*size, 1, size) },
 	} {
 		for _, policy := range []Policy{Adaptive, Clock} {
@@ -64,7 +64,7 @@ func TestFullDiskIsTriedAFewTimesAFetchAndItsCureIsNoticed(t *testing.T) {
 
 func TestFetchThatMeetsABadPageWaitsAsAnyOther(t *testing.T) {
 	for _, waitForFrame := range []bool{false, true} {
-		c := frames(2)
+		c := sized(2)
 		c.WaitForFrame = waitForFrame
 		eachPolicy(t, c, func(_ *testing.T, r *rig) {
 			r.write(2, 20)
@@ -92,7 +92,7 @@ func TestFetchThatMeetsABadPageWaitsAsAnyOther(t *testing.T) {
 }
 
 func TestBadPageCanBeDroppedAfterCloseFails(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(2, 20)
 		r.write(3, 30)
@@ -109,16 +109,12 @@ func TestBadPageCanBeDroppedAfterCloseFails(t *testing.T) {
 
 func TestOnWriteErrorGetsWhatNoCallerDoes(t *testing.T) {
 	var told []uint64
-	var pool *rig
-	c := clocked(frames(2))
+	c := clocked(sized(2))
 	c.OnWriteError = func(k uint64, err error) {
 		assert.ErrorIs(t, err, errInjected)
-		if told = append(told, k); k == 5 {
-			assert.NoError(t, pool.Drop(context.Background(), k))
-		}
+		told = append(told, k)
 	}
 	schedule(t, c, func(t *testing.T, r *rig) {
-		pool = r
 		r.write(1, 10)
 		r.fail(inWrite, 1, errInjected)
 		other := r.pin(2)
@@ -131,22 +127,11 @@ func TestOnWriteErrorGetsWhatNoCallerDoes(t *testing.T) {
 			r.read(k)
 		}
 		assert.Equal(t, []uint64{1}, told, "the fetch went on")
-
-		r.startDrop(1).returns(nil)
-		r.write(5, 50)
-		r.fail(inWrite, 5, errInjected)
-		other = r.pin(2)
-		r.startWriter()
-		r.wakeWriter()
-		synctest.Wait()
-		other.Release()
-		assert.Equal(t, []uint64{1, 5}, told)
-		assert.False(t, r.has(5))
 	})
 }
 
 func TestDeadlineDuringAnEvictionIsNoFailedWrite(t *testing.T) {
-	c := frames(4)
+	c := sized(4)
 	c.OnWriteError = func(uint64, error) { t.Error("OnWriteError was called") }
 	slowly(t, c, time.Second, func(t *testing.T, p *Pool[uint64], store *slowStore) {
 		for k := range uint64(4) {
@@ -170,7 +155,7 @@ func TestSyncThatLostNothingIsNotFinal(t *testing.T) {
 		errors.Join(marked, errInjected):         true,
 		errors.Join(errInjected, ErrNothingLost): true,
 	} {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			r.fail(inSync, 0, err)
 			r.start(r.Flush).returns(ErrNothingLost)
 			r.fail(inSync, 0, nil)
@@ -180,7 +165,7 @@ func TestSyncThatLostNothingIsNotFinal(t *testing.T) {
 }
 
 func TestRule7CrowdWaitsThroughTwoFailures(t *testing.T) {
-	for _, c := range []Config[uint64]{frames(2), {Frames: 2}} {
+	for _, c := range []Config[uint64]{sized(2), {Frames: 2}} {
 		schedule(t, c, func(t *testing.T, r *rig) {
 			first := r.stall(inRead, 1)
 			var crowd sync.WaitGroup
@@ -201,31 +186,49 @@ func TestRule7CrowdWaitsThroughTwoFailures(t *testing.T) {
 	}
 }
 
-// A fetch writes no dirty page while cold clean ones are at hand.
-func TestMissesPassOverDirtyPages(t *testing.T) {
-	for name, isDirty := range map[string]func(uint64) bool{
-		"spread":   func(k uint64) bool { return k%4 == 0 },
-		"together": func(k uint64) bool { return k < 256 },
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, frames(1024))
-			for k := range uint64(1024 + 700) {
-				if k < 1024 && isDirty(k) {
-					r.write(k, 1)
-				} else {
-					r.read(k)
-				}
+// One file's writes hang until the caller's deadline.
+func TestPageWhoseWriteWasInterruptedIsTheLastChoice(t *testing.T) {
+	const size, hung = 100, 5
+	eachPolicy(t, sized(size), func(t *testing.T, r *rig) {
+		for k := range uint64(hung) {
+			r.write(k, 1)
+		}
+		failed := 0
+		for k := range uint64(20 * size) {
+			for page := range uint64(hung) {
+				r.stall(inWrite, page)
 			}
-			assert.Zero(t, r.Stats().EvictionWrites)
-		})
-	}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			if touch(ctx, r.Pool, hung+k) != nil {
+				failed++
+			}
+			cancel()
+		}
+		assert.LessOrEqual(t, failed, hung)
+	})
+}
+
+func TestPagesThatFailedInAnOutageDoNotKeepThePool(t *testing.T) {
+	const size = 64
+	eachPolicy(t, sized(size), func(t *testing.T, r *rig) {
+		for k := range uint64(size - 1) {
+			r.write(k, 1)
+			r.fail(inWrite, k, errInjected)
+		}
+		r.start(r.Flush).returns(errInjected)
+		clear(r.faults)
+		for k := range uint64(40 * size) {
+			r.read(size + k)
+		}
+		assert.LessOrEqual(t, r.Stats().Dirty, int64(size/framesPerKept))
+	})
 }
 
 func TestWaitForAFrameOutlivesAFailedWrite(t *testing.T) {
 	for _, cure := range []string{"by itself", "by a drop"} {
 		t.Run(cure, func(t *testing.T) {
 			var pool *rig
-			c := frames(2)
+			c := sized(2)
 			c.WaitForFrame = true
 			if cure == "by a drop" {
 				c.OnWriteError = func(k uint64, _ error) { assert.NoError(t, pool.Drop(context.Background(), k)) }

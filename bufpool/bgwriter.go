@@ -2,91 +2,115 @@ package bufpool
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
-	"github.com/bufmap/bufmap/internal/policy"
-	"github.com/bufmap/bufmap/mapping"
+	"github.com/bufmap/bufmap/internal/frames"
 )
 
-// This file is the background writer. It runs on demand and has no timer, so an idle
-// pool costs nothing. While no page is dirty it sleeps: a miss finds a clean victim in
-// less time than it takes to wake a goroutine.
+// This file is the background writer. A miss whose victim is dirty puts that in a queue, and
+// goes on to the next. The writer writes the queue in batches, evicts the pages, and so fills
+// the freelist. It writes no page that was not a victim, and has a goroutine only while it writes.
 
-const (
-	framesPerListed = 16
-	maxListed       = 1024
-	// triesPerListed ends a round whose nominees are listed already, or are used
-	// again as fast as they come.
-	triesPerListed = 4
-)
+// A writeQueue has the frames that are OnWriteQueue (rule 6).
+type writeQueue struct {
+	length atomic.Int32 // of added; changed under mu, read anywhere
+	hungry atomic.Bool  // A batch was a whole one, so the next may be too.
 
-// freelistTarget is the length to which the writer refills the freelist. A listed
-// frame keeps its page, so a longer list costs few misses, but earlier writes.
-func (p *Pool[K]) freelistTarget() int {
-	return min(max(p.size.frames()/framesPerListed, 1), maxListed)
+	mu      sync.Mutex
+	added   []*frame // since the writer last looked
+	running bool
+	again   bool // A batch is due.
+
+	unlogged []*frame // the writer's own: those whose records were not durable when it looked
 }
 
-func (p *Pool[K]) startWriter() {
-	p.writerWakeups = make(chan struct{}, 1)
-	ctx := p.background.ctx
-	p.background.work.Go(func() {
-		for receive(ctx, p.writerWakeups) == nil {
-			// A failed write ends the round. Its page stays dirty, so the error
-			// will meet whoever needs that page written.
-			if p.refill(ctx) == nil {
-				p.cleanAhead(ctx)
+// writeBatchSize is the number of victims that start the writer. Their frames lie idle until
+// it has done, so they are a small part of the pool.
+func (p *Pool[K]) writeBatchSize() int { return min(max(p.table.Size()/32, 1), 256) }
+
+// writeQueueIsFull reports whether the writer is so far behind that misses must write for themselves.
+func (p *Pool[K]) writeQueueIsFull() bool {
+	return int(p.writeQueue.length.Load()) >= 2*p.writeBatchSize()
+}
+
+// writerWantsVictims tells one miss to look for the next batch while the freelist has some frames
+// left. If every victim is dirty, misses would otherwise find none until the freelist was used up.
+func (p *Pool[K]) writerWantsVictims() bool {
+	q := &p.writeQueue
+	return q.hungry.Load() && p.table.Free() <= p.writeBatchSize() && q.hungry.CompareAndSwap(true, false)
+}
+
+// isLogged reports whether f's page can be written without forcing the log, for all that is known.
+func (p *Pool[K]) isLogged(f *frame) bool {
+	return p.config.DurableLSN == nil || p.changes[f.Slot].highest.Load() <= p.config.DurableLSN()
+}
+
+// queueWrite leaves a dirty victim to the writer, or reports false if the queue has no room. A
+// victim that has come round again has waited long enough, and starts the writer by itself.
+func (p *Pool[K]) queueWrite(f *frame) bool {
+	q, logged := &p.writeQueue, p.isLogged(f)
+	full := p.writeQueueIsFull() && (logged || int(q.length.Load()) >= p.table.Size()/framesPerKept)
+	if full && !f.State().Has(frames.OnWriteQueue) {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if f.SetHint(frames.OnWriteQueue) {
+		q.added = append(q.added, f)
+		q.again = int(q.length.Add(1)) >= p.writeBatchSize() || q.again
+	} else {
+		q.again = logged || q.again
+	}
+	if q.again && !q.running && p.background.Enter() {
+		q.running = true
+		go func() {
+			defer p.background.Leave()
+			for victims, ok := q.take(); ok; victims, ok = q.take() {
+				p.writeVictims(p.background.Context, victims)
 			}
-			p.emptyDirtyList()
-		}
-	})
+		}()
+	}
+	return true
 }
 
-// wakeWriter starts a round if the freelist is half used up.
-func (p *Pool[K]) wakeWriter() {
-	if p.writerWakeups != nil && p.freelist.len() <= p.freelistTarget()/2 {
-		select {
-		case p.writerWakeups <- struct{}{}:
-		default:
-		}
+// take returns the victims that have been added. If no batch is due it stops the writer.
+func (q *writeQueue) take() (victims []*frame, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.running = q.again; q.running {
+		victims, q.added, q.again = q.added, nil, false
+		q.length.Store(0)
 	}
+	return victims, q.running
 }
 
-// refill lists the policy's nominees until the freelist is long enough.
-func (p *Pool[K]) refill(ctx context.Context) error {
-	target := p.freelistTarget()
-	for tries := triesPerListed * target; tries > 0 && p.freelist.len() < target; tries-- {
-		slot, _ := p.policy.Next(policy.Need{Limit: policy.WriteFailed, Background: true})
-		if slot == mapping.NoSlot {
-			break
+// writeVictims writes and evicts those that have not been used since they were chosen. Pages
+// that would force the log wait for a later batch, until they have too many frames.
+func (p *Pool[K]) writeVictims(ctx context.Context, added []*frame) {
+	q := &p.writeQueue
+	queued, force := append(q.unlogged, added...), len(q.unlogged) >= p.table.Size()/framesPerKept
+	var victims []*frame
+	q.unlogged = nil
+	for _, f := range queued {
+		cold := p.policy.Cold(f.Slot)
+		if cold && !force && !p.isLogged(f) {
+			q.unlogged = append(q.unlogged, f)
+			continue
 		}
-		f := p.frame(slot)
-		if err := p.clean(ctx, f); err != nil {
-			return err
-		}
-		if f.state().status() == policy.Clean && p.policy.Cold(slot) {
-			p.addToFreelist(&p.freelist.cold, f)
-		}
-	}
-	return nil
-}
-
-// cleanAhead writes the frames that the policy will nominate next, for a burst of
-// misses that outruns the freelist.
-func (p *Pool[K]) cleanAhead(ctx context.Context) {
-	for slot := range p.policy.Upcoming(p.freelistTarget()) {
-		if f := p.frame(slot); f.state().status() == policy.Dirty && p.clean(ctx, f) != nil {
-			return
+		if f.ClearHint(frames.OnWriteQueue); cold {
+			victims = append(victims, f)
 		}
 	}
-}
-
-// clean writes f if it is idle and dirty.
-func (p *Pool[K]) clean(ctx context.Context, f *frame) error {
-	if s := f.state(); ctx.Err() != nil || !s.idle() || !s.needsWrite() {
-		return ctx.Err()
+	p.tryWrite(ctx, p.pagesIn(victims...))
+	for _, f := range victims {
+		if ctx.Err() != nil || !p.policy.Cold(f.Slot) {
+			continue
+		}
+		if old, ok := p.claim(f); ok {
+			p.unmap(f, old, true)
+			p.table.Discard(f)
+		}
 	}
-	k, _, err := p.tryWrite(ctx, f)
-	if err != nil && p.onWriteError != nil && !interrupted(ctx, err) {
-		p.onWriteError(k, err)
-	}
-	return err
+	q.hungry.CompareAndSwap(false, len(added) >= p.writeBatchSize())
 }

@@ -56,7 +56,7 @@ func TestFlushWritesInKeyOrderAndAtOnce(t *testing.T) {
 func TestRunThatFailsPartWay(t *testing.T) {
 	for _, fault := range []point{{inWrite, 5}, {inLog, 19}} {
 		t.Run(string(fault.at), func(t *testing.T) {
-			schedule(t, inRuns(frames(16)), func(t *testing.T, r *rig) {
+			schedule(t, inRuns(sized(16)), func(t *testing.T, r *rig) {
 				for k := range uint64(10) {
 					r.write(k, 10+k)
 				}
@@ -78,7 +78,7 @@ func TestRunThatFailsPartWay(t *testing.T) {
 }
 
 func TestRunGoesRoundALockedPageAndADroppedOne(t *testing.T) {
-	schedule(t, inRuns(frames(16)), func(t *testing.T, r *rig) {
+	schedule(t, inRuns(sized(16)), func(t *testing.T, r *rig) {
 		for k := range uint64(10) {
 			r.write(k, 10)
 		}
@@ -107,7 +107,7 @@ func TestRunGoesRoundALockedPageAndADroppedOne(t *testing.T) {
 }
 
 func TestFlushBefore(t *testing.T) {
-	schedule(t, frames(8), func(t *testing.T, r *rig) {
+	schedule(t, sized(8), func(t *testing.T, r *rig) {
 		checkpoint := func(lsn uint64) map[uint64]uint64 {
 			clear(r.store.durable)
 			require.NoError(t, r.FlushBefore(t.Context(), lsn))
@@ -134,7 +134,7 @@ func TestFlushesWaitForAChangeThatIsLoggedAndNotYetMarked(t *testing.T) {
 		"WriteRange":  func(p *Pool[uint64], ctx context.Context) error { return p.WriteRange(ctx, 1, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				pg := r.pin(1)
 				pg.Lock()
 				start := func() *call { return r.start(func(ctx context.Context) error { return flush(r.Pool, ctx) }).waits() }
@@ -156,7 +156,7 @@ func TestFlushesWaitForAChangeThatIsLoggedAndNotYetMarked(t *testing.T) {
 func TestCreatedPagesFirstLockSurvivesAFlushBeforeIt(t *testing.T) {
 	for _, cached := range []bool{false, true} {
 		for _, try := range []bool{false, true} {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				if cached {
 					r.read(1)
 				}
@@ -185,9 +185,86 @@ func TestCreatedPagesFirstLockSurvivesAFlushBeforeIt(t *testing.T) {
 	}
 }
 
+func TestPageFromCreateLockedTakesTheLSNOfItsFirstChange(t *testing.T) {
+	for _, cached := range []bool{false, true} {
+		schedule(t, sized(4), func(t *testing.T, r *rig) {
+			for k, lsn := range []uint64{10, 20, 0} {
+				if cached {
+					r.read(uint64(k))
+				}
+				pg, err := r.CreateLocked(t.Context(), uint64(k))
+				require.NoError(t, err)
+				if stamp(pg.Bytes(), uint64(k), 7); lsn > 0 {
+					pg.MarkDirty(lsn)
+				}
+				pg.Unlock()
+				pg.Release()
+			}
+			require.NoError(t, r.FlushBefore(t.Context(), 20))
+			assert.Equal(t, map[uint64]uint64{0: 7, 2: 7}, r.store.durable, "the last was never marked")
+		})
+	}
+}
+
+func TestCheckpointPacesItsWrites(t *testing.T) {
+	const pages, due = 1000, 800
+	for name, c := range map[string]struct {
+		latency, spread, took time.Duration
+	}{
+		"a fast store":   {0, 8 * time.Second, 8 * time.Second},
+		"a slow store":   {100 * time.Millisecond, 8 * time.Second, 8 * time.Second},
+		"when behind":    {time.Second, 8 * time.Second, due / defaultConcurrency * time.Second},
+		"with no spread": {time.Second, 0, due / defaultConcurrency * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			slowly(t, Config[uint64]{}, c.latency, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+				for k := range uint64(pages) {
+					pg, err := p.CreateLocked(t.Context(), k)
+					require.NoError(t, err)
+					pg.MarkDirty(k + 1)
+					pg.Unlock()
+					pg.Release()
+				}
+				half, start := make(chan int64, 1), time.Now()
+				time.AfterFunc(c.took/2, func() { half <- p.Stats().Writes })
+				require.NoError(t, p.Checkpoint(t.Context(), due+1, c.spread))
+				assert.InEpsilon(t, c.took, time.Since(start), 0.05)
+				assert.InEpsilon(t, due/2, <-half, 0.1)
+				assert.EqualValues(t, due, p.Stats().Writes)
+			})
+		})
+	}
+}
+
+func TestCheckpointThatSleepsHoldsNobodyUpAndCanBeEnded(t *testing.T) {
+	for want, end := range map[error]func(*rig, *call){
+		nil:              func(*rig, *call) { time.Sleep(time.Hour) },
+		context.Canceled: func(_ *rig, checkpoint *call) { checkpoint.cancel() },
+		ErrClosed:        func(r *rig, _ *call) { r.startClose().returns(nil) },
+	} {
+		schedule(t, sized(4), func(t *testing.T, r *rig) {
+			for k := range uint64(4) {
+				r.write(k, 10)
+			}
+			checkpoint := r.start(func(ctx context.Context) error { return r.Checkpoint(ctx, 11, time.Hour) }).waits()
+			assert.Equal(t, 1, r.store.count(inWrite))
+			r.write(1, 20)
+			r.startWriteRange(1, 2).returns(nil)
+			r.start(r.Flush).returns(nil)
+			r.write(1, 30)
+			r.read(9)
+			end(r, checkpoint)
+			checkpoint.returns(want)
+			if want == nil {
+				assert.Equal(t, 4, r.store.count(inWrite), "the others' writes have served it")
+			}
+		})
+	}
+}
+
 func TestFlushBeforeSeesHowAWriteInFlightEnds(t *testing.T) {
 	for want, outcome := range map[uint64]error{10: nil, 30: errInjected} {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			r.write(1, 10)
 			write := r.stall(inWrite, 1)
 			r.start(r.Flush)
@@ -221,7 +298,7 @@ func TestFlushThatTimesOutOnALockLeavesNothingBehind(t *testing.T) {
 }
 
 func TestWriterThatNeverRestsLetsAFlushBy(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		pg := r.pin(1)
 		pg.Lock()
@@ -252,19 +329,19 @@ func TestPanicInAFlushWorkerReachesTheCaller(t *testing.T) {
 		for _, k := range keys {
 			r.write(k, 10)
 		}
-		r.Pool.store = exiting{r.store, func(k uint64) {
+		r.Pool.config.Store = exiting{r.store, func(k uint64) {
 			time.Sleep(time.Millisecond) // so that every worker has a page
 			if k%2 == 1 {
 				panic("in the store")
 			}
 		}}
 		assert.PanicsWithValue(t, "in the store", r.flush)
-		r.Pool.store = exiting{r.store, func(uint64) { runtime.Goexit() }}
+		r.Pool.config.Store = exiting{r.store, func(uint64) { runtime.Goexit() }}
 		r.start(func(ctx context.Context) error {
 			assert.Error(t, r.Flush(ctx))
 			return nil
 		})
-		r.Pool.store = r.store
+		r.Pool.config.Store = r.store
 		r.flush()
 		assert.False(t, slices.ContainsFunc(keys, func(k uint64) bool { return r.store.durableVersion(k) != 10 }))
 	})

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/mapping"
 )
 
@@ -39,25 +40,48 @@ func (p *Pool[K]) Close() error {
 	if !p.closing.begun.Swap(true) {
 		p.slowPath.Add(1)
 	}
-	p.anyChanged.broadcast() // to those who wait for a frame
-	p.background.stop()
-	ctx, never := context.Background(), func() bool { return false }
+	p.table.WakeAll() // to those who wait for a frame
+	p.background.Stop()
+	ctx, never := context.Background(), func() error { return nil }
 	var err error
 	if !p.closing.freed {
 		// Pins are counted before the flush: one released between the two could
 		// otherwise hide a change that the flush had missed. The flush waits for no
 		// lock, since a leaked one is never unlocked.
 		leaks := p.closeFrames()
-		if err = errors.Join(leaks, p.writeFrames(ctx, p.dirtyFrames(everyKey[K]()), tryLock)); err == nil {
-			p.arena.Close()
+		b, pages := p.newWriteBatch(everyLSN), p.dirtyPages(nil)
+		if err = errors.Join(leaks, b.flush(ctx, pages, 0, tryLock)); err == nil {
+			p.table.Close()
 			p.policy.Close()
 			p.closing.freed = true
 		} else {
 			p.releaseUnneeded()
 		}
 	}
-	err = errors.Join(err, p.syncs.sync(ctx, p.store.Sync, never))
+	err = errors.Join(err, p.syncs.Sync(ctx, p.config.Store.Sync, never))
 	p.closing.done.Store(err == nil)
+	return err
+}
+
+func tryLock(_ context.Context, f *frame) error {
+	if !f.Lock.TryRLockAhead() {
+		return errors.New("it is still locked")
+	}
+	return nil
+}
+
+// untilClose runs a caller's work as background work, which Close ends with ErrClosed.
+func (p *Pool[K]) untilClose(ctx context.Context, work func(context.Context) error) error {
+	if !p.background.Enter() {
+		return ErrClosed
+	}
+	defer p.background.Leave()
+	bound, cancel := p.background.Bind(ctx)
+	defer cancel()
+	err := work(bound)
+	if err != nil && !interrupted(ctx, err) && interrupted(bound, err) {
+		return ErrClosed
+	}
 	return err
 }
 
@@ -71,15 +95,15 @@ func (p *Pool[K]) stopped(ctx context.Context) error {
 
 // closeFrames shuts each frame to new pins and views, and reports those that it has.
 func (p *Pool[K]) closeFrames() error {
-	frames, held := p.frames(), make(map[mapping.Slot]int)
-	for i := range frames {
+	all, held := p.table.All(), make(map[mapping.Slot]int)
+	for i := range all {
 		// A frame that has no bytes now will never have any, so its pins are those of
 		// fetches that are to be refused.
-		if s := frames[i].markClosed(); s.pins() > 0 && s.has(valid|reading|dropped) {
-			held[frames[i].slot] = s.pins()
+		if s := all[i].Close(); s.Pins() > 0 && s.Has(frames.Valid|frames.Reading|frames.Dropped) {
+			held[all[i].Slot] = s.Pins()
 		}
 	}
-	for slot, views := range p.hazards.counts() {
+	for slot, views := range p.table.AllViews() {
 		held[slot] += views
 	}
 	const maxNamed = 8
@@ -87,13 +111,11 @@ func (p *Pool[K]) closeFrames() error {
 	pins := 0
 	for _, slot := range slices.Sorted(maps.Keys(held)) {
 		pins += held[slot]
-		if len(named) < maxNamed {
-			if k, ok := p.keyOf(p.frame(slot)); ok {
-				named = append(named, k)
-			}
+		if f := p.table.At(slot); len(named) < maxNamed {
+			p.table.Inspect(f, func(state) { named = append(named, p.keyOf(f)) })
 		}
 	}
-	if pins == 0 {
+	if len(held) == 0 {
 		return nil
 	}
 	return fmt.Errorf("%w: pins: %d, pages: %d, among them %v", ErrLeakedPins, pins, len(held), named)
@@ -101,13 +123,13 @@ func (p *Pool[K]) closeFrames() error {
 
 // releaseUnneeded gives back the memory of the frames that nobody can read again.
 func (p *Pool[K]) releaseUnneeded() {
-	frames, views := p.frames(), p.hazards.counts()
+	all, views := p.table.All(), p.table.AllViews()
 	from := 0
-	for i := range frames {
-		if f := &frames[i]; f.state().has(pinBits|dirty|writing) || views[f.slot] > 0 {
-			p.arena.Release(from, i)
+	for i := range all {
+		if f := &all[i]; f.State().Has(frames.Pinned|frames.Dirty|frames.Writing) || views[f.Slot] > 0 {
+			p.table.Release(from, i)
 			from = i + 1
 		}
 	}
-	p.arena.Release(from, len(frames))
+	p.table.Release(from, len(all))
 }

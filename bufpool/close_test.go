@@ -29,7 +29,7 @@ func TestClose(t *testing.T) {
 }
 
 func TestCloseReportsLeakedPins(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(2, 20)
 		first, again, locked := r.pin(1), r.pin(1), r.pin(2)
@@ -51,7 +51,7 @@ func TestCloseReportsLeakedPins(t *testing.T) {
 }
 
 func TestCloseReportsAChangeThatItsFlushMissed(t *testing.T) {
-	schedule(t, frames(1), func(_ *testing.T, r *rig) {
+	schedule(t, sized(1), func(_ *testing.T, r *rig) {
 		pg := r.pin(1)
 		sync := r.stall(inSync, 0)
 		closing := r.startClose()
@@ -65,7 +65,7 @@ func TestCloseReportsAChangeThatItsFlushMissed(t *testing.T) {
 func TestFetchThatCloseOvertakesGetsNoPage(t *testing.T) {
 	for _, at := range []step{afterLookup, beforeInsert} {
 		t.Run(string(at), func(t *testing.T) {
-			schedule(t, frames(1), func(_ *testing.T, r *rig) {
+			schedule(t, sized(1), func(_ *testing.T, r *rig) {
 				fetch := r.stall(at, 1)
 				create := r.startCreate(1, 10)
 				r.startClose().returns(nil)
@@ -77,7 +77,7 @@ func TestFetchThatCloseOvertakesGetsNoPage(t *testing.T) {
 }
 
 func TestNobodyTakesOverAReadAfterClose(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		read := r.stall(inRead, 1)
 		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
 		r.startClose().returns(ErrLeakedPins)
@@ -89,7 +89,7 @@ func TestNobodyTakesOverAReadAfterClose(t *testing.T) {
 }
 
 func TestFailedCloseCanBeRepeated(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.fail(inWrite, 1, errInjected)
 		r.startClose().returns(errInjected)
@@ -100,12 +100,13 @@ func TestFailedCloseCanBeRepeated(t *testing.T) {
 }
 
 func TestCloseStopsTheWriterInMidWrite(t *testing.T) {
-	schedule(t, Config[uint64]{Frames: 2}, func(t *testing.T, r *rig) {
+	schedule(t, clocked(Config[uint64]{Frames: 2}), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.stall(inWrite, 1)
-		pg := r.pin(2)
-		synctest.Wait()
-		pg.Release()
+		for k := range uint64(8) {
+			r.read(2 + k)
+			synctest.Wait()
+		}
 		require.Equal(t, 1, r.store.count(inWrite))
 		r.startClose().returns(nil)
 		assert.EqualValues(t, 10, r.store.durableVersion(1))
@@ -115,7 +116,7 @@ func TestCloseStopsTheWriterInMidWrite(t *testing.T) {
 
 // The store may be closed as soon as Close returns.
 func TestFlushThatCloseOvertakesLeavesTheStoreAlone(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		write := r.stall(inWrite, 1)
 		flush := r.start(r.Flush)

@@ -47,7 +47,11 @@ type Config[K comparable] struct {
 	// given for that page, or a higher one. If it fails, so does the write. It is
 	// called from many goroutines, and must not call the pool.
 	FlushLog func(ctx context.Context, lsn uint64) error
-	// NoBackgroundWriter leaves all sweeping and writing to the pool's callers.
+	// DurableLSN, if set, says how far the log is durable already. Eviction then puts off
+	// the pages that would force the log, for as long as they have under a quarter of the
+	// pool. It is called often, from many goroutines, and must be quick and not call the pool.
+	DurableLSN func() uint64
+	// NoBackgroundWriter leaves all writing to the pool's callers.
 	// The order of evictions then depends only on the calls made, and the store
 	// is called only on the callers' goroutines, unless Concurrency is set or
 	// Prefetch is called.
@@ -61,10 +65,10 @@ type Config[K comparable] struct {
 	// WaitForFrame makes a fetch wait its turn for a frame, as long as its context
 	// allows, where it would return ErrAllPinned.
 	WaitForFrame bool
-	// Concurrency is the most store calls in flight for one Flush, and for all
-	// prefetching (16; but for a Flush with NoBackgroundWriter, 1).
+	// Concurrency is the most store calls in flight for one Flush, Prewarm or ViewEach, for the
+	// background writer, and for all prefetching (16; but with NoBackgroundWriter, 1 for all but the last).
 	Concurrency int
-	// Runs, if set, is given the neighbouring pages of a Flush or a Prefetch. It
+	// Runs, if set, is given neighbouring pages that are read or written together. It
 	// is usually Store again. The pool does not look for its methods in Store: one
 	// that embeds another and overrides WritePage would be bypassed.
 	Runs RunStore[K]

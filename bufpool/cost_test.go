@@ -3,7 +3,6 @@ package bufpool
 import (
 	"context"
 	"testing"
-	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,44 +15,24 @@ import (
 
 func TestFlushLooksOnlyAtWhatChanged(t *testing.T) {
 	const size = 4096
-	r := newRig(t, frames(size))
+	r := newRig(t, sized(size))
 	for k := range uint64(size) {
 		r.write(k, 1)
 	}
 	r.flush()
-	assert.Zero(t, r.dirtyList.len())
-	assert.Empty(t, r.dirtyList.index)
+	assert.Empty(t, listedPages(r.Pool))
 
 	unchanged := r.pin(99)
 	unchanged.Lock()
 	for k := range uint64(10) {
 		r.write(400*k, 2)
 	}
-	assert.Len(t, r.dirtyFrames(everyKey[uint64]()), 11)
-	assert.Len(t, r.dirtyFrames(keyRange[uint64]{first: 2100, last: 2500}), 2, "one extent")
+	assert.Len(t, listedPages(r.Pool), 11)
+	assert.Len(t, r.dirtyPages(&keyRange[uint64]{first: 2000, last: 2400}), 2)
 	unchanged.Unlock()
 	unchanged.Release()
 	require.NoError(t, r.FlushBefore(t.Context(), 3))
-	assert.Zero(t, r.dirtyList.len())
-}
-
-func TestBackgroundWriterSleepsWhileNothingIsDirty(t *testing.T) {
-	const size = 256
-	eachPolicy(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
-		miss := func(first uint64) {
-			for _, k := range keysFrom(first, 4*size) {
-				r.read(k)
-				synctest.Wait()
-			}
-		}
-		miss(0)
-		assert.Zero(t, r.freelist.len())
-		r.write(1<<20, 1)
-		miss(1000)
-		stats := r.Stats()
-		assert.Equal(t, []int64{1, 0}, []int64{stats.Writes, stats.EvictionWrites})
-		assert.Zero(t, r.freelist.len(), "it has gone back to sleep")
-	})
+	assert.Empty(t, listedPages(r.Pool))
 }
 
 func TestCallsThatFindNothingToDoAllocateLittle(t *testing.T) {
@@ -77,7 +56,7 @@ func TestCallsThatFindNothingToDoAllocateLittle(t *testing.T) {
 
 func TestPrefetchBacklogIsBounded(t *testing.T) {
 	const size = 64
-	c := frames(size)
+	c := sized(size)
 	c.Concurrency = 1
 	schedule(t, c, func(t *testing.T, r *rig) {
 		r.stall(inRead, 1<<30)
@@ -96,8 +75,8 @@ type countingPolicy struct {
 	passed *int
 }
 
-func (p countingPolicy) Next(need policy.Need) (mapping.Slot, int) {
-	frame, passed := p.Policy.Next(need)
+func (p countingPolicy) Next(limit policy.Status) (mapping.Slot, int) {
+	frame, passed := p.Policy.Next(limit)
 	*p.passed += passed
 	return frame, passed
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/bufmap/bufmap/internal/misscurve"
 	"github.com/bufmap/bufmap/internal/reflog"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -19,13 +20,7 @@ import (
 //
 // It works after a Close that failed, to be rid of a page that cannot be written.
 func (p *Pool[K]) Drop(ctx context.Context, k K) error {
-	if p.closing.done.Load() {
-		return ErrClosed
-	}
-	if f := p.drop(k); f != nil {
-		return p.waitWhile(ctx, f, state.isBeingDropped)
-	}
-	return nil
+	return p.dropAll(ctx, func(yield func(K) bool) { yield(k) })
 }
 
 // DropFunc drops every page whose key matches, as Drop does. It visits every
@@ -36,14 +31,10 @@ func (p *Pool[K]) Drop(ctx context.Context, k K) error {
 // if there can be one, drop again when the file is gone, before its keys are
 // reused.
 func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
-	if p.closing.done.Load() {
-		return ErrClosed
-	}
 	return p.dropAll(ctx, func(yield func(K) bool) {
 		// A shrink moves pages to lower frames, so going down this misses none.
-		frames := p.frames()
-		for i := len(frames) - 1; i >= 0; i-- {
-			if k, ok := p.keyOf(&frames[i]); ok && match(k) && !yield(k) {
+		for i := len(p.table.All()) - 1; i >= 0; i-- {
+			if k, s := p.look(mapping.Slot(i)); s != 0 && match(k) && !yield(k) {
 				return
 			}
 		}
@@ -55,16 +46,12 @@ func (p *Pool[K]) DropFunc(ctx context.Context, match func(K) bool) error {
 // each file a range. If first and last differ only in their last number, it takes time for
 // the range's keys or the pool's frames, whichever are fewer.
 func (p *Pool[K]) DropRange(ctx context.Context, first, last K) error {
-	if p.closing.done.Load() {
-		return ErrClosed
-	}
-	r, err := p.newRange(first, last)
-	if err != nil {
+	if err := p.checkRange(&keyRange[K]{first, last}); err != nil {
 		return err
 	}
 	n, ok := p.order.Distance(first, last)
-	if !ok || n >= uint64(len(p.frames())) {
-		return p.DropFunc(ctx, func(k K) bool { return p.inRange(r, k) })
+	if !ok || n >= uint64(len(p.table.All())) {
+		return p.DropFunc(ctx, func(k K) bool { return p.order.Compare(first, k) <= 0 && p.order.Compare(k, last) <= 0 })
 	}
 	return p.dropAll(ctx, func(yield func(K) bool) {
 		for i := range n + 1 {
@@ -77,14 +64,17 @@ func (p *Pool[K]) DropRange(ctx context.Context, first, last K) error {
 
 // dropAll drops every page before it waits for any, so that none is written meanwhile.
 func (p *Pool[K]) dropAll(ctx context.Context, keys iter.Seq[K]) error {
+	if p.closing.done.Load() {
+		return ErrClosed
+	}
 	var inFlight []*frame
 	for k := range keys {
-		if f := p.drop(k); f != nil && f.state().isBeingDropped() {
+		if f := p.drop(k); f != nil && f.State().IsBeingDropped() {
 			inFlight = append(inFlight, f)
 		}
 	}
 	for _, f := range inFlight {
-		if err := p.waitWhile(ctx, f, state.isBeingDropped); err != nil {
+		if err := p.table.WaitWhile(ctx, f, state.IsBeingDropped); err != nil {
 			return err
 		}
 	}
@@ -94,27 +84,16 @@ func (p *Pool[K]) dropAll(ctx context.Context, keys iter.Seq[K]) error {
 // drop marks k's frame as dropped and returns it, or returns nil if k has none (rule 8).
 func (p *Pool[K]) drop(k K) *frame {
 	p.record(reflog.Drop, k)
-	p.curve.drop(k)
+	p.curve.observeKey(misscurve.Drop, nil, k)
 	for {
-		slot, found := p.lookUpBesideMoves(k)
+		p.moving.RLock() // so as not to miss a page that is between frames (rule 16)
+		slot, found := p.mapper.Lookup(k)
+		p.moving.RUnlock()
 		if !found {
 			return nil
 		}
-		f := p.frame(slot)
-		if _, ok := p.inspect(f); !ok {
-			continue
-		}
-		if f.key == p.words(k) {
-			p.cleanUp(f, f.drop())
+		if f := p.table.At(slot); p.table.Drop(f, p.words(k)) {
 			return f
 		}
-		p.cleanUp(f, f.endClaim())
 	}
-}
-
-// lookUpBesideMoves does not miss a page that is between frames (rule 16).
-func (p *Pool[K]) lookUpBesideMoves(k K) (mapping.Slot, bool) {
-	p.moving.RLock()
-	defer p.moving.RUnlock()
-	return p.mapper.Lookup(k)
 }

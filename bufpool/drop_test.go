@@ -10,7 +10,7 @@ import (
 )
 
 func TestDropDiscardsChanges(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(2, 20)
 		r.startDrop(2).returns(nil)
@@ -23,7 +23,7 @@ func TestDropDiscardsChanges(t *testing.T) {
 }
 
 func TestDropFunc(t *testing.T) {
-	schedule(t, frames(16), func(t *testing.T, r *rig) {
+	schedule(t, sized(16), func(t *testing.T, r *rig) {
 		for k := range uint64(10) {
 			r.write(k, 100+k)
 		}
@@ -38,7 +38,7 @@ func TestDropFunc(t *testing.T) {
 }
 
 func TestDropFuncDropsAllBeforeItWaits(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(2, 20)
 		write := r.stall(inWrite, 1)
@@ -56,7 +56,7 @@ func TestDropFuncDropsAllBeforeItWaits(t *testing.T) {
 }
 
 func TestRule8DropDuringAStalledRead(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		read := r.stall(inRead, 1)
 		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
@@ -83,7 +83,7 @@ func TestRule8NewPageWaitsForOldIO(t *testing.T) {
 		{"failed write", inWrite, errInjected},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			schedule(t, frames(4), func(t *testing.T, r *rig) {
+			schedule(t, sized(4), func(t *testing.T, r *rig) {
 				io := r.stall(c.at, 1)
 				if c.at == inRead {
 					r.startGet(1, 0)
@@ -109,7 +109,7 @@ func TestRule8NewPageWaitsForOldIO(t *testing.T) {
 }
 
 func TestRule8FailedWriteDoesNotReviveADroppedPage(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		write := r.stall(inWrite, 1)
 		r.start(r.Flush)
@@ -123,7 +123,7 @@ func TestRule8FailedWriteDoesNotReviveADroppedPage(t *testing.T) {
 }
 
 func TestRule8DropDuringTheLogFlushStopsTheWrite(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		log := r.stall(inLog, 10)
 		flush := r.start(r.Flush)
@@ -136,7 +136,7 @@ func TestRule8DropDuringTheLogFlushStopsTheWrite(t *testing.T) {
 }
 
 func TestRule8LastToUnpinFrees(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		old, older := r.pin(1), r.pin(1)
 		r.startDrop(1).returns(nil)
 		r.startCreate(1, 11).returns(nil)
@@ -170,7 +170,7 @@ func TestRule8DroppedPageLeavesItsBankThoughPinned(t *testing.T) {
 }
 
 func TestDropWaitsOutAClaim(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.read(1)
 		unmap := r.stall(beforeDelete, 1)
 		evictor := r.startGet(2, 0)
@@ -184,7 +184,7 @@ func TestDropWaitsOutAClaim(t *testing.T) {
 
 // This uses no bubble, to which a goroutine that waits for a lock is running.
 func TestRule8DropWhileCreateWaitsForTheLock(t *testing.T) {
-	r := newRig(t, frames(2))
+	r := newRig(t, sized(2))
 	r.write(1, 10)
 	old := r.pin(1)
 	old.RLock()
@@ -193,8 +193,8 @@ func TestRule8DropWhileCreateWaitsForTheLock(t *testing.T) {
 		_, err := r.Create(t.Context(), 1)
 		created <- err
 	}()
-	for old.frame.lock.TryRLock() { // until Create has queued
-		old.frame.lock.RUnlock()
+	for old.frame.Lock.TryRLock() { // until Create has queued
+		old.frame.Lock.RUnlock()
 		runtime.Gosched()
 	}
 	require.NoError(t, r.Drop(t.Context(), 1))
@@ -206,7 +206,7 @@ func TestRule8DropWhileCreateWaitsForTheLock(t *testing.T) {
 // A fetch that has no frame yet comes after the drop, so the manual asks for a
 // second drop once the file is gone.
 func TestSecondDropCatchesAFetchThatTheFirstMissed(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		r.write(2, 20)
 		eviction, read := r.stall(inWrite, 2), r.stall(inRead, 1)

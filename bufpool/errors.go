@@ -12,7 +12,7 @@ import (
 var (
 	// ErrAllPinned means that at one moment callers had pinned or were viewing
 	// every frame that could take the page: all of the pool's, or all of a full
-	// bank's. A fetch under way counts as one pin, which may be of any frame.
+	// bank's. A fetch that waits for a read holds nothing yet, and others wait for it.
 	ErrAllPinned = errors.New("bufpool: every frame that could hold the page is pinned")
 	// ErrDropped means that the page was dropped while it was being fetched.
 	// The fetch is not repeated, since the store may still hold the old bytes.

@@ -16,7 +16,7 @@ import (
 // Views that went on by their bias would use up a time slice each, while the writer
 // waited for the readers ahead of it to be scheduled.
 func TestViewsQueueBehindAWriterThatWaitsForTheLock(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.view(1)
 		r.view(1)
 		reader := r.pin(1)
@@ -61,7 +61,7 @@ func keepChanging(t *testing.T, p *Pool[uint64], keys []uint64) (stop func()) {
 func TestMissIsServedWhenEveryFrameIsHotAndDirty(t *testing.T) {
 	const size, latency = 16, 5 * time.Millisecond
 	for _, policy := range []Policy{Adaptive, Clock} {
-		for _, c := range []Config[uint64]{frames(size), {Frames: size, WaitForFrame: true}} {
+		for _, c := range []Config[uint64]{sized(size), {Frames: size, WaitForFrame: true}} {
 			c.Policy = policy
 			slowly(t, c, latency, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
 				defer keepChanging(t, p, keysFrom(0, size))()
@@ -74,7 +74,7 @@ func TestMissIsServedWhenEveryFrameIsHotAndDirty(t *testing.T) {
 }
 
 func TestPrefetchDoesNotOvertakeAFetchThatWaitsForAFrame(t *testing.T) {
-	c := frames(2)
+	c := sized(2)
 	c.WaitForFrame = true
 	schedule(t, c, func(t *testing.T, r *rig) {
 		defer r.pin(1).Release()
@@ -110,7 +110,7 @@ func TestScanWhosePrefetchingStartsLateRecovers(t *testing.T) {
 		}
 		return r.Stats().Misses - before, inLastHalf + r.Stats().Misses
 	}
-	eachPolicy(t, inRuns(frames(size)), func(t *testing.T, r *rig) {
+	eachPolicy(t, inRuns(sized(size)), func(t *testing.T, r *rig) {
 		for i, batch := range []int{16, ahead} {
 			first := uint64(i+1) << 20
 			ring := r.ring(2 * ahead)
@@ -128,7 +128,7 @@ func TestScanWhosePrefetchingStartsLateRecovers(t *testing.T) {
 
 func TestCloseDoesNotTakeRefusedFetchesForLeaks(t *testing.T) {
 	for range 20 {
-		r := newRig(t, frames(1))
+		r := newRig(t, sized(1))
 		leak := r.pin(1)
 		require.ErrorIs(t, r.Close(), ErrLeakedPins)
 		leak.Release()
@@ -149,10 +149,10 @@ func TestCloseDoesNotTakeRefusedFetchesForLeaks(t *testing.T) {
 }
 
 func TestRefusedFetchTouchesNoFrame(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	r.read(1)
 	require.NoError(t, r.Close())
-	before := r.frame(0).state()
+	before := r.table.At(0).State()
 	assert.ErrorIs(t, touch(t.Context(), r.Pool, 1), ErrClosed)
-	assert.Equal(t, before, r.frame(0).state(), "a pin would have left its count of a hit")
+	assert.Equal(t, before, r.table.At(0).State(), "a pin would have left its count of a hit")
 }

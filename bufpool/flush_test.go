@@ -2,8 +2,6 @@ package bufpool
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"testing"
 	"testing/synctest"
 
@@ -12,7 +10,7 @@ import (
 )
 
 func TestPageChangedDuringItsWriteStaysDirty(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		write := r.stall(inWrite, 1)
 		flush := r.start(r.Flush)
@@ -29,7 +27,7 @@ func TestPageChangedDuringItsWriteStaysDirty(t *testing.T) {
 
 func TestFlushIsServedByAnotherWriteThatBeganAfterIt(t *testing.T) {
 	for _, outcome := range []error{nil, errInjected} {
-		schedule(t, frames(2), func(t *testing.T, r *rig) {
+		schedule(t, sized(2), func(t *testing.T, r *rig) {
 			r.write(1, 10)
 			r.write(2, 20)
 			first := r.stall(inWrite, 1)
@@ -50,7 +48,7 @@ func TestFlushIsServedByAnotherWriteThatBeganAfterIt(t *testing.T) {
 func TestFailedWriteLeavesThePageDirty(t *testing.T) {
 	for _, fault := range []point{{inWrite, 1}, {inLog, 10}} {
 		t.Run(string(fault.at), func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				r.write(1, 10)
 				r.fail(fault.at, fault.key, errInjected)
 				r.start(r.Flush).returns(errInjected)
@@ -68,7 +66,7 @@ func TestFailedWriteLeavesThePageDirty(t *testing.T) {
 }
 
 func TestFlushGoesOnPastAFailedWrite(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
 		for k := range uint64(4) {
 			r.write(k, 10)
 			r.fail(inWrite, k%3, errInjected)
@@ -80,7 +78,7 @@ func TestFlushGoesOnPastAFailedWrite(t *testing.T) {
 }
 
 func TestReadsGoOnWhileWritesFail(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
 		for k := range uint64(3) {
 			r.write(k, 10)
 			r.fail(inWrite, k, errInjected)
@@ -94,7 +92,7 @@ func TestReadsGoOnWhileWritesFail(t *testing.T) {
 }
 
 func TestLogIsFlushedToTheHighestLSNBeforeTheWrite(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 30)
 		r.write(1, 20)
 		log := r.stall(inLog, 30)
@@ -110,7 +108,7 @@ func TestLogIsFlushedToTheHighestLSNBeforeTheWrite(t *testing.T) {
 }
 
 func TestFailedSyncIsNeverReportedAsSuccess(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		sync := r.stall(inSync, 0)
 		first := r.start(r.Flush)
@@ -129,7 +127,7 @@ func TestFailedSyncIsNeverReportedAsSuccess(t *testing.T) {
 }
 
 func TestCancelledSyncIsNoFailure(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.stall(inSync, 0)
 		first := r.start(r.Flush)
@@ -143,18 +141,9 @@ func TestCancelledSyncIsNoFailure(t *testing.T) {
 	})
 }
 
-func TestWhichSyncErrorsLoseNothing(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	assert.False(t, lostNothing(ctx, context.Canceled), "that was some other context")
-	cancel()
-	assert.True(t, lostNothing(ctx, fmt.Errorf("sync: %w", context.Canceled)))
-	assert.False(t, lostNothing(ctx, errInjected))
-	assert.False(t, lostNothing(ctx, fmt.Errorf("sync: %w", errors.Join(errInjected, context.Canceled))))
-}
-
 // This uses no bubble, to which a goroutine that waits for a lock is running.
 func TestFlushWaitsForALockedPage(t *testing.T) {
-	r := newRig(t, frames(2))
+	r := newRig(t, sized(2))
 	r.write(1, 10)
 	r.write(2, 20)
 	pg := r.pin(2)
@@ -185,7 +174,7 @@ func (c lateContext) Err() error {
 }
 
 func TestWaitForALockedPageCanBeCancelled(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		pg := r.pin(1)
 		pg.Lock()
@@ -227,9 +216,9 @@ func (s *panicky) Sync(ctx context.Context) error {
 }
 
 func TestStoreThatPanicsLeavesNothingHeld(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		store := &panicky{Store: r.store, at: inRead}
-		r.Pool.store = store
+		r.Pool.config.Store = store
 		assert.Panics(t, func() { r.read(1) })
 		r.write(1, 10)
 		store.at = inWrite
@@ -237,10 +226,10 @@ func TestStoreThatPanicsLeavesNothingHeld(t *testing.T) {
 		r.flush()
 		assert.EqualValues(t, 10, r.store.durableVersion(1))
 		r.write(1, 11)
-		log := r.flushLog
-		r.flushLog = func(context.Context, uint64) error { panic(inLog) }
+		log := r.config.FlushLog
+		r.config.FlushLog = func(context.Context, uint64) error { panic(inLog) }
 		assert.Panics(t, func() { r.read(2) })
-		r.flushLog = log
+		r.config.FlushLog = log
 		r.read(2)
 		assert.EqualValues(t, 11, r.store.version(1))
 		store.at = inSync

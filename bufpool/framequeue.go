@@ -6,18 +6,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/bufmap/bufmap/internal/frames"
+	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-// This file is what a miss does when it finds no frame: it waits, or says why not.
+// This file is what a search does when it finds no frame: it waits, or says why not.
 
-// A frameQueue orders the fetches that wait for a frame, under WaitForFrame. Only its
-// head searches, so a frame that comes free wakes one goroutine.
+// A frameQueue orders the fetches that wait for a frame. Only its head searches, so a frame
+// that comes free wakes one goroutine. While any wait, nothing is read ahead.
 type frameQueue[K comparable] struct {
-	head   ctxMutex     // nil without WaitForFrame
+	head   lwlock.ContextMutex
 	length atomic.Int64 // with the head
-	// starved is the fetches that have found no frame and still lack one, in the queue
-	// or out of it. While there are any, Prefetch takes none.
-	starved atomic.Int64
 
 	mu    sync.Mutex
 	pages map[K]*wantedPage
@@ -31,41 +31,34 @@ type wantedPage struct {
 
 // A queuePlace is where a search stands.
 type queuePlace struct {
-	starved, isHead bool
-	retry           <-chan time.Time // when to try its failed writes again
+	isHead bool
+	retry  <-chan time.Time // when to try its failed writes again
 }
 
 // isNextInQueue reports whether the search may take a frame without overtaking anybody.
 // Those who need a frame of one bank do not queue: they would hold up the rest.
 func (s *search[K]) isNextInQueue() bool {
-	if s.bank != nil {
+	if s.bank != nil && s.kind.isFetch() {
 		s.leaveQueue()
 		return true
 	}
 	return s.isHead || s.pool.frameQueue.length.Load() == 0
 }
 
-// waitForFrame returns nil when a new search is worth making.
+// waitForFrame returns nil when a new round is worth making.
 func (s *search[K]) waitForFrame(ctx context.Context) (err error) {
-	q := &s.pool.frameQueue
-	if !s.starved {
-		s.starved = true
-		q.starved.Add(1)
-	}
-	if q.head != nil && s.bank == nil && !s.isHead {
+	switch {
+	case !s.kind.isFetch():
+		return errNoFrame
+	case s.bank == nil && !s.isHead:
 		err = s.joinQueue(ctx)
-	} else {
+	default:
 		err = s.waitOrFail(ctx)
 	}
-	if err == nil && s.isMapped() {
+	if err == nil && s.pool.has(s.key) {
 		return errLookAgain
 	}
 	return err
-}
-
-func (s *search[K]) isMapped() bool {
-	_, found := s.pool.mapper.Lookup(s.key)
-	return found
 }
 
 // joinQueue waits until the search is the head, or its page is mapped.
@@ -90,7 +83,7 @@ func (s *search[K]) joinQueue(ctx context.Context) error {
 			q.length.Add(-1)
 		}
 	}()
-	if s.isMapped() {
+	if s.pool.has(s.key) {
 		return nil
 	}
 	select {
@@ -108,15 +101,7 @@ func (s *search[K]) leaveQueue() {
 	if s.isHead {
 		s.isHead = false
 		s.pool.frameQueue.length.Add(-1)
-		s.pool.frameQueue.head.unlock()
-	}
-}
-
-// stopWaiting ends a search.
-func (s *search[K]) stopWaiting() {
-	if s.starved {
-		s.leaveQueue()
-		s.pool.frameQueue.starved.Add(-1)
+		s.pool.frameQueue.head.Unlock()
 	}
 }
 
@@ -136,60 +121,59 @@ func (q *frameQueue[K]) pageArrived(k K) {
 const retryWritesAfter = time.Second
 
 // waitOrFail finds out why no frame could be had. It waits if the pool's own work is
-// in the way (rule 10), or under WaitForFrame if pins are.
+// in the way (rule 10), or under WaitForFrame if pins are. The pins of fetches that read
+// a page, or wait for that, are the pool's work until those return.
 //
-// A search sees each frame at another moment, so it cannot tell that all were
-// pinned at once. This can: it becomes a waiter of each, and then the last unpin
-// broadcasts before it returns, as does a View. If nothing was broadcast by the
-// end, every pin and hazard pointer that was seen is still there.
+// A round sees each frame at another moment, so it cannot tell that all were pinned at once.
+// This can: it becomes a waiter of each, and then the last unpin wakes it before it returns,
+// as does a View. If nothing has woken it by the end, all that it has seen is still there.
 func (s *search[K]) waitOrFail(ctx context.Context) error {
 	p := s.pool
-	changed := p.anyChanged.next()
+	changed := p.table.AnyChange()
 	var pinnedFrames, busyFrames, unwritable int
 	for i := range s.candidates() {
-		f := s.candidate(i)
-		switch now := f.addWaiter(); {
-		case now&(queued|pinBits) == queued:
-			p.cleanUp(f, f.cancelRead()) // A prefetch that has not begun gives way.
+		f := s.candidateAt(i)
+		switch now := f.AddWaiter(); {
+		case now&(frames.Queued|frames.Pinned) == frames.Queued:
+			p.table.CancelRead(f) // A prefetch that has not begun gives way.
 			return nil
-		case now.has(claimed|draining) || s.bank != nil && now.isBeingDropped():
+		case now.Has(frames.Claimed|frames.Draining|frames.Reading) || s.bank != nil && now.IsBeingDropped():
 			busyFrames++
-		case now.has(writeFailed) && len(s.failures) > 0:
+		case now.Has(frames.WriteFailed) && s.failedWrites > 0:
 			unwritable++
-		case now.pins() > 0 || p.hazards.protects(f, now):
-			pinnedFrames++
-		case !now.idle():
+		case now.Pins() > 0 && now.Pins() <= p.sharedReads.waiting(f):
 			busyFrames++
-		case now.status() > s.lastMaxStatus():
+		case now.Pins() > 0 || p.table.IsViewed(f, now):
+			pinnedFrames++
+		case !now.IsIdle():
+			busyFrames++
+		case now.Has(frames.Dirty) && s.failedWrites >= maxFailedWrites:
 			unwritable++
 		default:
 			return nil
 		}
 	}
 	// The pins may be those of others who missed the same page.
-	if s.isMapped() || !slices.Equal(s.bank, p.conflicts(s.key)) || p.closing.begun.Load() {
+	if p.has(s.key) || !slices.Equal(s.bank, p.conflicts(s.key)) || p.closing.begun.Load() {
 		return nil
 	}
 	switch {
-	case busyFrames > 0: // The pool's own work will end.
-	case p.frameQueue.head != nil && pinnedFrames >= unwritable:
-		// WaitForFrame waits for pins. But if most frames are unwritable, a store has failed,
-		// and the caller should hear of it.
+	case busyFrames > 0:
+	case p.config.WaitForFrame && pinnedFrames >= unwritable:
+		// If most frames were unwritable, a store would have failed, and the caller should hear of it.
 		if unwritable > 0 && s.retry == nil {
 			s.retry = time.After(retryWritesAfter)
 		}
 	case unwritable > 0:
 		return s.failures[0].err
-	case p.anyChanged.next() == changed: // There was no broadcast since the loop began.
+	case p.table.AnyChange() == changed:
 		return ErrAllPinned
 	}
 	select {
 	case <-changed:
 	case <-s.retry:
-		if p.onWriteError != nil {
-			s.reportFailures(nil)
-		}
-		s.failures, s.retry = nil, nil
+		p.report(s.failures, nil)
+		s.failures, s.failedWrites, s.retry = nil, 0, nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -1,9 +1,11 @@
 package bufpool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/internal/reflog"
@@ -35,19 +37,15 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 	default:
 		slot, _ = p.mapper.Lookup(k)
 	}
-	if uint(slot) < uint(len(p.arena.Headers)) {
-		f := &p.arena.Headers[slot]
+	if uint(slot) < uint(len(p.table.Headers)) {
+		f := &p.table.Headers[slot]
 		// Rule 2. The state is tested first, because of rule 1.
-		if f.pinAndCountHit().fastHit() && p.layout.Same(&f.key, key.Load(k)) {
+		if f.PinAndCountHit().FastHit() && p.layout.Same(&f.Key, key.Load(k)) || p.curve.watchedGet(f, k) {
 			policy.Touch(&p.usage, slot)
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
 		}
-		if p.curve != nil && p.curve.mayGet(slot, k) {
-			return p.curve.get(slot), nil
-		}
-		// The hit may have left the frame already, so it comes off the total instead.
-		p.counts.hits.Add(f.takeHits() - 1)
-		p.unpin(f)
+		p.table.TakeBackHit(f)
+		p.table.Unpin(f)
 	}
 	return p.fetch(ctx, &request[K]{key: k}, slot)
 }
@@ -58,8 +56,7 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 // memory that other readers use. With Config.MissCurve, a hit on a sampled page
 // may do both, and take a lock.
 //
-// While the page is locked for changing, View waits as RLock does, whatever
-// becomes of ctx.
+// While the page is locked for changing, View waits as RLock does, until ctx ends.
 //
 // read must not change the page or keep it. It may fetch or view other pages, as
 // the holder of a read lock may. If it panics, nothing stays held.
@@ -80,39 +77,23 @@ func (p *Pool[K]) view(ctx context.Context, ring *Ring[K], k K, read func([]byte
 	default:
 		slot, _ = p.mapper.Lookup(k)
 	}
-	if uint(slot) >= uint(len(p.arena.Headers)) {
-		return p.viewSlowly(ctx, ring, k, read, slot, nil)
+	if uint(slot) >= uint(len(p.table.Headers)) {
+		return p.viewPinned(ctx, ring, k, false, slot, read)
 	}
-	f, h := &p.arena.Headers[slot], p.hazards.entry(slot)
-	switch {
-	case !h.set(slot):
-		return p.viewSlowly(ctx, ring, k, read, slot, nil)
+	f, h := &p.table.Headers[slot], p.table.Hazard(slot)
 	// Rule 11. The state is tested before the key, because of rule 1.
-	case !f.fastView(), !p.layout.Same(&f.key, key.Load(k)):
-		return p.viewSlowly(ctx, ring, k, read, slot, h)
+	if !h.Set(slot) || (!f.FastView(0) || !p.layout.Same(&f.Key, key.Load(k))) && !p.keepHazard(h, f, k, ring, true) {
+		return p.viewPinned(ctx, ring, k, false, slot, read)
 	}
 	defer func() {
-		if !h.clear(f, oneView) {
-			p.afterClear(h, f)
+		if !h.Clear(f, 1) {
+			p.table.AfterClear(h, f)
 		}
 	}()
 	if ring == nil {
 		policy.Touch(&p.usage, slot)
 	}
-	return read(p.arena.Page(slot))
-}
-
-// viewSlowly is the rest of view, kept apart so that a hit has a small stack frame. slot is
-// the lookup's result, and h is nil unless it points there.
-func (p *Pool[K]) viewSlowly(ctx context.Context, ring *Ring[K], k K, read func([]byte) error, slot mapping.Slot, h *hazardEntry) error {
-	if h == nil || !p.keepHazard(h, p.frame(slot), k, ring, true) {
-		return p.viewPinned(ctx, &request[K]{key: k, ring: ring}, slot, read)
-	}
-	defer p.clearHazard(h, p.frame(slot), oneView)
-	if ring == nil {
-		policy.Touch(&p.usage, slot)
-	}
-	return read(p.arena.Page(slot))
+	return read(p.table.Page(slot))
 }
 
 // TryView is View for a page that can be served at once, and reports whether it called
@@ -125,36 +106,32 @@ func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
 	} else {
 		slot, _ = p.mapper.Lookup(k)
 	}
-	if uint(slot) >= uint(len(p.arena.Headers)) {
+	if uint(slot) >= uint(len(p.table.Headers)) {
 		return false
 	}
-	f, h := &p.arena.Headers[slot], p.hazards.entry(slot)
-	if p.slowPath.Load() != 0 || !h.set(slot) {
+	f, h := &p.table.Headers[slot], p.table.Hazard(slot)
+	if p.slowPath.Load() != 0 || !h.Set(slot) ||
+		(!f.FastView(0) || !p.layout.Same(&f.Key, key.Load(k))) && !p.keepHazard(h, f, k, nil, false) {
 		return p.tryViewPinned(k, f, read)
 	}
-	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
-		if !p.keepHazard(h, f, k, nil, false) {
-			return p.tryViewPinned(k, f, read)
-		}
-	}
 	defer func() {
-		if !h.clear(f, oneView) {
-			p.afterClear(h, f)
+		if !h.Clear(f, 1) {
+			p.table.AfterClear(h, f)
 		}
 	}()
 	policy.Touch(&p.usage, slot)
-	read(p.arena.Page(slot))
+	read(p.table.Page(slot))
 	return true
 }
 
 // keepHazard follows a fast path's check that failed. It clears the hazard pointer, unless
 // only the miss curve was in the way.
-func (p *Pool[K]) keepHazard(h *hazardEntry, f *frame, k K, ring *Ring[K], mayWait bool) bool {
-	if p.curve != nil && p.curve.watchedView(f, k, ring, mayWait) {
-		return true
+func (p *Pool[K]) keepHazard(h *frames.Hazard, f *frame, k K, ring *Ring[K], mayWait bool) bool {
+	keep := p.curve.watchedView(f, k, ring, mayWait)
+	if !keep && !h.Clear(f, 0) {
+		p.table.AfterClear(h, f)
 	}
-	p.clearHazard(h, f, 0)
-	return false
+	return keep
 }
 
 // hitsPerBias is the number of hits in which a frame that was lately locked for changing
@@ -164,12 +141,16 @@ func (p *Pool[K]) keepHazard(h *hazardEntry, f *frame, k K, ring *Ring[K], mayWa
 const hitsPerBias = 7
 
 // viewPinned is View by a pin and the read lock; slot is the lookup's result.
-func (p *Pool[K]) viewPinned(ctx context.Context, r *request[K], slot mapping.Slot, read func([]byte) error) error {
+func (p *Pool[K]) viewPinned(ctx context.Context, ring *Ring[K], k K, counted bool, slot mapping.Slot, read func([]byte) error) error {
+	r := &request[K]{key: k, ring: ring, counted: counted}
 	page, err := p.fetch(ctx, r, slot)
 	if err != nil {
 		return err
 	}
-	page.frame.lock.RLock()
+	if err := page.frame.Lock.RLockContext(ctx); err != nil {
+		page.Release()
+		return err
+	}
 	return p.viewLocked(r, page.frame, read)
 }
 
@@ -179,16 +160,14 @@ func (p *Pool[K]) tryViewPinned(k K, f *frame, read func([]byte)) bool {
 	if p.closing.begun.Load() {
 		return false
 	}
-	r := request[K]{key: k, try: true}
-	if f.pin()&(valid|draining|poolClosed|pinsHigh) != valid || f.key != p.words(k) || !f.lock.TryRLock() {
-		p.unpin(f)
+	r := request[K]{key: k, kind: forTryView}
+	if f.Pin()&(frames.Valid|frames.Draining|frames.Closed|frames.PinsHigh) != frames.Valid || f.Key != p.words(k) || !f.Lock.TryRLock() {
+		p.table.Unpin(f)
 		return false
 	}
 	p.noteUse(&r, f)
-	if p.curve != nil {
-		p.curve.slowHit(&r, f)
-	}
-	p.countHit(f)
+	p.curve.slowHit(&r, f)
+	p.table.CountHit(f)
 	return p.viewLocked(&r, f, func(page []byte) error {
 		p.record(reflog.Get, k)
 		read(page)
@@ -199,24 +178,14 @@ func (p *Pool[K]) tryViewPinned(k K, f *frame, read func([]byte)) bool {
 // viewLocked shows the page of f, which is pinned and read-locked, and lets go of both.
 func (p *Pool[K]) viewLocked(r *request[K], f *frame, read func([]byte) error) error {
 	defer func() {
-		f.lock.RUnlock()
-		p.unpin(f)
+		f.Lock.RUnlock()
+		p.table.Unpin(f)
 	}()
 	// Rule 12. A first use sets no bias, since many a page is evicted without a second.
-	if s := f.state(); !r.firstUse && !s.has(readerBias) && (!s.has(onDirtyList) || s.hits()%hitsPerBias == 0) {
-		pause(beforeBias)
-		f.setBias()
+	if s := f.State(); !r.firstUse && !s.Has(frames.Biased) && (!s.Has(frames.OnDirtyList) || s.Hits()%hitsPerBias == 0) {
+		f.SetBias()
 	}
 	return read(p.bytes(f))
-}
-
-// lookUpAndFetch is a fetch that has no fast path.
-func (p *Pool[K]) lookUpAndFetch(ctx context.Context, r *request[K]) (Page[K], error) {
-	if !p.enter(r.op(), r.key) {
-		return Page[K]{}, ErrClosed
-	}
-	slot, _ := p.mapper.Lookup(r.key)
-	return p.fetch(ctx, r, slot)
 }
 
 // enter begins a fetch, and reports whether the pool is open. A fetch that it refuses
@@ -229,64 +198,51 @@ func (p *Pool[K]) enter(op reflog.Op, k K) bool {
 // slowHit pins f, which a lookup gave, and serves the request from it (rule 2). It keeps
 // the pin only if it returns nil.
 func (p *Pool[K]) slowHit(ctx context.Context, r *request[K], f *frame) error {
-	s := f.pin()
-	if holds := s.has(mapped) && f.key == p.words(r.key); !holds || s.has(poolClosed|pinsHigh|dropped|draining) {
-		p.unpin(f)
+	s := f.Pin()
+	if holds := s.Has(frames.Mapped) && f.Key == p.words(r.key); !holds || s.Has(frames.Closed|frames.PinsHigh|frames.Dropped|frames.Draining) {
+		p.table.Unpin(f)
 		switch {
-		case s.has(poolClosed):
+		case s.Has(frames.Closed):
 			return ErrClosed
 		case !holds:
-			return p.lookAgainAfter(ctx, f, state.isClaimed)
-		case s.has(pinsHigh):
-			return fmt.Errorf("bufpool: page %v has %d pins, which is the limit; release each Page", r.key, s.pins()-1)
-		case s.has(dropped): // Rule 8: the key cannot be used again until the old I/O has ended.
-			return p.lookAgainAfter(ctx, f, state.isBeingDropped)
+			return lookAgainAfter(p.table.WaitWhileSet(ctx, f, frames.Claimed))
+		case s.Has(frames.PinsHigh):
+			return fmt.Errorf("bufpool: page %v has %d pins, which is the limit; release each Page", r.key, s.Pins()-1)
+		case s.Has(frames.Dropped): // Rule 8: the key cannot be used again until the old I/O has ended.
+			return lookAgainAfter(p.table.WaitWhile(ctx, f, state.IsBeingDropped))
 		}
-		return p.lookAgainAfter(ctx, f, state.isDraining)
+		return lookAgainAfter(p.table.WaitWhileSet(ctx, f, frames.Draining))
 	}
 	p.noteUse(r, f)
-	if !s.has(valid) {
+	if !s.Has(frames.Valid) {
 		switch takeOver, err := p.awaitRead(ctx, r, f); {
 		case err != nil:
-			p.unpin(f)
+			p.table.Unpin(f)
 			return err
 		case takeOver:
-			return p.load(ctx, r, f)
+			return p.finishRead(ctx, r, pageRef[K]{key: r.key, frame: f})
 		}
 	}
-	if p.curve != nil {
-		p.curve.slowHit(r, f)
-	}
+	p.curve.slowHit(r, f)
 	switch {
-	case r.create:
+	case r.kind.creates():
 		return p.overwrite(r, f)
-	case r.contents != nil:
+	case r.kind == forPut:
 		return p.reconcile(ctx, r, f)
-	case !r.readAhead || !r.firstUse:
-		p.countHit(f)
+	case !r.counted || !r.firstUse:
+		p.table.CountHit(f)
 	}
 	return nil
 }
 
 // noteUse tells the policy of a slow hit on f, which is pinned.
 func (p *Pool[K]) noteUse(r *request[K], f *frame) {
-	if p.prefetcher.use(f) {
+	if p.table.ClearPrefetched(f) {
 		r.firstUse = true
-		p.policy.Admit(f.slot, policy.Hash(f.key), r.origin())
+		p.policy.Admit(f.Slot, policy.Hash(f.Key), r.origin())
 	} else if r.ring == nil {
-		policy.Touch(&p.usage, f.slot)
+		policy.Touch(&p.usage, f.Slot)
 	}
 }
 
-func (p *Pool[K]) countHit(f *frame) {
-	if f.countHit().has(hitsHigh) {
-		p.counts.hits.Add(f.takeHits())
-	}
-}
-
-func (p *Pool[K]) lookAgainAfter(ctx context.Context, f *frame, condition func(state) bool) error {
-	if err := p.waitWhile(ctx, f, condition); err != nil {
-		return err
-	}
-	return errLookAgain
-}
+func lookAgainAfter(waitErr error) error { return cmp.Or(waitErr, errLookAgain) }

@@ -29,7 +29,7 @@ func TestMemoryIsTakenOnUseAndGivenBack(t *testing.T) {
 	heap := liveHeap()
 	p, err := New(Config[int]{Frames: 32 * perMiB, MaxFrames: 64 * perMiB, PageSize: pageSize, Store: nullStore[int]{}})
 	require.NoError(t, err)
-	all := unsafe.Slice(&p.arena.Page(0)[0], 64*mib)
+	all := unsafe.Slice(&p.table.Page(0)[0], 64*mib)
 	fill := func(frames int) {
 		for k := range frames {
 			require.NoError(t, touch(t.Context(), p, k))

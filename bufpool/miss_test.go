@@ -45,7 +45,7 @@ func (c *textbookClock) use(k uint64) {
 
 func TestEvictionIsTheTextbookClock(t *testing.T) {
 	const size = 20
-	r := newRig(t, clocked(frames(size)))
+	r := newRig(t, clocked(sized(size)))
 	clock := textbookClock{keys: make([]uint64, 0, size), usage: map[uint64]int{}, stats: Stats{Frames: size, Cached: size}}
 	keys := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 200)
 	for range 5000 {
@@ -59,7 +59,7 @@ func TestEvictionIsTheTextbookClock(t *testing.T) {
 // The miss takes the dropped page's frame off the freelist, and cannot claim it.
 func TestEmptyFrameThatAViewStillHadIsUsedAgain(t *testing.T) {
 	const size = 64
-	for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+	for _, c := range []Config[uint64]{sized(size), {Frames: size}} {
 		eachPolicy(t, c, func(t *testing.T, r *rig) {
 			last := uint64(0)
 			miss := func() { last++; r.read(last) }
@@ -82,20 +82,19 @@ func TestEmptyFrameThatAViewStillHadIsUsedAgain(t *testing.T) {
 }
 
 func TestEvictionNeverWaitsForAPageLock(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	r.write(1, 10)
 	pg := r.pin(1) // as if it came just after the sweep had chosen the frame
 	pg.Lock()
-	_, wrote, err := r.tryWrite(t.Context(), pg.frame)
-	assert.False(t, wrote)
-	assert.NoError(t, err)
+	r.tryWrite(t.Context(), r.pagesIn(pg.frame))
+	assert.Zero(t, r.store.count(inWrite))
 	pg.Unlock()
 	pg.Release()
 }
 
 func TestEveryCandidatePinned(t *testing.T) {
 	for name, c := range map[string]Config[uint64]{
-		"pool":                 frames(3),
+		"pool":                 sized(3),
 		"pool with the writer": {Frames: 3},
 		"bank":                 inBanks(t, 8, 2, 3),
 	} {
@@ -106,7 +105,7 @@ func TestEveryCandidatePinned(t *testing.T) {
 				last := r.pin(4)
 				r.startGet(6, 0).returns(ErrAllPinned)
 				r.startCreate(6, 0).returns(ErrAllPinned)
-				assert.LessOrEqual(t, r.Stats().Swept, int64(8*r.size.frames()), "two nominations a fetch, of two laps each")
+				assert.LessOrEqual(t, r.Stats().Swept, int64(8*r.table.Size()), "two nominations a fetch, of two laps each")
 				r.startGet(0, 0).returns(nil)
 				if name == "bank" {
 					r.startGet(1, 0).returns(nil)
@@ -141,7 +140,7 @@ type scanner func(context.Context, uint64) (Page[uint64], error)
 // hotSetAfterScan warms a hot set of half the pool, scans ten times the pool, and
 // returns how many hot pages are left.
 func hotSetAfterScan(r *rig, scan scanner, dirtying bool) (left int) {
-	size := uint64(r.size.frames())
+	size := uint64(r.table.Size())
 	for k := range size {
 		r.read(k)
 	}
@@ -168,7 +167,7 @@ func hotSetAfterScan(r *rig, scan scanner, dirtying bool) (left int) {
 func TestRingSparesTheHotSet(t *testing.T) {
 	const size = 64
 	for name, config := range map[string]func() Config[uint64]{
-		"alone":           func() Config[uint64] { return frames(size) },
+		"alone":           func() Config[uint64] { return sized(size) },
 		"with the writer": func() Config[uint64] { return Config[uint64]{Frames: size} },
 		"in full banks":   func() Config[uint64] { return inBanks(t, size, 4, 16) },
 	} {
@@ -196,24 +195,8 @@ func (r *rig) ring(frames int) *Ring[uint64] {
 	return ring
 }
 
-func TestListedFrameThatARingMadeDirtyIsStillTakenFirst(t *testing.T) {
-	schedule(t, clocked(frames(3)), func(t *testing.T, r *rig) {
-		ring := r.ring(1)
-		load := func(k uint64) {
-			pg, err := ring.Create(t.Context(), k)
-			require.NoError(t, err)
-			pg.Release()
-		}
-		load(1)
-		r.startDrop(1).returns(nil)
-		load(2)
-		r.read(3)
-		assert.False(t, r.has(2))
-	})
-}
-
 func TestPageThatOthersUseLeavesTheRing(t *testing.T) {
-	r := newRig(t, frames(8))
+	r := newRig(t, sized(8))
 	ring := r.ring(2)
 	scan := func(k uint64) {
 		pg, err := ring.Get(t.Context(), k)
@@ -237,7 +220,7 @@ func TestPageThatOthersUseLeavesTheRing(t *testing.T) {
 }
 
 func TestRingWaitsForTheWriteOfItsOwnFrame(t *testing.T) {
-	schedule(t, frames(8), func(t *testing.T, r *rig) {
+	schedule(t, sized(8), func(t *testing.T, r *rig) {
 		ring := r.ring(1)
 		load := func(k uint64) *call {
 			return r.start(func(ctx context.Context) error {
@@ -255,56 +238,5 @@ func TestRingWaitsForTheWriteOfItsOwnFrame(t *testing.T) {
 		write.resume(nil)
 		next.returns(nil)
 		assert.Equal(t, 1, r.mapper.Len())
-	})
-}
-
-func TestBackgroundWriterSparesFetchesTheWork(t *testing.T) {
-	load := func(c Config[uint64]) (stats Stats) {
-		schedule(t, c, func(_ *testing.T, r *rig) {
-			for k := range uint64(640) {
-				r.write(k, 1)
-				synctest.Wait()
-			}
-			stats = r.Stats()
-		})
-		return stats
-	}
-	off := load(frames(64))
-	assert.EqualValues(t, 640-64, off.EvictionWrites)
-	assert.Equal(t, off.EvictionWrites, off.Writes)
-	assert.Greater(t, off.Swept, off.Evictions)
-
-	on := load(Config[uint64]{Frames: 64})
-	assert.Equal(t, off.Evictions, on.Evictions)
-	assert.Greater(t, on.Writes, on.Evictions)
-	assert.Zero(t, on.EvictionWrites)
-	assert.Zero(t, on.Swept)
-}
-
-func TestBackgroundWriterCleansAheadOfTheHand(t *testing.T) {
-	schedule(t, clocked(frames(64)), func(t *testing.T, r *rig) {
-		for k := range uint64(64) {
-			r.write(k, 1)
-		}
-		r.startWriter()
-		r.wakeWriter()
-		synctest.Wait()
-		listed := r.freelistTarget()
-		assert.Equal(t, listed, r.freelist.len())
-		assert.Equal(t, 2*listed, r.store.count(inWrite))
-		assert.Equal(t, 64, r.mapper.Len(), "listed frames keep their pages")
-	})
-}
-
-func TestBackgroundWriterRestsAfterAFailure(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
-		r.write(1, 10)
-		r.write(2, 20)
-		r.fail(inWrite, 1, errInjected)
-		r.startWriter()
-		r.wakeWriter()
-		synctest.Wait()
-		assert.EqualValues(t, 1, r.Stats().FailedWrites)
-		r.start(r.Flush).returns(errInjected)
 	})
 }

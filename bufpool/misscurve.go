@@ -3,13 +3,12 @@ package bufpool
 import (
 	"sync/atomic"
 
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/misscurve"
-	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// This file tells package misscurve of the references to the pages that it samples. A hit
-// is seen only on a frame that is watched, which fails the test that the fast paths make anyway.
+// This file tells package misscurve of the pool's references.
 
 // A MissPoint says how often the pool would have missed at one size.
 type MissPoint struct {
@@ -35,176 +34,95 @@ func (p *Pool[K]) MissCurve() []MissPoint {
 		return nil
 	}
 	var points []MissPoint
-	for _, point := range p.curve.estimator.Points() {
+	for _, point := range p.curve.Points() {
 		points = append(points, MissPoint(point))
 	}
 	return points
 }
 
-// A missCurve is the pool as a [misscurve.Pool].
+// A missCurve is nil without Config.MissCurve, and its methods then do nothing.
 type missCurve[K comparable] struct {
-	pool      *Pool[K]
-	estimator *misscurve.Curve
+	*misscurve.Watcher
+	pool *Pool[K]
 	// Stats counts no Put. But where TryView and Put take View's place, they are the misses.
 	putHits, putMisses atomic.Int64
 }
 
-func (p *Pool[K]) startMissCurve(newPolicy policy.Constructor) {
-	p.curve = &missCurve[K]{pool: p}
-	p.curve.estimator = misscurve.New(p.curve, newPolicy, p.size.frames())
-	p.background.work.Go(func() { p.curve.estimator.Run(p.background.ctx) })
+func (p *Pool[K]) startMissCurve() {
+	c := &missCurve[K]{pool: p}
+	c.Watcher = misscurve.NewWatcher(&p.table, func() (fetches, misses int64) {
+		stats := p.Stats()
+		misses = stats.Misses + c.putMisses.Load()
+		return stats.Hits + c.putHits.Load() + misses, misses
+	}, policies[p.config.Policy])
+	p.curve = c
+	p.background.Go(func() { c.Run(p.background.Context) })
 }
 
-func (c *missCurve[K]) Counts() misscurve.Counts {
-	stats := c.pool.Stats()
-	misses := stats.Misses + c.putMisses.Load()
-	counts := misscurve.Counts{Fetches: stats.Hits + c.putHits.Load() + misses, Misses: misses}
-	frames := c.pool.frames()
-	for i := range frames {
-		if s := frames[i].state(); s&(valid|prefetched) == valid {
-			counts.Pages++
-			if s.has(sampled) {
-				counts.Sampled++
-			}
-		}
-	}
-	return counts
-}
-
-func (c *missCurve[K]) Watch(slot mapping.Slot)   { c.pool.frame(slot).watch() }
-func (c *missCurve[K]) Unwatch(slot mapping.Slot) { c.pool.frame(slot).unwatch() }
-
-func (c *missCurve[K]) WatchAll() {
-	for slot := range mapping.Slot(len(c.pool.frames())) {
-		c.Watch(slot)
-	}
-}
-
-// A hit that only the watch kept from a fast path ends as that would have. On the slow path
-// a View would pin, and the policy would see the pin if read fetched another page.
-
-// mayGet reports whether a Get that has pinned the frame is such a hit.
-func (c *missCurve[K]) mayGet(slot mapping.Slot, k K) bool {
-	f := c.pool.frame(slot)
-	s := f.state()
-	return s.has(watched) && (s &^ watched).fastHit() && f.key == c.pool.words(k)
-}
-
-func (c *missCurve[K]) get(slot mapping.Slot) Page[K] {
-	f := c.pool.frame(slot)
-	policy.Touch(&c.pool.usage, f.slot)
-	c.observe(misscurve.Ref{Hit: true}, f, true)
-	return Page[K]{pool: c.pool, frame: f, hold: pinned}
-}
-
-// watchedView reports whether a View that has set a hazard pointer to f is such a hit, and
-// if so notes it.
-func (c *missCurve[K]) watchedView(f *frame, k K, ring *Ring[K], mayWait bool) bool {
-	if !f.state().has(watched) || !f.viewableUnless(unusual&^watched) || f.key != c.pool.words(k) {
+// watchedGet and watchedView report whether only the watch has kept a hit from its fast path, and
+// if so note it. The slow path pins and counts otherwise, and so would change what is evicted.
+func (c *missCurve[K]) watchedGet(f *frame, k K) bool {
+	if s := f.State(); c == nil || !s.Has(frames.Watched) || !(s &^ frames.Watched).FastHit() || f.Key != c.pool.words(k) {
 		return false
 	}
-	c.observe(misscurve.Ref{Hit: true, Ring: ring != nil}, f, mayWait)
+	c.ObserveFrame(misscurve.Ref{Hit: true}, f, true)
 	return true
 }
 
-// slowHit and miss follow a fetch that has pinned f, once any read has ended.
+func (c *missCurve[K]) watchedView(f *frame, k K, ring *Ring[K], mayWait bool) bool {
+	if c == nil || !f.State().Has(frames.Watched) || !f.FastView(frames.Watched) || f.Key != c.pool.words(k) {
+		return false
+	}
+	c.ObserveFrame(misscurve.Ref{Hit: true, Ring: ring != nil}, f, mayWait)
+	return true
+}
 
+// slowHit follows a fetch that has pinned f, once any read has ended.
 func (c *missCurve[K]) slowHit(r *request[K], f *frame) {
-	if r.contents != nil {
+	if c == nil {
+		return
+	}
+	if r.kind == forPut {
 		c.putHits.Add(1)
 	}
 	// A prefetched page's frame learns at the first use whether it is in the sample.
-	if r.firstUse || f.state().has(watched) {
-		c.observe(r.ref(!r.readAhead || !r.firstUse), f, !r.try)
+	if r.firstUse || f.State().Has(frames.Watched) {
+		c.ObserveFrame(r.ref(!r.counted || !r.firstUse), f, r.kind != forTryView)
 	}
 }
 
-func (c *missCurve[K]) miss(r *request[K], f *frame, outcome state) {
-	if r.contents != nil {
-		c.putMisses.Add(1)
+// read follows the filling of f, which is still reading, or its failure.
+func (c *missCurve[K]) read(r *request[K], f *frame, filled bool) {
+	switch {
+	case c == nil || r.kind == forWaiters:
+	case r.kind.isFetch():
+		if r.kind == forPut {
+			c.putMisses.Add(1)
+		}
+		ref := r.ref(false)
+		ref.Failed = !filled || f.State().Has(frames.Dropped)
+		c.ObserveFrame(ref, f, true)
+	case !filled:
+		c.ObserveFrame(misscurve.Ref{Kind: misscurve.Prefetch, Failed: true}, f, true)
+	case r.kind == forPrewarm:
+		c.ObserveFrame(misscurve.Ref{Kind: misscurve.Prewarm}, f, true)
 	}
-	ref := r.ref(false)
-	ref.Failed = !outcome.has(valid) || f.state().has(dropped)
-	c.observe(ref, f, true)
 }
 
 func (r *request[K]) ref(hit bool) misscurve.Ref {
 	ref := misscurve.Ref{Kind: misscurve.Fetch, Ring: r.ring != nil, Hit: hit}
-	if r.create {
+	if r.kind.creates() {
 		ref.Kind = misscurve.Create
 	}
 	return ref
 }
 
-// observe notes a reference to the page of f, whose key may be read (rule 1).
-func (c *missCurve[K]) observe(ref misscurve.Ref, f *frame, mayWait bool) {
-	if c.markIfSampled(f) {
-		ref.Key = f.key
-		c.estimator.Observe(ref, f.slot, mayWait)
-	}
-}
-
-// markIfSampled brings f's flags up to date with its key, and reports whether that is sampled.
-func (c *missCurve[K]) markIfSampled(f *frame) bool {
-	if !c.estimator.Samples(f.key) {
-		f.leaveSample()
-		return false
-	}
-	f.joinSample()
-	return true
-}
-
 // observeKey notes a reference that matters whether or not the pool has the page.
-func (c *missCurve[K]) observeKey(ref misscurve.Ref, k K) {
-	if ref.Key = c.pool.words(k); c.estimator.Samples(ref.Key) {
-		c.estimator.Observe(ref, mapping.NoSlot, true)
-	}
-}
-
-// The rest may be called on nil.
-
-func (c *missCurve[K]) prefetch(ring *Ring[K], keys []K) {
-	if c != nil {
-		for _, k := range keys {
-			c.observeKey(misscurve.Ref{Kind: misscurve.Prefetch, Ring: ring != nil}, k)
-		}
-	}
-}
-
-func (c *missCurve[K]) prewarm(f *frame) {
-	if c != nil {
-		c.observe(misscurve.Ref{Kind: misscurve.Prewarm}, f, true)
-	}
-}
-
-// readAheadFailed follows a read for Prefetch, Prewarm or ViewEach. f is still reading.
-func (c *missCurve[K]) readAheadFailed(f *frame) {
-	if c != nil {
-		c.observe(misscurve.Ref{Kind: misscurve.Prefetch, Failed: true}, f, true)
-	}
-}
-
-func (c *missCurve[K]) drop(k K) {
-	if c != nil {
-		c.observeKey(misscurve.Ref{Kind: misscurve.Drop}, k)
-	}
-}
-
-// afterResize follows an attempt to have so many frames. Even one that failed may have
-// moved pages, which leave their flags behind.
-func (c *missCurve[K]) afterResize(frames int) {
+func (c *missCurve[K]) observeKey(what misscurve.Kind, ring *Ring[K], k K) {
 	if c == nil {
 		return
 	}
-	if c.pool.size.frames() == frames {
-		c.estimator.Restart(frames)
-	}
-	for slot := range mapping.Slot(c.pool.size.frames()) {
-		f := c.pool.frame(slot)
-		if _, ok := c.pool.inspect(f); ok {
-			c.markIfSampled(f)
-			f.watch()
-			c.pool.cleanUp(f, f.endClaim())
-		}
+	if words := c.pool.words(k); c.Samples(words) {
+		c.Observe(misscurve.Ref{Key: words, Kind: what, Ring: ring != nil}, mapping.NoSlot, true)
 	}
 }

@@ -97,7 +97,7 @@ func TestMissCurveMatchesRealPools(t *testing.T) {
 		}),
 		"all hot, and mostly in a pause": viewing(5*n, func(_ uint64, r *rand.Rand) uint64 { return r.Uint64N(size) }),
 	} {
-		t.Run(name, func(t *testing.T) { load.check(t, frames(size), 0.025) })
+		t.Run(name, func(t *testing.T) { load.check(t, sized(size), 0.025) })
 	}
 	t.Run("with the background writer", func(t *testing.T) {
 		viewing(n, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 16*size) }).check(t, Config[uint64]{Frames: size}, 0.025)
@@ -138,7 +138,7 @@ func TestMissCurveFollowsALoadThatChanges(t *testing.T) {
 			curveLoad(func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
 				phases[0](t, p, random)
 				phases[1](t, p, random)
-			}).check(t, frames(size), 0.025)
+			}).check(t, sized(size), 0.025)
 		})
 	}
 }
@@ -169,7 +169,7 @@ func TestMissCurveThroughAnOutage(t *testing.T) {
 	curveLoad(func(t *testing.T, p pool, random *rand.Rand) {
 		viewing(size, func(i uint64, _ *rand.Rand) uint64 { return 3*size + i })(t, p, random)
 		require.NoError(t, p.Dump(&dump))
-	}).on(t, frames(size))
+	}).on(t, sized(size))
 	for name, call := range map[string]func(ctx context.Context, p pool, k uint64){
 		"Get": func(ctx context.Context, p pool, k uint64) { _ = touch(ctx, p, k) },
 		"Prefetch": func(ctx context.Context, p pool, k uint64) {
@@ -183,7 +183,7 @@ func TestMissCurveThroughAnOutage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			curveLoad(func(t *testing.T, p pool, random *rand.Rand) {
 				store := new(flakyStore)
-				p.store, p.runs = store, store
+				p.config.Store, p.config.Runs = store, store
 				store.down.Store(true)
 				_ = p.Prewarm(t.Context(), bytes.NewReader(dump.Bytes()))
 				// The second phase leaves the pages of the first only to the larger sizes.
@@ -195,7 +195,7 @@ func TestMissCurveThroughAnOutage(t *testing.T) {
 						_ = p.View(t.Context(), k, ignorePage)
 					}
 				}
-			}).check(t, frames(size), 0.02)
+			}).check(t, sized(size), 0.02)
 		})
 	}
 }
@@ -249,20 +249,20 @@ func TestMissCurveFollowsEveryKindOfReference(t *testing.T) {
 					require.NoError(t, p.View(t.Context(), skewed(random, 8*size), ignorePage))
 					require.NoError(t, call(t.Context(), p, ring, skewed(random, 8*size)))
 				}
-			}).check(t, frames(size), 0.015)
+			}).check(t, sized(size), 0.015)
 		})
 	}
 }
 
 func TestMissCurveTakesAPutForTheFetchThatItReplaces(t *testing.T) {
-	_, want := viewing(5000, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 500) }).on(t, withCurve(frames(64)))
+	_, want := viewing(5000, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 500) }).on(t, withCurve(sized(64)))
 	_, got := curveLoad(func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
 		for range 5000 {
 			if k := skewed(random, 500); !p.TryView(k, func([]byte) {}) {
 				require.NoError(t, p.Put(t.Context(), k, make([]byte, 8)))
 			}
 		}
-	}).on(t, withCurve(frames(64)))
+	}).on(t, withCurve(sized(64)))
 	assert.Equal(t, want, got)
 }
 
@@ -272,15 +272,15 @@ func TestMissCurveAfterPrewarm(t *testing.T) {
 	curveLoad(func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
 		viewing(size, func(i uint64, _ *rand.Rand) uint64 { return i })(t, p, random)
 		require.NoError(t, p.Dump(&dump))
-	}).on(t, frames(size))
+	}).on(t, sized(size))
 	curveLoad(func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
 		require.NoError(t, p.Prewarm(t.Context(), bytes.NewReader(dump.Bytes())))
 		viewing(20*size, func(_ uint64, r *rand.Rand) uint64 { return r.Uint64N(size) })(t, p, random)
-	}).check(t, frames(size), 0.04)
+	}).check(t, sized(size), 0.04)
 }
 
 func TestMissCurveChangesNoEviction(t *testing.T) {
-	for _, c := range []Config[uint64]{frames(24), clocked(frames(24))} {
+	for _, c := range []Config[uint64]{sized(24), clocked(sized(24))} {
 		var cached [2][]uint64
 		load := func(cached *[]uint64) curveLoad {
 			return func(t *testing.T, p *Pool[uint64], random *rand.Rand) {
@@ -311,16 +311,16 @@ func TestMissCurveChangesNoEviction(t *testing.T) {
 
 // A stallingCurve stops in Unwatch, where the estimator holds its lock.
 type stallingCurve struct {
-	*missCurve[uint64]
+	*misscurve.Watcher
 	resume chan struct{}
 }
 
 func (c stallingCurve) Unwatch(mapping.Slot) { <-c.resume }
 
 func TestTryViewDoesNotWaitForTheMissCurve(t *testing.T) {
-	schedule(t, frames(4), func(t *testing.T, r *rig) {
-		c := stallingCurve{&missCurve[uint64]{pool: r.Pool}, make(chan struct{})}
-		c.estimator, r.curve = misscurve.New(c, policies[Adaptive], 4), c.missCurve
+	schedule(t, sized(4), func(t *testing.T, r *rig) {
+		c := stallingCurve{misscurve.NewWatcher(&r.table, func() (_, _ int64) { return 0, 0 }, policies[Adaptive]), make(chan struct{})}
+		c.Curve, r.curve = misscurve.New(c, policies[Adaptive], 4), &missCurve[uint64]{Watcher: c.Watcher, pool: r.Pool}
 		r.read(1)
 		hot := r.start(func(ctx context.Context) (err error) {
 			for i := 0; i < 10 && err == nil; i++ {
@@ -337,19 +337,19 @@ func TestTryViewDoesNotWaitForTheMissCurve(t *testing.T) {
 }
 
 func TestMissCurveOfAnIdlePool(t *testing.T) {
-	assert.Nil(t, newNullPool(t, frames(8)).MissCurve())
+	assert.Nil(t, newNullPool(t, sized(8)).MissCurve())
 	for size, want := range map[int][]MissPoint{
 		1:    {{Frames: 1}, {Frames: 1}, {Frames: 1}, {Frames: 2}, {Frames: 4}},
 		7:    {{Frames: 1}, {Frames: 3}, {Frames: 7}, {Frames: 14}, {Frames: 28}},
 		1001: {{Frames: 250}, {Frames: 500}, {Frames: 1001}, {Frames: 2002}, {Frames: 4004}},
 	} {
-		assert.Equal(t, want, newNullPool(t, withCurve(frames(size))).MissCurve())
+		assert.Equal(t, want, newNullPool(t, withCurve(sized(size))).MissCurve())
 	}
 }
 
 func TestMissCurveOfATinyPool(t *testing.T) {
 	for _, size := range []int{1, 2, 5} {
-		viewing(2000, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 40) }).check(t, frames(size), 0.02)
+		viewing(2000, func(_ uint64, r *rand.Rand) uint64 { return skewed(r, 40) }).check(t, sized(size), 0.02)
 	}
 }
 
@@ -373,12 +373,12 @@ func TestMissCurveStartsAgainAfterResize(t *testing.T) {
 				assert.InDelta(t, step.want[i], point.MissRatio, 0.04, "%d frames, in a pool of %d", point.Frames, step.frames)
 			}
 		}
-	}).on(t, withCurve(frames(4*pages)))
+	}).on(t, withCurve(sized(4*pages)))
 }
 
 // The bubble also fails the test if the curve's goroutine is left.
 func TestMissCurveOutlastsAFailedResizeAndClose(t *testing.T) {
-	schedule(t, withCurve(frames(2)), func(t *testing.T, r *rig) {
+	schedule(t, withCurve(sized(2)), func(t *testing.T, r *rig) {
 		r.write(1, 1)
 		r.write(2, 1)
 		r.read(1)

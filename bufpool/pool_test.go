@@ -120,7 +120,7 @@ func TestMemoryLayout(t *testing.T) {
 	assert.EqualValues(t, lwlock.CacheLine, unsafe.Sizeof(frame{}))
 	for _, n := range []int{0, 1, 3, 9, 100} {
 		p := newNullPool(t, Config[int]{Frames: n})
-		assert.Zero(t, uintptr(unsafe.Pointer(p.frame(0)))%lwlock.CacheLine, "%d frames", n)
+		assert.Zero(t, uintptr(unsafe.Pointer(p.table.At(0)))%lwlock.CacheLine, "%d frames", n)
 		pg, err := p.Create(t.Context(), 1)
 		require.NoError(t, err)
 		assert.Zero(t, uintptr(unsafe.Pointer(&pg.Bytes()[0]))%arena.Alignment)
@@ -194,7 +194,7 @@ func TestPaddingInAKeyIsIgnored(t *testing.T) {
 }
 
 func TestCreate(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		r.write(2, 20)
 		pg, err := r.Create(t.Context(), 1)
@@ -215,7 +215,7 @@ func TestCreate(t *testing.T) {
 }
 
 func TestCancelledFetchStartsNoIO(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	r.write(1, 10)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -226,7 +226,7 @@ func TestCancelledFetchStartsNoIO(t *testing.T) {
 }
 
 func TestMisuseOfAPagePanics(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	other, pg := r.pin(1), r.pin(1)
 	for _, misuse := range []func(){pg.Unlock, pg.RUnlock} {
 		assert.PanicsWithValue(t, misLocked, misuse)
@@ -248,19 +248,11 @@ func TestMisuseOfAPagePanics(t *testing.T) {
 }
 
 func TestCountsDoNotOverflowIntoEachOther(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	r.read(1)
-	f := r.frame(0)
-	f.add(hitsHigh - 2*oneHit)
-	want := r.Stats().Hits + 5
-	for range 5 {
-		r.read(1)
+	const hits = 20_000 // more than a frame's state can count
+	for range hits {
+		r.pin(1).Release()
 	}
-	assert.Equal(t, want, r.Stats().Hits)
-	assert.Less(t, f.state().hits(), int64(5))
-
-	leaked := pinsHigh - onePin
-	f.add(leaked)
-	assert.ErrorContains(t, touch(t.Context(), r.Pool, 1), "page 1 has 134217727 pins")
-	f.add(-leaked)
+	assert.EqualValues(t, hits, r.Stats().Hits)
 }

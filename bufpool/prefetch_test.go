@@ -43,7 +43,7 @@ func TestFetchDoesNotWaitBehindOtherPrefetches(t *testing.T) {
 }
 
 func TestFailedPrefetchIsTriedAgainByTheFetch(t *testing.T) {
-	schedule(t, inRuns(frames(16)), func(t *testing.T, r *rig) {
+	schedule(t, inRuns(sized(16)), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		read := r.stall(inRead, 2)
 		r.Prefetch(t.Context(), 0, 1, 2, 3)
@@ -83,7 +83,7 @@ func TestPrefetchInFlight(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, inRuns(frames(2)), func(t *testing.T, r *rig) {
+			schedule(t, inRuns(sized(2)), func(t *testing.T, r *rig) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				read := r.stall(inRead, 1)
@@ -96,7 +96,7 @@ func TestPrefetchInFlight(t *testing.T) {
 }
 
 func TestPrefetchWritesNothing(t *testing.T) {
-	eachPolicy(t, frames(8), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(8), func(t *testing.T, r *rig) {
 		for k := range uint64(8) {
 			r.write(k, 1)
 		}
@@ -108,7 +108,7 @@ func TestPrefetchWritesNothing(t *testing.T) {
 
 func TestUnusedPrefetchesSpareTheHotSet(t *testing.T) {
 	const size = 256
-	for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+	for _, c := range []Config[uint64]{sized(size), {Frames: size}} {
 		eachPolicy(t, c, func(t *testing.T, r *rig) {
 			for k := range uint64(size) {
 				r.read(k)
@@ -131,28 +131,23 @@ func TestUnusedPrefetchesSpareTheHotSet(t *testing.T) {
 	}
 }
 
-func TestHotSetWinsItsFramesBackFromUnusedPrefetches(t *testing.T) {
-	const size, hot = 512, 450
-	eachPolicy(t, frames(size), func(t *testing.T, r *rig) {
-		rounds := func(n int, prefetched int) int64 {
-			before := r.Stats().Misses
-			for i := range n * hot {
-				if i%100 == 0 {
-					r.Prefetch(t.Context(), keysFrom(uint64(size+i*size), prefetched)...)
-					synctest.Wait()
-				}
-				r.read(uint64(i % hot))
-			}
-			return r.Stats().Misses - before
+func TestUnusedPrefetchesKeepToAQuarterAndTheOldestGoesFirst(t *testing.T) {
+	const size = 64
+	eachPolicy(t, sized(size), func(t *testing.T, r *rig) {
+		for k := range uint64(size) {
+			r.read(k)
 		}
-		rounds(4, 0)
-		assert.Less(t, rounds(6, 32), int64(size), "while it finds out")
-		assert.Zero(t, rounds(4, 32))
+		for k := range uint64(size) {
+			r.Prefetch(t.Context(), 100+k)
+			synctest.Wait()
+		}
+		assert.Equal(t, keysFrom(100+size*3/4, size/4), r.cached()[size*3/4:])
+		assert.Equal(t, size/4, r.table.Prefetched())
 	})
 }
 
 func TestPrefetchFindsTheCleanFrames(t *testing.T) {
-	eachPolicy(t, frames(1024), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(1024), func(t *testing.T, r *rig) {
 		for k := range uint64(8000) {
 			if k%10 == 0 {
 				r.write(k, 1)
@@ -167,7 +162,7 @@ func TestPrefetchFindsTheCleanFrames(t *testing.T) {
 }
 
 func TestFetchTakesTheFrameOfAPrefetchThatHasNotBegun(t *testing.T) {
-	c := frames(8)
+	c := sized(8)
 	c.Concurrency = 1
 	schedule(t, c, func(t *testing.T, r *rig) {
 		read := r.stall(inRead, 0)
@@ -182,7 +177,7 @@ func TestScanThatPrefetchesNeverMisses(t *testing.T) {
 	const size, ahead = 256, 16
 	for name, throughRing := range map[string]bool{"pool": false, "ring": true} {
 		t.Run(name, func(t *testing.T) {
-			eachPolicy(t, inRuns(frames(size)), func(t *testing.T, r *rig) {
+			eachPolicy(t, inRuns(sized(size)), func(t *testing.T, r *rig) {
 				view, prefetch := r.View, r.Prefetch
 				if ring := r.ring(2 * ahead); throughRing {
 					view, prefetch = ring.View, ring.Prefetch

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/bufmap/bufmap/internal/policy"
+	"github.com/bufmap/bufmap/internal/background"
+	"github.com/bufmap/bufmap/internal/frames"
+	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/reflog"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -21,29 +23,27 @@ func (p *Pool[K]) Dump(w io.Writer) error {
 		return ErrClosed
 	}
 	var keys []K
-	for _, slot := range p.hottestFirst(len(p.frames())) {
-		if f := p.frame(slot); f.state().has(valid) {
-			if k, ok := p.keyOf(f); ok {
-				keys = append(keys, k)
-			}
+	for _, slot := range p.hottestFirst(len(p.table.All())) {
+		if k, s := p.look(slot); s.Has(frames.Valid) {
+			keys = append(keys, k)
 		}
 	}
-	if err := reflog.WriteDump(w, p.pageSize, keys); err != nil {
+	if err := reflog.WriteDump(w, p.config.PageSize, keys); err != nil {
 		return fmt.Errorf("bufpool: writing the dump: %w", err)
 	}
 	return nil
 }
 
-// hottestFirst sorts the first so many frames. Ties go to the lower number, and pages
+// hottestFirst sorts the first n frames. Ties go to the lower number, and pages
 // that cannot be evicted now count as the hottest.
-func (p *Pool[K]) hottestFirst(frames int) []mapping.Slot {
+func (p *Pool[K]) hottestFirst(n int) []mapping.Slot {
 	const heats = math.MaxUint8 + 3
 	var byHeat [heats][]mapping.Slot
-	for slot := range mapping.Slot(frames) {
+	for slot := range mapping.Slot(n) {
 		heat := 0
-		if s := p.frame(slot).state(); s.has(valid) && s.has(pinBits|writeFailed) {
+		if s := p.table.At(slot).State(); s.Has(frames.Valid) && s.Has(frames.Pinned|frames.WriteFailed) {
 			heat = heats - 1
-		} else if s.has(mapped) {
+		} else if s.Has(frames.Mapped) {
 			heat = 1 + int(p.policy.Heat(slot))
 		}
 		byHeat[heats-1-heat] = append(byHeat[heats-1-heat], slot)
@@ -53,68 +53,65 @@ func (p *Pool[K]) hottestFirst(frames int) []mapping.Slot {
 
 // Prewarm reads the pages that a Dump listed, and returns when it has. It fills the frames
 // that are empty with the hottest, and evicts nothing, so the pool may be in use meanwhile
-// and of another size or policy. It reads in runs, as many at a time as a Flush writes,
-// and skips a page that cannot be read. The pages count as fetched, and Stats.Cached
-// shows how many have come.
+// and of another size or policy. It reads in runs, as many at a time as a Flush writes. The
+// pages count as fetched, and Stats.Cached shows how many have come.
 //
+// It skips a page that cannot be read, and goes on to the next hottest, up to twice as many as
+// the pool has frames. If it can read none at all, it soon gives up and returns the store's error.
 // A dump that is cut short, or of another key type, is an error, and nothing is read.
 func (p *Pool[K]) Prewarm(ctx context.Context, dump io.Reader) error {
 	if err := p.stopped(ctx); err != nil {
 		return err
 	}
-	keys, err := reflog.ReadDump[K](dump)
+	keys, err := reflog.ReadDump[K](ctx, dump, 2*p.table.Size())
 	if err != nil {
 		return fmt.Errorf("bufpool: reading the dump: %w", err)
 	}
-	return p.untilClose(ctx, func(ctx context.Context) error {
-		// Pages that cannot be read leave their frames to the next hottest.
-		for len(keys) > 0 && ctx.Err() == nil {
-			n := min(p.freelist.empty.len(), len(keys))
-			if n == 0 {
-				break
-			}
-			p.prewarm(ctx, keys[:n])
-			keys = keys[n:]
-		}
-		return ctx.Err()
-	})
+	return p.untilClose(ctx, func(ctx context.Context) error { return p.prewarm(ctx, keys) })
 }
 
-func (p *Pool[K]) prewarm(ctx context.Context, keys []K) {
-	pages := make([]keyedFrame[K], len(keys))
-	for i, k := range keys {
-		pages[i].key = k
+const (
+	// Each round reads a page for each empty frame. The later ones make up for those that failed.
+	prewarmRounds = 8
+	// If trialRuns runs fail and none has been read, the store is taken for dead.
+	trialRuns = 32
+)
+
+func (p *Pool[K]) prewarm(ctx context.Context, keys []K) error {
+	var hasRead atomic.Bool
+	var failedRuns atomic.Int64
+	var failure atomic.Pointer[error]
+	// read reports whether it has read every page that it found a frame for.
+	read := func(keys []K) bool {
+		begun := p.beginReads(slices.Concat(p.queueReads(ctx, request[K]{kind: forPrewarm}, keys)...))
+		err := p.finishReads(ctx, forPrewarm, begun)
+		if err != nil {
+			failure.CompareAndSwap(nil, &err)
+		}
+		hasRead.CompareAndSwap(false, err == nil && len(begun) > 0)
+		return err == nil
 	}
-	runs := p.sortIntoRuns(pages)
-	var taken atomic.Int64
-	together(min(p.flushWorkers(), len(runs)), func() {
-		for i := taken.Add(1) - 1; i < int64(len(runs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-			// A run that fails may have only one page to blame.
-			if run := runs[i]; !p.prewarmRun(ctx, run) && len(run) > 1 {
-				for j := range run {
-					p.prewarmRun(ctx, run[j:j+1])
+	for range prewarmRounds {
+		keys = slices.DeleteFunc(keys, p.has)
+		hottest := keys[:min(p.table.Empty(), len(keys))]
+		keys = keys[len(hottest):]
+		slices.SortFunc(hottest, p.order.Compare)
+		runs := key.Runs(p.order, hottest, func(k K) K { return k }, p.longestRun)
+		// The first runs come from all over, so that one file which has gone does not pass for the store.
+		for i, gap := 1, len(runs)/trialRuns; i < trialRuns && gap > 1; i++ {
+			runs[i], runs[i*gap] = runs[i*gap], runs[i]
+		}
+		background.ForEach(ctx, runs, p.workers, nil, func(run []K) {
+			if (failedRuns.Load() < trialRuns || hasRead.Load()) && !read(run) {
+				for i := 0; i < len(run) && len(run) > 1 && ctx.Err() == nil; i++ { // One page may be to blame.
+					read(run[i : i+1])
 				}
+				failedRuns.Add(1)
 			}
-		}
-	})
-}
-
-// prewarmRun reports whether it has read every page that it found a frame for.
-func (p *Pool[K]) prewarmRun(ctx context.Context, run []keyedFrame[K]) bool {
-	var frames []*frame
-	for _, page := range run {
-		k := page.key
-		if _, found := p.mapper.Lookup(k); found || p.conflicts(k) != nil || p.frameQueue.starved.Load() > 0 {
-			continue
-		}
-		if f := p.claimEmpty(); f != nil && p.insert(f, k) {
-			p.policy.Admit(f.slot, policy.Hash(f.key), policy.Demanded)
-			p.publish(f, k, toPrewarm)
-			p.curve.prewarm(f)
-			frames = append(frames, f)
-		}
+		})
 	}
-	read := p.readRuns(ctx, frames)
-	p.counts.mine().misses.Add(int64(read))
-	return read == len(frames)
+	if failure.Load() != nil && !hasRead.Load() && ctx.Err() == nil {
+		return *failure.Load()
+	}
+	return ctx.Err()
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -28,7 +27,7 @@ func dumpOf(t *testing.T, keys ...uint64) *bytes.Buffer {
 
 func TestSmallerPoolOfEitherPolicyTakesTheHottest(t *testing.T) {
 	const size, hot = 1000, 100
-	eachPolicy(t, frames(size), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(size), func(t *testing.T, r *rig) {
 		for k := range uint64(size) {
 			r.read(k)
 			if k == size/2 {
@@ -39,13 +38,13 @@ func TestSmallerPoolOfEitherPolicyTakesTheHottest(t *testing.T) {
 		}
 		var dump bytes.Buffer
 		require.NoError(t, r.Dump(&dump))
-		for _, c := range []Config[uint64]{frames(hot), clocked(frames(hot))} {
+		for _, c := range []Config[uint64]{sized(hot), clocked(sized(hot))} {
 			next := newRig(t, inRuns(c))
 			require.NoError(t, next.Prewarm(t.Context(), bytes.NewReader(dump.Bytes())))
 			assert.Equal(t, keysFrom(200, hot), next.cached())
 			assert.Equal(t, Stats{Misses: hot, Frames: hot, Cached: hot}, next.Stats())
 			assert.Equal(t, 2, next.store.count(inReadRun))
-			assert.Zero(t, next.prefetcher.unused.Load())
+			assert.Zero(t, next.table.Prefetched())
 		}
 	})
 }
@@ -61,7 +60,7 @@ func TestPrewarmReadsRunsSideBySide(t *testing.T) {
 }
 
 func TestPrewarmSkipsWhatItCannotReadAndEvictsNothing(t *testing.T) {
-	r := newRig(t, inRuns(frames(6)))
+	r := newRig(t, inRuns(sized(6)))
 	r.write(2, 20)
 	r.read(100)
 	r.fail(inRead, 4, errInjected)
@@ -75,7 +74,7 @@ func TestPrewarmEnds(t *testing.T) {
 		context.Canceled: func(_ *rig, prewarm *call) { prewarm.cancel() },
 		ErrClosed:        func(r *rig, _ *call) { r.startClose().returns(nil) },
 	} {
-		schedule(t, inRuns(frames(8)), func(t *testing.T, r *rig) {
+		schedule(t, inRuns(sized(8)), func(t *testing.T, r *rig) {
 			r.stall(inRead, 2)
 			prewarm := r.start(func(ctx context.Context) error { return r.Prewarm(ctx, dumpOf(t, 1, 2, 3, 9)) }).waits()
 			end(r, prewarm)
@@ -86,7 +85,7 @@ func TestPrewarmEnds(t *testing.T) {
 }
 
 func TestBadDumpIsAnErrorThatReadsNothing(t *testing.T) {
-	r, whole := newRig(t, frames(4)), dumpOf(t, 12, 345).String()
+	r, whole := newRig(t, sized(4)), dumpOf(t, 12, 345).String()
 	for cut := range len(whole) {
 		assert.ErrorContains(t, r.Prewarm(t.Context(), strings.NewReader(whole[:cut])), "it is cut short")
 	}
@@ -112,7 +111,7 @@ type failingWriter struct{}
 func (failingWriter) Write([]byte) (int, error) { return 0, errInjected }
 
 func TestDumpFails(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	assert.ErrorIs(t, r.Dump(failingWriter{}), errInjected)
 	require.NoError(t, r.Close())
 	assert.ErrorIs(t, r.Dump(io.Discard), ErrClosed)
@@ -139,16 +138,39 @@ func TestDumpOfFormat1(t *testing.T) {
 	assert.Equal(t, string(sample), dump.String())
 }
 
-func TestPrewarmFindsColdFramesThatWereEmptied(t *testing.T) {
-	const size = 256
-	schedule(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
-		for k := range uint64(2 * size) {
-			r.write(k, 1)
-			synctest.Wait()
+func TestPrewarmAfterAShrinkTakesTheHottest(t *testing.T) {
+	r := newRig(t, sized(100))
+	require.NoError(t, r.Resize(t.Context(), 10))
+	keys := keysFrom(0, 100)
+	slices.Reverse(keys)
+	require.NoError(t, r.Prewarm(t.Context(), dumpOf(t, keys...)))
+	assert.Equal(t, keysFrom(90, 10), r.cached())
+}
+
+func TestPrewarmTellsADeadStoreFromAFileThatHasGone(t *testing.T) {
+	const size = 1000
+	for dead, want := range map[uint64]error{size / 2: nil, 2 * size: errInjected} {
+		r := newRig(t, sized(size))
+		for k := range dead {
+			r.fail(inRead, k, errInjected)
 		}
-		require.NotZero(t, r.freelist.cold.len())
-		require.NoError(t, r.DropRange(t.Context(), 0, 2*size-11))
-		require.NoError(t, r.Prewarm(t.Context(), dumpOf(t, keysFrom(1000, size)...)))
-		assert.EqualValues(t, size, r.Stats().Cached)
-	})
+		require.ErrorIs(t, r.Prewarm(t.Context(), dumpOf(t, keysFrom(0, 2*size)...)), want)
+		if want == nil {
+			assert.Equal(t, keysFrom(dead, size), r.cached())
+		} else {
+			assert.Equal(t, trialRuns, r.store.count(inRead))
+		}
+	}
+}
+
+func TestPrewarmKeepsLittleOfALongDumpAndStopsReadingItWhenCancelled(t *testing.T) {
+	dump := dumpOf(t, keysFrom(0, 10_000)...).Bytes()
+	keys, err := reflog.ReadDump[uint64](t.Context(), bytes.NewReader(dump), 3)
+	require.NoError(t, err)
+	assert.Equal(t, keysFrom(0, 3), keys)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	rest := bytes.NewReader(dump)
+	assert.ErrorIs(t, newRig(t, sized(4)).Prewarm(lateContext{ctx, cancel}, rest), context.Canceled)
+	assert.Greater(t, rest.Len(), len(dump)/2)
 }

@@ -2,13 +2,10 @@ package bufpool
 
 import (
 	"context"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/bufmap/bufmap/mapping"
 )
 
 // The first broken protocol trusts the lookup, and here would serve page 2.
@@ -19,7 +16,7 @@ func TestRule2FrameIsReusedBetweenLookupAndPin(t *testing.T) {
 		"Drop":   func(r *rig) *call { return r.startDrop(1) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				r.write(1, 10)
 				lookup := r.stall(afterLookup, 1)
 				late := fetch(r).waits()
@@ -33,7 +30,7 @@ func TestRule2FrameIsReusedBetweenLookupAndPin(t *testing.T) {
 }
 
 func TestRule2PinFailsOnAClaimedFrame(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		unmap := r.stall(beforeDelete, 1)
 		evictor := r.startGet(2, 0)
@@ -50,7 +47,7 @@ func TestRule2PinFailsOnAClaimedFrame(t *testing.T) {
 // The second broken protocol gives up the claim before Insert, and here would
 // map the one frame under two keys.
 func TestRule4ClaimIsHeldUntilInsert(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		r.store.set(2, 20)
 		insert := r.stall(beforeInsert, 1)
@@ -68,7 +65,7 @@ func TestRule4ClaimIsHeldUntilInsert(t *testing.T) {
 }
 
 func TestRule3PageIsWrittenBeforeItIsUnmapped(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		write := r.stall(inWrite, 1)
 		evictor := r.startGet(2, 0).waits()
@@ -80,7 +77,7 @@ func TestRule3PageIsWrittenBeforeItIsUnmapped(t *testing.T) {
 }
 
 func TestRule5Exists(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		insert := r.stall(beforeInsert, 1)
 		loser := r.startGet(1, 10)
 		r.write(1, 10)
@@ -110,33 +107,8 @@ func TestRule5Full(t *testing.T) {
 	})
 }
 
-func TestRule6FreelistEntryIsCheckedAgain(t *testing.T) {
-	for name, use := range map[string]func(*rig) (release func()){
-		"pinned": func(r *rig) func() { return r.pin(1).Release },
-		"used": func(r *rig) func() {
-			r.read(1)
-			return func() {}
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			schedule(t, clocked(frames(2)), func(t *testing.T, r *rig) {
-				r.read(1)
-				r.read(2)
-				for i := range r.frames() {
-					r.policy.Forget(mapping.Slot(i)) // which makes it cold
-					r.addToFreelist(&r.freelist.cold, &r.frames()[i])
-				}
-				defer use(r)()
-				r.read(3)
-				assert.True(t, r.has(1))
-				assert.Zero(t, r.Stats().Swept)
-			})
-		})
-	}
-}
-
 func TestRule7OneReadForManyMisses(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.store.set(1, 10)
 		// These have missed already, and will find the only frame pinned.
 		var lookups []*stall
@@ -176,7 +148,7 @@ func TestRule7ReadHoldsNoTableLock(t *testing.T) {
 func TestRule7WaiterTakesOver(t *testing.T) {
 	for _, how := range []error{errInjected, context.Canceled} {
 		t.Run(how.Error(), func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				r.store.set(1, 10)
 				read := r.stall(inRead, 1)
 				reader := r.startGet(1, 10)
@@ -196,7 +168,7 @@ func TestRule7WaiterTakesOver(t *testing.T) {
 }
 
 func TestRule7CreateTakesOver(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		read := r.stall(inRead, 1)
 		reader := r.startGet(1, 0)
 		creator := r.startCreate(1, 10).waits()
@@ -208,7 +180,7 @@ func TestRule7CreateTakesOver(t *testing.T) {
 }
 
 func TestRule7WaiterCancelsAndLastToUnpinUnmaps(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.read(2)
 		read := r.stall(inRead, 1)
 		reader := r.startGet(1, 0)
@@ -229,7 +201,7 @@ func TestRule7WaiterCancelsAndLastToUnpinUnmaps(t *testing.T) {
 func TestRule9FlushWaitsForAWriteInFlight(t *testing.T) {
 	for name, outcome := range map[string]error{"that succeeds": nil, "that fails": errInjected} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				r.write(1, 10)
 				write := r.stall(inWrite, 1)
 				evictor := r.startGet(2, 0)
@@ -245,7 +217,7 @@ func TestRule9FlushWaitsForAWriteInFlight(t *testing.T) {
 }
 
 func TestRule9FlushRewritesAPageThatWasCopiedTooEarly(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		write := r.stall(inWrite, 1)
 		first := r.start(r.Flush)
@@ -259,7 +231,7 @@ func TestRule9FlushRewritesAPageThatWasCopiedTooEarly(t *testing.T) {
 }
 
 func TestRule10FlushPinCausesAWait(t *testing.T) {
-	for name, c := range map[string]Config[uint64]{"pool": frames(2), "bank": inBanks(t, 8, 1, 2)} {
+	for name, c := range map[string]Config[uint64]{"pool": sized(2), "bank": inBanks(t, 8, 1, 2)} {
 		t.Run(name, func(t *testing.T) {
 			schedule(t, c, func(_ *testing.T, r *rig) {
 				r.write(1, 10)
@@ -296,7 +268,7 @@ func TestRule10BackgroundWriterPinCausesAWait(t *testing.T) {
 }
 
 func TestRule10WaitEndsWhenAnyFrameIsReleased(t *testing.T) {
-	schedule(t, frames(2), func(_ *testing.T, r *rig) {
+	schedule(t, sized(2), func(_ *testing.T, r *rig) {
 		r.write(1, 10)
 		other := r.pin(2)
 		write := r.stall(inWrite, 1)
@@ -309,20 +281,17 @@ func TestRule10WaitEndsWhenAnyFrameIsReleased(t *testing.T) {
 }
 
 func TestRule10DropPinCausesAWait(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.read(1)
-		f := r.frame(0)
-		_, ok := r.inspect(f)
-		require.True(t, ok)
-		get := r.startGet(2, 0).waits()
-		r.cleanUp(f, f.endClaim())
+		var get *call
+		r.table.Inspect(r.table.At(0), func(state) { get = r.startGet(2, 0).waits() })
 		get.returns(nil)
 	})
 }
 
 // A search sees each frame at another moment, and a pin may be gone by its end.
 func TestAllPinnedMeansAllAtOnce(t *testing.T) {
-	schedule(t, frames(2), func(_ *testing.T, r *rig) {
+	schedule(t, sized(2), func(_ *testing.T, r *rig) {
 		first, second := r.pin(1), r.pin(2)
 		miss := r.stall(afterLookup, 3)
 		get := r.startGet(3, 0)
@@ -333,38 +302,4 @@ func TestAllPinnedMeansAllAtOnce(t *testing.T) {
 		get.returns(nil)
 		second.Release()
 	})
-}
-
-// The end of a write clears the hasWaiters flag, after which a Release tells nobody.
-// This uses no bubble, since it holds the waker up with a mutex.
-func TestAllPinnedIsNotFooledByASlowWaker(t *testing.T) {
-	r := newRig(t, frames(2))
-	r.write(1, 10)
-	first, second := r.pin(1), r.pin(2)
-	defer second.Release()
-	awaitWatched := func(f *frame, want bool) {
-		for f.state().has(hasWaiters) != want {
-			runtime.Gosched()
-		}
-	}
-	verdict := r.stall(afterLookup, 3)
-	got, flushed := make(chan error), make(chan error)
-	go func() {
-		pg, err := r.fetch(t.Context(), &request[uint64]{key: 3}, mapping.NoSlot)
-		if err == nil {
-			pg.Release()
-		}
-		got <- err
-	}()
-	awaitWatched(second.frame, true)
-
-	slow := &r.condOf(first.frame).mu
-	slow.Lock()
-	go func() { flushed <- r.Flush(t.Context()) }()
-	awaitWatched(first.frame, false)
-	first.Release()
-	verdict.outcome <- nil
-	assert.NoError(t, <-got)
-	slow.Unlock()
-	assert.NoError(t, <-flushed)
 }

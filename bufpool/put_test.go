@@ -32,7 +32,7 @@ func (r *rig) startStalePut(k, version uint64) *call {
 }
 
 func TestPutCachesACleanPage(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(2, 20)
 		for version := range uint64(3) {
 			r.startPut(1, 10+version).returns(nil)
@@ -41,7 +41,7 @@ func TestPutCachesACleanPage(t *testing.T) {
 				assert.Equal(t, 10+version, got)
 			}
 		}
-		assert.Zero(t, r.dirtyList.len())
+		assert.Empty(t, listedPages(r.Pool))
 		r.startPut(1, 12).returns(nil)
 		assert.Equal(t, 3, r.store.count(inRead), "page 2, and page 1 twice for bytes that differed")
 		r.flush()
@@ -56,7 +56,7 @@ func TestPutCachesACleanPage(t *testing.T) {
 }
 
 func TestPutRefusesChangesThatTheStoreMayLack(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		assert.ErrorIs(t, r.Put(t.Context(), 1, stamped(1, 5)), ErrDirty)
 		write := r.stall(inWrite, 1)
@@ -73,7 +73,7 @@ func TestPutKeepsAChangeThatWasWrittenSinceItsRead(t *testing.T) {
 		"by an eviction": func(r *rig) { r.read(2) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(1), func(t *testing.T, r *rig) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
 				r.write(1, 10)
 				write(r)
 				misses := r.Stats().Misses
@@ -87,7 +87,7 @@ func TestPutKeepsAChangeThatWasWrittenSinceItsRead(t *testing.T) {
 
 func TestPutThatReadsItsPageAgain(t *testing.T) {
 	t.Run("loses no change of a pin's holder", func(t *testing.T) {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			pg := r.pin(1)
 			read := r.stall(inRead, 1)
 			put := r.startPut(1, 10).waits()
@@ -102,7 +102,7 @@ func TestPutThatReadsItsPageAgain(t *testing.T) {
 		})
 	})
 	t.Run("holds up a drop", func(t *testing.T) {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			r.read(1)
 			read := r.stall(inRead, 1)
 			put := r.startPut(1, 10)
@@ -114,7 +114,7 @@ func TestPutThatReadsItsPageAgain(t *testing.T) {
 		})
 	})
 	t.Run("keeps the copy if the store fails", func(t *testing.T) {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			r.read(1)
 			r.fail(inRead, 1, errInjected)
 			r.startPut(1, 10).returns(errInjected)
@@ -127,7 +127,7 @@ func TestPutThatReadsItsPageAgain(t *testing.T) {
 
 func TestPutWaitsForAReadAndForAView(t *testing.T) {
 	for _, outcome := range []error{nil, errInjected} {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
 			read := r.stall(inRead, 1)
 			r.Prefetch(t.Context(), 1)
 			put := r.startPut(1, 11).waits()
@@ -144,7 +144,7 @@ func TestPutWaitsForAReadAndForAView(t *testing.T) {
 }
 
 func TestTryViewNeverReadsOrWaits(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }), "missing")
 		read := r.stall(inRead, 1)
 		r.Prefetch(t.Context(), 1)
@@ -152,7 +152,7 @@ func TestTryViewNeverReadsOrWaits(t *testing.T) {
 		read.resume(nil)
 		_, served := r.tryView(1)
 		assert.True(t, served)
-		assert.Zero(t, r.prefetcher.unused.Load())
+		assert.Zero(t, r.table.Prefetched())
 
 		pg := r.pin(1)
 		pg.Lock()
@@ -165,7 +165,7 @@ func TestTryViewNeverReadsOrWaits(t *testing.T) {
 }
 
 func TestTryViewAndPutAreOneReferenceInARecording(t *testing.T) {
-	r := newRig(t, frames(2))
+	r := newRig(t, sized(2))
 	var recording strings.Builder
 	stop := r.Record(&recording)
 	for range 2 {

@@ -20,7 +20,7 @@ func (r *rig) startWriteRange(first, last uint64) *call {
 func (r *rig) cached() []uint64 { return slices.Sorted(maps.Keys(maps.Collect(r.All()))) }
 
 func TestWriteRangeIsNoBusinessOfOtherPages(t *testing.T) {
-	schedule(t, inRuns(frames(16)), func(t *testing.T, r *rig) {
+	schedule(t, inRuns(sized(16)), func(t *testing.T, r *rig) {
 		r.fail(inSync, 0, errInjected)
 		r.start(r.Flush).returns(ErrSyncFailed)
 		for k := range uint64(10) {
@@ -53,7 +53,7 @@ func TestWriteRangeIsNoBusinessOfOtherPages(t *testing.T) {
 func TestDropRange(t *testing.T) {
 	for name, last := range map[string]uint64{"by key": 6, "by frame": math.MaxUint64} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(8), func(t *testing.T, r *rig) {
+			schedule(t, sized(8), func(t *testing.T, r *rig) {
 				for k := range uint64(7) {
 					r.write(k, 10)
 				}
@@ -108,7 +108,7 @@ func (m countingMapper) Lookup(k uint64) (mapping.Slot, bool) {
 }
 
 func TestDropRangeCostsTheSmallerOfTheRangeAndThePool(t *testing.T) {
-	r, lookups := newRig(t, frames(100)), 0
+	r, lookups := newRig(t, sized(100)), 0
 	r.mapper = countingMapper{r.mapper, &lookups}
 	require.NoError(t, r.DropRange(t.Context(), 10, 19))
 	require.NoError(t, r.DropRange(t.Context(), 0, 1<<40))
@@ -116,7 +116,7 @@ func TestDropRangeCostsTheSmallerOfTheRangeAndThePool(t *testing.T) {
 }
 
 func TestBadRanges(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	r.write(2, 20)
 	const want = "bufpool: the range is reversed: its first key, 3, comes after its last, 1"
 	assert.EqualError(t, r.WriteRange(t.Context(), 3, 1), want)
@@ -128,7 +128,7 @@ func TestBadRanges(t *testing.T) {
 }
 
 func TestAll(t *testing.T) {
-	schedule(t, frames(8), func(t *testing.T, r *rig) {
+	schedule(t, sized(8), func(t *testing.T, r *rig) {
 		r.read(1)
 		r.write(2, 20)
 		pinned, resume := r.pin(3), r.startView(3+1)
@@ -153,7 +153,7 @@ func TestAll(t *testing.T) {
 }
 
 func TestWriteRangeLeavesAPageThatHasTakenOneOfItsFrames(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		r.write(3, 30)
 		first := r.stall(inWrite, 1)

@@ -19,7 +19,7 @@ func (p *Pool[K]) Record(w io.Writer) (stop func() error) {
 	if w == nil {
 		return func() error { return errors.New("bufpool: Record was given no writer") }
 	}
-	recorder := reflog.NewWriter[K](w, p.pageSize)
+	recorder := reflog.NewWriter[K](w, p.config.PageSize)
 	if !p.recorder.CompareAndSwap(nil, recorder) {
 		return func() error {
 			return errors.New("bufpool: nothing was recorded, since another recording was under way")
@@ -46,12 +46,12 @@ func (p *Pool[K]) record(op reflog.Op, k K) {
 
 func (r *request[K]) op() reflog.Op {
 	switch {
-	case r.ring != nil && r.create:
+	case !r.kind.creates():
+		return r.ring.getOp()
+	case r.ring != nil:
 		return reflog.RingCreate
-	case r.create:
-		return reflog.Create
 	}
-	return r.ring.getOp()
+	return reflog.Create
 }
 
 // getOp is the record of a Get or a View through r, which may be nil.

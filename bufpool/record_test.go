@@ -11,7 +11,7 @@ import (
 )
 
 func TestRecordHasEachReferenceOnce(t *testing.T) {
-	schedule(t, frames(8), func(t *testing.T, r *rig) {
+	schedule(t, sized(8), func(t *testing.T, r *rig) {
 		r.read(9)
 		var out strings.Builder
 		stop := r.Record(&out)

@@ -96,7 +96,7 @@ func TestShrinkThatFailsLosesNothing(t *testing.T) {
 }
 
 func TestShrinkNeedsNothingOfTheFramesThatStay(t *testing.T) {
-	c, told := clocked(frames(4)), []uint64(nil)
+	c, told := clocked(sized(4)), []uint64(nil)
 	c.OnWriteError = func(k uint64, _ error) { told = append(told, k) }
 	schedule(t, c, func(t *testing.T, r *rig) {
 		r.write(0, 10)
@@ -185,8 +185,8 @@ func (s laggard) WritePage(ctx context.Context, k uint64, page []byte) error {
 }
 
 func TestResizeEndedByCloseSaysSoThoughItsDeadlineFollows(t *testing.T) {
-	schedule(t, frames(2), func(_ *testing.T, r *rig) {
-		r.Pool.store = laggard{r.store}
+	schedule(t, sized(2), func(_ *testing.T, r *rig) {
+		r.Pool.config.Store = laggard{r.store}
 		r.write(1, 10)
 		r.write(2, 20)
 		r.stall(inWrite, 2)
@@ -204,7 +204,7 @@ func TestResizeEndedByCloseSaysSoThoughItsDeadlineFollows(t *testing.T) {
 
 func TestShrinkKeepsTheHotPages(t *testing.T) {
 	const size, hot = 1000, 100
-	eachPolicy(t, frames(size), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(size), func(t *testing.T, r *rig) {
 		for k := range uint64(size - hot) {
 			r.write(k, 1)
 		}
@@ -224,7 +224,7 @@ func TestShrinkKeepsTheHotPages(t *testing.T) {
 }
 
 func TestShrinkEvictsNothingWhileFramesThatStayAreEmpty(t *testing.T) {
-	eachPolicy(t, frames(64), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(64), func(t *testing.T, r *rig) {
 		for k := range uint64(64) {
 			r.write(k, 10)
 		}
@@ -263,7 +263,7 @@ func (r *rig) moving() (shrink *call, insert *stall) {
 
 func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
 	t.Run("a write", func(t *testing.T) {
-		schedule(t, frames(3), func(t *testing.T, r *rig) {
+		schedule(t, sized(3), func(t *testing.T, r *rig) {
 			shrink, insert := r.moving()
 			r.write(1, 11)
 			evictor := r.startGet(3, 0).waits()
@@ -274,7 +274,7 @@ func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
 		})
 	})
 	t.Run("a Put", func(t *testing.T) {
-		schedule(t, frames(3), func(t *testing.T, r *rig) {
+		schedule(t, sized(3), func(t *testing.T, r *rig) {
 			shrink, insert := r.moving()
 			put := r.startPut(1, 11).waits()
 			insert.resume(nil)
@@ -284,7 +284,7 @@ func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
 		})
 	})
 	t.Run("a drop", func(t *testing.T) {
-		schedule(t, frames(3), func(t *testing.T, r *rig) {
+		schedule(t, sized(3), func(t *testing.T, r *rig) {
 			shrink, insert := r.moving()
 			drops := []*call{
 				r.startDrop(1).waits(),

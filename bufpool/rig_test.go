@@ -2,7 +2,7 @@ package bufpool
 
 import (
 	"context"
-	"math/bits"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
@@ -40,8 +41,8 @@ func schedule(t *testing.T, c Config[uint64], test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, c)) })
 }
 
-// frames configures a pool without a background writer.
-func frames(n int) Config[uint64] { return Config[uint64]{Frames: n, NoBackgroundWriter: true} }
+// sized configures a pool without a background writer.
+func sized(n int) Config[uint64] { return Config[uint64]{Frames: n, NoBackgroundWriter: true} }
 
 // inRuns is c with the rig's store for its Runs too.
 func inRuns(c Config[uint64]) Config[uint64] {
@@ -67,7 +68,7 @@ func inBanks(t *testing.T, n, banks, bankSize int) Config[uint64] {
 		Capacity: banks * bankSize, BankSize: bankSize, Hash: func(k uint64) uint64 { return k },
 	})
 	require.NoError(t, err)
-	c := frames(n)
+	c := sized(n)
 	c.Mapper = mapping.Locked(m)
 	return c
 }
@@ -95,7 +96,7 @@ func newRig(t *testing.T, c Config[uint64]) *rig {
 	r.Pool, err = New(c)
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		r.background.stop()
+		r.background.Stop()
 		if !t.Failed() {
 			checkAtRest(t, r.Pool)
 		}
@@ -106,38 +107,54 @@ func newRig(t *testing.T, c Config[uint64]) *rig {
 // checkAtRest checks a pool that nobody is using: nothing is left held or half
 // done, and the mapper, the frames and the freelist agree.
 func checkAtRest(t *testing.T, p *Pool[uint64]) {
-	pages, onList, unused := 0, 0, 0
-	for i := range p.frames() {
-		f := &p.frames()[i]
-		s := f.state()
-		assert.True(t, s.idle(), "frame %d is left in state %#x", i, s)
-		assert.Equal(t, s.has(mapped), s.has(valid), "frame %d is left in state %#x", i, s)
-		if assert.True(t, f.lock.TryLock(), "frame %d is left locked", i) {
-			f.lock.Unlock()
+	pages, unused, failed, listed, empty := 0, 0, 0, 0, make(map[*frame]bool)
+	for i := range p.table.All() {
+		f := &p.table.All()[i]
+		s := f.State()
+		assert.True(t, s.IsIdle(), "frame %d is left in state %#x", i, s)
+		assert.Equal(t, s.Has(frames.Mapped), s.Has(frames.Valid), "frame %d is left in state %#x", i, s)
+		if assert.True(t, f.Lock.TryLock(), "frame %d is left locked", i) {
+			f.Lock.Unlock()
 		}
-		if s.has(mapped) {
+		if s.Has(frames.Mapped) {
 			pages++
-			slot, _ := p.mapper.Lookup(key.From[uint64](f.key))
-			assert.Equal(t, f.slot, slot)
+			slot, _ := p.mapper.Lookup(key.From[uint64](f.Key))
+			assert.Equal(t, f.Slot, slot)
 		}
-		assert.False(t, s.has(draining), "frame %d is left in state %#x", i, s)
-		assert.False(t, s.has(mapped) && !p.size.includes(f), "frame %d has a page, beyond the pool's size", i)
-		if s.has(prefetched) {
+		assert.False(t, s.Has(frames.Draining), "frame %d is left in state %#x", i, s)
+		assert.False(t, s.Has(frames.Mapped) && !p.table.Includes(f), "frame %d has a page, beyond the pool's size", i)
+		if s.Has(frames.Prefetched) {
 			unused++
 		}
-		onList += bits.OnesCount64(uint64(s & (onEmptyList | onColdList)))
+		if s.Has(frames.WriteFailed) {
+			failed++
+		}
+		if s.Has(frames.OnDirtyList) {
+			listed++
+		}
+		if s.IsEmpty() && p.table.Includes(f) {
+			empty[f] = true
+		}
 	}
-	assert.Equal(t, pages, p.mapper.Len())
-	assert.Equal(t, onList, p.freelist.len())
-	assert.EqualValues(t, unused, p.prefetcher.unused.Load())
-	assert.Empty(t, p.hazards.counts())
+	assert.Equal(t, []int{pages, unused, failed, listed}, []int{p.mapper.Len(), p.table.Prefetched(), p.table.Failed(), len(listedPages(p))})
+	var taken []*frame
+	for f := p.table.NextEmpty(); f != nil; f = p.table.NextEmpty() {
+		delete(empty, f)
+		taken = append(taken, f)
+	}
+	assert.Empty(t, empty, "the freelist lacks these")
+	for _, f := range slices.Backward(taken) {
+		_, _ = p.claim(f)
+		p.table.Discard(f)
+	}
+	assert.Empty(t, p.table.AllViews())
 	assert.Empty(t, p.sharedReads.byFrame)
 	assert.Zero(t, p.frameQueue.length.Load())
-	assert.Zero(t, p.frameQueue.starved.Load())
 	assert.Empty(t, p.frameQueue.pages)
-	for _, slot := range p.dirtyFrames(everyKey[uint64]()) {
-		assert.True(t, p.frame(slot).state().has(onDirtyList))
-	}
+}
+
+func listedPages(p *Pool[uint64]) []pageRef[uint64] {
+	return p.dirtyPages(nil)
 }
 
 // A stall holds the first goroutine that reaches its point.
@@ -281,11 +298,6 @@ func (r *rig) write(k, version uint64) {
 func (r *rig) flush() {
 	r.t.Helper()
 	require.NoError(r.t, r.Flush(r.t.Context()))
-}
-
-func (r *rig) has(k uint64) bool {
-	_, found := r.mapper.Lookup(k)
-	return found
 }
 
 func readAndRelease(t *testing.T, pg *Page[uint64], k uint64) uint64 {

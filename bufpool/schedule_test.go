@@ -9,23 +9,25 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/frames"
 )
 
 // This file forces on the real pool the schedules by which interleave_test.go finds each
 // step of rules 11 to 15 to be needed.
 
 // pauseAt holds the first goroutine that reaches the point, until it is resumed.
-func pauseAt(t *testing.T, at pausePoint) *stall {
-	s, earlier := &stall{make(chan error)}, paused
+func pauseAt(t *testing.T, at frames.Point) *stall {
+	s, earlier := &stall{make(chan error)}, frames.Paused
 	var first sync.Mutex
-	paused = func(reached pausePoint) {
+	frames.Paused = func(reached frames.Point) {
 		if reached == at && first.TryLock() {
 			<-s.outcome
 		} else if earlier != nil {
 			earlier(reached)
 		}
 	}
-	t.Cleanup(func() { paused = nil })
+	t.Cleanup(func() { frames.Paused = nil })
 	return s
 }
 
@@ -34,7 +36,7 @@ func (r *rig) biased() *frame {
 	r.write(1, 10)
 	r.flush()
 	r.view(1)
-	require.True(r.t, r.frameOf(1).fastView())
+	require.True(r.t, r.frameOf(1).FastView(0))
 	return r.frameOf(1)
 }
 
@@ -58,9 +60,9 @@ func (r *rig) startWrite(k, version uint64) *call {
 }
 
 func TestRule11ViewMeetsAWriterThatMissedItsHazardPointer(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.biased()
-		late := pauseAt(t, beforeHazard)
+		late := pauseAt(t, frames.BeforeHazard)
 		view := r.startViewOf(11, nil)
 		pg := r.pin(1)
 		pg.Lock()
@@ -76,9 +78,9 @@ func TestRule11ViewMeetsAWriterThatMissedItsHazardPointer(t *testing.T) {
 
 // The first writer has cleared the bias, so the second looks for no hazard pointer.
 func TestRule11ViewChecksTheBias(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.biased()
-		late, gate := pauseAt(t, beforeHazard), &stall{make(chan error)}
+		late, gate := pauseAt(t, frames.BeforeHazard), &stall{make(chan error)}
 		view := r.startViewOf(11, gate)
 		r.write(1, 11)
 		late.resume(nil)
@@ -90,9 +92,9 @@ func TestRule11ViewChecksTheBias(t *testing.T) {
 }
 
 func TestRule11ViewChecksThatTheFrameIsValid(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.biased()
-		late := pauseAt(t, beforeHazard)
+		late := pauseAt(t, frames.BeforeHazard)
 		view := r.startViewOf(10, nil)
 		unmap, read := r.stall(beforeDelete, 1), r.stall(inRead, 2)
 		evictor := r.startGet(2, 0) // Its claim is for good, and the key and the bias are as they were.
@@ -108,23 +110,23 @@ func TestRule11ViewChecksThatTheFrameIsValid(t *testing.T) {
 }
 
 func TestRule11ViewChecksTheKey(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		f := r.biased()
-		late := pauseAt(t, beforeHazard)
+		late := pauseAt(t, frames.BeforeHazard)
 		view := r.startViewOf(10, nil)
 		r.view(2)
 		r.view(2)
-		require.True(t, f.fastView())
+		require.True(t, f.FastView(0))
 		late.resume(nil)
 		view.returns(nil)
 	})
 }
 
 func TestRule13WriterWaitsForAViewThatHasSeenNoWriter(t *testing.T) {
-	for at, version := range map[pausePoint]uint64{afterHazard: 11, afterLockSeen: 10, beforeBias: 10} {
-		schedule(t, frames(1), func(t *testing.T, r *rig) {
-			if f := r.biased(); at == beforeBias { // Rule 12.
-				f.clearBias()
+	for at, version := range map[frames.Point]uint64{frames.AfterHazard: 11, frames.AfterLockSeen: 10, frames.BeforeBias: 10} {
+		schedule(t, sized(1), func(t *testing.T, r *rig) {
+			if f := r.biased(); at == frames.BeforeBias { // Rule 12.
+				r.table.RevokeBias(f, true)
 			}
 			checking := pauseAt(t, at)
 			view := r.startViewOf(version, nil)
@@ -137,9 +139,9 @@ func TestRule13WriterWaitsForAViewThatHasSeenNoWriter(t *testing.T) {
 }
 
 func TestRule13ViewQueuesBehindAWriterThatHasYetToLook(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.biased()
-		looking := pauseAt(t, afterLock)
+		looking := pauseAt(t, frames.AfterLock)
 		writer := r.startWrite(1, 11)
 		view := r.startViewOf(11, nil).waits()
 		assert.False(t, r.TryView(1, func([]byte) { t.Error("the page was shown") }))
@@ -155,10 +157,10 @@ func TestRule14ClaimantLooksAfterItsClaim(t *testing.T) {
 		"a shrink":    func(r *rig) (*call, error) { return r.startResize(1), nil },
 	} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(2), func(t *testing.T, r *rig) {
+			schedule(t, sized(2), func(t *testing.T, r *rig) {
 				defer r.pin(0).Release()
 				r.biased()
-				chosen, gate := pauseAt(t, beforeClaim), &stall{make(chan error)}
+				chosen, gate := pauseAt(t, frames.BeforeClaim), &stall{make(chan error)}
 				claimant, want := claim(r)
 				view := r.startViewOf(10, gate)
 				chosen.resume(nil)
@@ -174,32 +176,20 @@ func TestRule14ClaimantLooksAfterItsClaim(t *testing.T) {
 
 // A claim that is to be cancelled hides the page for a moment, from those who must find it.
 func TestRule14OthersWaitOutAClaimThatIsCancelled(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.biased()
 		gate := &stall{make(chan error)}
 		view := r.startViewOf(10, gate)
-		looking := pauseAt(t, afterClaim)
+		looking := pauseAt(t, frames.AfterClaim)
 		evictor := r.startGet(2, 0)
 		drop := r.startDrop(1).waits()
+		dropAll := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
 		looking.resume(nil)
+		dropAll.returns(nil)
 		drop.returns(nil)
 		assert.False(t, r.has(1))
 		evictor.returns(ErrAllPinned) // Rule 12: the bias outlasts the drop.
 		gate.resume(nil)
 		view.returns(nil)
 	})
-}
-
-func TestImpossibleTransitionsPanic(t *testing.T) {
-	for name, misuse := range map[string]func(*frame){
-		"publishing without a claim":  func(f *frame) { f.publish(toRead) },
-		"ending a read not begun":     func(f *frame) { f.endRead(valid) },
-		"changes that no flush finds": func(f *frame) { f.markDirty() },
-		"valid and reading": func(f *frame) {
-			f.claimForReuse(0)
-			f.publish(valid | reading)
-		},
-	} {
-		assert.Panics(t, func() { misuse(new(frame)) }, name)
-	}
 }

@@ -2,9 +2,10 @@ package bufpool
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/bufmap/bufmap/internal/frames"
 )
 
 // This file is rule 7: a read that other fetches wait for.
@@ -68,6 +69,11 @@ func (t *sharedReads) leave(f *frame) {
 	})
 }
 
+func (t *sharedReads) waiting(f *frame) (count int) {
+	t.with(f, func(w *readWaiters) { count = w.count })
+	return count
+}
+
 func (t *sharedReads) fail(f *frame, err error) {
 	t.with(f, func(w *readWaiters) { w.failures, w.lastFailure = w.failures+1, err })
 }
@@ -76,29 +82,30 @@ func (t *sharedReads) fail(f *frame, err error) {
 // or has not begun, it may instead tell the caller to take it over.
 func (p *Pool[K]) awaitRead(ctx context.Context, r *request[K], f *frame) (takeOver bool, err error) {
 	before := p.sharedReads.join(ctx, f)
+	defer p.table.WakeAll() // To a search that waits, the pin is then no longer the pool's own work.
 	defer p.sharedReads.leave(f)
 	giveUp := func() (err error) {
 		p.sharedReads.with(f, func(w *readWaiters) {
-			if w.failures-before >= maxFailuresWaited && !r.create && r.contents == nil {
+			if w.failures-before >= maxFailuresWaited && r.kind == forGet {
 				err = w.lastFailure
 			}
 		})
 		return err
 	}
 	for err == nil {
-		switch s := f.state(); {
-		case s.has(valid):
+		switch s := f.State(); {
+		case s.Has(frames.Valid):
 			return false, nil
-		case s.has(dropped):
+		case s.Has(frames.Dropped):
 			err = ErrDropped
 		case p.stopped(ctx) != nil:
 			err = p.stopped(ctx)
 		case giveUp() != nil:
 			err = giveUp()
-		case f.beginRead(mapped):
+		case f.BeginRead(0):
 			return true, nil
 		default:
-			err = p.waitWhile(ctx, f, func(s state) bool { return s&(reading|dropped) == reading && giveUp() == nil })
+			err = p.table.WaitWhile(ctx, f, func(s state) bool { return s&(frames.Reading|frames.Dropped) == frames.Reading && giveUp() == nil })
 		}
 	}
 	return false, err
@@ -107,11 +114,12 @@ func (p *Pool[K]) awaitRead(ctx context.Context, r *request[K], f *frame) (takeO
 // handOn follows a read of f that its caller's context has ended. Each of those who wait
 // might run out of time in turn, so it repeats the read on a goroutine of its own, until
 // the last of them leaves. It reports whether it has, and so taken over the frame's read.
-func (p *Pool[K]) handOn(ended context.Context, f *frame, k K) bool {
-	if p.callersOnly || f.state().has(dropped) || !p.background.enter() {
+func (p *Pool[K]) handOn(ended context.Context, page pageRef[K]) bool {
+	f := page.frame
+	if p.callersOnly || f.State().Has(frames.Dropped) || !p.background.Enter() {
 		return false
 	}
-	ctx, cancel := p.background.bind(context.WithoutCancel(ended))
+	ctx, cancel := p.background.Bind(context.WithoutCancel(ended))
 	var timeout time.Duration
 	p.sharedReads.with(f, func(w *readWaiters) {
 		const longest = 16 // doublings
@@ -120,34 +128,16 @@ func (p *Pool[K]) handOn(ended context.Context, f *frame, k K) bool {
 	})
 	if timeout == 0 { // Nobody waits.
 		cancel()
-		p.background.leave()
+		p.background.Leave()
 		return false
 	}
 	go func() {
-		defer p.background.leave()
+		defer p.background.Leave()
 		defer cancel()
 		ctx, stop := context.WithTimeout(ctx, timeout)
 		defer stop()
-		var outcome state
-		defer func() { p.cleanUp(f, f.endRead(outcome)) }()
-		p.counts.mine().misses.Add(1)
-		if t := catch(func() {
-			if p.readRun(ctx, []*frame{f}) == nil {
-				outcome = valid
-			}
-		}); t != nil {
-			// A waiter takes over, and has the panic itself if that comes again.
-			p.sharedReads.fail(f, fmt.Errorf("bufpool: reading page %v: the store panicked: %v", k, t.value))
-		}
+		defer func() { _ = recover() }() // A waiter takes over, and has the panic itself if that comes again.
+		_ = p.finishRead(ctx, &request[K]{kind: forWaiters}, page)
 	}()
 	return true
-}
-
-// readFailed names the page in a store's error, and tells that to the read's waiters.
-func (p *Pool[K]) readFailed(ctx context.Context, f *frame, k K, err error) error {
-	err = fmt.Errorf("bufpool: reading page %v: %w", k, err)
-	if !interrupted(ctx, err) {
-		p.sharedReads.fail(f, err)
-	}
-	return err
 }

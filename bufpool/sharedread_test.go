@@ -86,7 +86,7 @@ func TestReadThatWasHandedOnEnds(t *testing.T) {
 func TestPanicInAReadThatWasHandedOnCountsAsAFailure(t *testing.T) {
 	schedule(t, Config[uint64]{Frames: 4}, func(_ *testing.T, r *rig) {
 		store := &panicky{Store: r.store}
-		r.Pool.store = store
+		r.Pool.config.Store = store
 		r.stall(inRead, 1)
 		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
 		store.at = inRead
@@ -159,7 +159,7 @@ func TestReadersWaitForFramesInTurn(t *testing.T) {
 }
 
 func TestFetchLeavesTheLineWhenItsPageArrives(t *testing.T) {
-	c := frames(1)
+	c := sized(1)
 	c.WaitForFrame = true
 	schedule(t, c, func(_ *testing.T, r *rig) {
 		held, read := r.pin(1), r.stall(inRead, 3)
@@ -181,7 +181,7 @@ func TestFetchLeavesTheLineWhenItsPageArrives(t *testing.T) {
 
 func TestThoseInLineWriteAtOnce(t *testing.T) {
 	const size = 16
-	c := frames(size)
+	c := sized(size)
 	c.WaitForFrame = true
 	slowly(t, c, time.Millisecond, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
 		var held []Page[uint64]
@@ -205,7 +205,7 @@ func TestThoseInLineWriteAtOnce(t *testing.T) {
 }
 
 func TestWaitForAFrameEnds(t *testing.T) {
-	for name, c := range map[string]Config[uint64]{"pool": frames(1), "bank": inBanks(t, 4, 1, 1)} {
+	for name, c := range map[string]Config[uint64]{"pool": sized(1), "bank": inBanks(t, 4, 1, 1)} {
 		c.WaitForFrame = true
 		t.Run(name, func(t *testing.T) {
 			schedule(t, c, func(_ *testing.T, r *rig) {

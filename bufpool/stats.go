@@ -4,8 +4,9 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/lwlock"
+	"github.com/bufmap/bufmap/mapping"
 )
 
 // Stats counts what a pool has done since New, and what it holds now. Only the
@@ -21,9 +22,8 @@ type Stats struct {
 	Evictions int64
 	// Writes is the pages written.
 	Writes int64
-	// EvictionWrites is those of Writes that a fetch had to make itself, and
-	// Swept is the frames that fetches moved the policy's hand past. The background
-	// writer is there to keep both low.
+	// EvictionWrites is those of Writes that a fetch had to make itself, which the background
+	// writer is there to keep low. Swept is the frames that fetches moved the policy's hand past.
 	EvictionWrites, Swept int64
 	// FailedWrites is the writes that the store or FlushLog refused, the
 	// background writer's included. One that its context ended is not.
@@ -39,9 +39,6 @@ type Stats struct {
 }
 
 type counters struct {
-	// hits lacks those that are still in the frames' states and in the hazard table,
-	// and so can be negative: see Get.
-	hits                                 atomic.Int64
 	hitsReported                         atomic.Uint64
 	prefetched                           atomic.Int64
 	writes, evictionWrites, failedWrites atomic.Int64
@@ -54,7 +51,7 @@ type missCounters struct {
 	misses, evictions, swept atomic.Int64
 }
 
-func (c *counters) mine() *missCounters { return &c.stripes[myStripe(len(c.stripes))] }
+func (c *counters) mine() *missCounters { return &c.stripes[frames.MyStripe(len(c.stripes))] }
 
 // Stats returns the pool's counts. It reads every frame's header, since hits are
 // counted there.
@@ -65,7 +62,7 @@ func (p *Pool[K]) Stats() Stats {
 		Writes:         c.writes.Load(),
 		FailedWrites:   c.failedWrites.Load(),
 		Prefetched:     c.prefetched.Load(),
-		Frames:         p.size.reported.Load(),
+		Frames:         p.reportedSize.Load(),
 	}
 	for i := range c.stripes {
 		stripe := &c.stripes[i]
@@ -73,27 +70,27 @@ func (p *Pool[K]) Stats() Stats {
 		stats.Evictions += stripe.evictions.Load()
 		stats.Swept += stripe.swept.Load()
 	}
-	// In this order hits that move to the total meanwhile are missed, not counted twice.
-	hits := c.hits.Load()
-	for entry := range p.hazards.entries() {
-		hits += int64(entry >> viewShift)
-	}
-	frames, views := p.frames(), p.hazards.counts()
-	for i := range frames {
-		s := frames[i].state()
-		hits += s.hits()
-		if s.isCached() {
+	hits, all, views := p.table.Hits(), p.table.All(), p.table.AllViews()
+	for i := range all {
+		s := all[i].State()
+		hits += s.Hits()
+		if isCached(s) {
 			stats.Cached++
 		}
-		if s.isUnwritten() {
+		if s.IsUnwritten() {
 			stats.Dirty++
 		}
-		if s.pins() > 0 || views[frames[i].slot] > 0 {
+		if s.Pins() > 0 || views[all[i].Slot] > 0 {
 			stats.Pinned++
 		}
 	}
 	stats.Hits = int64(storeMax(&c.hitsReported, uint64(max(hits, 0))))
 	return stats
+}
+
+// isCached reports whether a frame holds a page. Close gives up those that nobody needs.
+func isCached(s state) bool {
+	return s.Has(frames.Valid) && (!s.Has(frames.Closed) || s.Has(frames.Pinned|frames.Dirty|frames.Writing))
 }
 
 // PageInfo describes a cached page.
@@ -111,20 +108,14 @@ type PageInfo struct {
 // After a Close that failed it yields the pages that are pinned or dirty.
 func (p *Pool[K]) All() iter.Seq2[K, PageInfo] {
 	return func(yield func(K, PageInfo) bool) {
-		frames, views := p.frames(), p.hazards.counts()
-		for i := range frames {
-			f := &frames[i]
-			s, ok := p.inspect(f)
-			if !ok {
-				continue
+		views := p.table.AllViews()
+		for slot := range mapping.Slot(len(p.table.All())) {
+			k, s := p.look(slot)
+			info := PageInfo{Dirty: s.IsUnwritten(), Pins: s.Pins()}
+			if views[slot] > 0 { // To count them costs too much for every frame.
+				info.Pins += p.table.Views(p.table.At(slot))
 			}
-			k := key.From[K](f.key)
-			p.cleanUp(f, f.endClaim())
-			info := PageInfo{Dirty: s.isUnwritten(), Pins: s.pins()}
-			if views[f.slot] > 0 { // To count them costs too much for every frame.
-				info.Pins += p.hazards.count(f)
-			}
-			if s.isCached() && !yield(k, info) {
+			if isCached(s) && !yield(k, info) {
 				return
 			}
 		}

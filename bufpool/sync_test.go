@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/bufmap/bufmap/internal/disk"
 	"github.com/bufmap/bufmap/pagefile"
 	"github.com/bufmap/bufmap/slru"
 	"github.com/bufmap/bufmap/smgr"
@@ -36,17 +37,15 @@ func TestASyncCancelledWithACause(t *testing.T) {
 		},
 		"a failure that the store made the cause": {result: func(context.Context) error { return cause }, final: true},
 	} {
-		var s syncer
-		s.mu = newCtxMutex()
-		open := func() bool { return false }
+		s, open := disk.NewSyncer(), func() error { return nil }
 		ctx, cancel := context.WithCancelCause(context.WithValue(t.Context(), key{}, name))
-		err := s.sync(ctx, func(ctx context.Context) error {
+		err := s.Sync(ctx, func(ctx context.Context) error {
 			assert.Equal(t, name, ctx.Value(key{}))
 			cancel(cause)
 			return c.result(ctx)
 		}, open)
 		assert.ErrorIs(t, err, errInjected, name)
-		err = s.sync(t.Context(), context.Cause, open)
+		err = s.Sync(t.Context(), context.Cause, open)
 		assert.Equal(t, c.final, errors.Is(err, ErrSyncFailed), name)
 	}
 }

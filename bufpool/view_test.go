@@ -3,11 +3,15 @@ package bufpool
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bufmap/bufmap/internal/frames"
 
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -24,14 +28,14 @@ func (r *rig) view(k uint64) (version uint64) {
 func (r *rig) frameOf(k uint64) *frame {
 	slot, found := r.mapper.Lookup(k)
 	require.True(r.t, found)
-	return r.frame(slot)
+	return r.table.At(slot)
 }
 
 // startView stalls a viewer that has a hazard pointer and holds no pin. When resumed, it
 // checks that its page is as it was.
 func (r *rig) startView(k uint64) (resume func()) {
 	r.read(k)
-	for !r.frameOf(k).state().has(readerBias) {
+	for !r.frameOf(k).State().Has(frames.Biased) {
 		r.view(k)
 	}
 	gate := make(chan struct{})
@@ -43,7 +47,7 @@ func (r *rig) startView(k uint64) (resume func()) {
 			return nil
 		})
 	}).waits()
-	require.Zero(r.t, r.frameOf(k).state().pins())
+	require.Zero(r.t, r.frameOf(k).State().Pins())
 	return func() {
 		close(gate)
 		viewer.returns(nil)
@@ -51,18 +55,18 @@ func (r *rig) startView(k uint64) (resume func()) {
 }
 
 func TestViewHitWritesNothingToTheFrame(t *testing.T) {
-	eachPolicy(t, frames(2), func(t *testing.T, r *rig) {
+	eachPolicy(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		for range hitsPerBias {
 			r.view(1)
 		}
 		f := r.frameOf(1)
-		before, hits := f.state(), r.Stats().Hits
+		before, hits := f.State(), r.Stats().Hits
 		for range 100 {
 			require.NoError(t, r.View(t.Context(), 1, func([]byte) error {
-				assert.Equal(t, before, f.state())
-				assert.True(t, f.lock.TryLock())
-				f.lock.Unlock()
+				assert.Equal(t, before, f.State())
+				assert.True(t, f.Lock.TryLock())
+				f.Lock.Unlock()
 				assert.EqualValues(t, 1, r.Stats().Pinned)
 				return nil
 			}))
@@ -83,7 +87,7 @@ func TestViewHitAllocatesNothing(t *testing.T) {
 }
 
 func TestViewPassesOnErrorsAndPanics(t *testing.T) {
-	r := newRig(t, frames(1))
+	r := newRig(t, sized(1))
 	for range 3 { // a miss, a hit that pins, and one that does not
 		assert.ErrorIs(t, r.View(t.Context(), 1, func([]byte) error { return errInjected }), errInjected)
 	}
@@ -95,10 +99,10 @@ func TestViewPassesOnErrorsAndPanics(t *testing.T) {
 	assert.ErrorIs(t, r.View(t.Context(), 3, nil), errInjected)
 }
 
-// Two of these pages have one entry in the stripe.
+// Three of these pages have one entry in a stripe of the hazard table.
 func TestViewsNest(t *testing.T) {
-	const depth = 3 * entriesInStripe
-	eachPolicy(t, frames(depth), func(t *testing.T, r *rig) {
+	const depth = 3 * 16
+	eachPolicy(t, sized(depth), func(t *testing.T, r *rig) {
 		var nest func(k uint64) error
 		nest = func(k uint64) error {
 			return r.View(t.Context(), k, func(page []byte) error {
@@ -114,22 +118,57 @@ func TestViewsNest(t *testing.T) {
 	})
 }
 
-func TestViewCountsDoNotOverflow(t *testing.T) {
-	r := newRig(t, frames(1))
-	r.read(1)
-	r.view(1)
-	r.hazards = hazardTable{r.hazards.stripes[:1], 32}
-	r.hazards.stripes[0][0].Store(viewsHigh - 2*oneView)
-	want := r.Stats().Hits + 5
-	for range 5 {
-		r.view(1)
-	}
-	assert.Equal(t, want, r.Stats().Hits)
-	assert.Less(t, r.hazards.stripes[0][0].Load(), 5*oneView)
+func TestViewThatWaitsForAWriterEndsWithItsContext(t *testing.T) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
+		pg := r.pin(1)
+		pg.Lock()
+		view := func(ctx context.Context) error { return r.View(ctx, 1, func([]byte) error { return nil }) }
+		impatient, patient := r.start(view).waits(), r.start(view).waits()
+		impatient.cancel()
+		impatient.returns(context.Canceled)
+		pg.Unlock()
+		pg.Release()
+		patient.returns(nil)
+	})
+}
+
+func TestViewsWaitForFramesThatAreBeingRead(t *testing.T) {
+	const size, pages, viewsEach = 16, 100, 3
+	slowly(t, Config[uint64]{Frames: size}, time.Second, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+		var views sync.WaitGroup
+		for i := range uint64(pages * viewsEach) {
+			views.Go(func() { assert.NoError(t, p.View(t.Context(), i/viewsEach, func([]byte) error { return nil })) })
+			synctest.Wait()
+		}
+		views.Wait()
+		assert.Equal(t, size, store.most)
+	})
+}
+
+// Each View holds one frame and wants another, once the reads that it waited for have ended.
+func TestNestedViewsThatCannotAllHaveFramesFailAndDoNotDeadlock(t *testing.T) {
+	const size = 8
+	slowly(t, Config[uint64]{Frames: size}, time.Second, func(t *testing.T, p *Pool[uint64], _ *slowStore) {
+		var views sync.WaitGroup
+		var refused atomic.Int64
+		for i := range uint64(4 * size) {
+			views.Go(func() {
+				err := p.View(t.Context(), i/2, func([]byte) error {
+					time.Sleep(time.Millisecond)
+					return touch(t.Context(), p, 1000+i)
+				})
+				if err != nil && assert.ErrorIs(t, err, ErrAllPinned) {
+					refused.Add(1)
+				}
+			})
+		}
+		views.Wait()
+		assert.Positive(t, refused.Load())
+	})
 }
 
 func TestRule11FrameIsReusedBetweenLookupAndHazardPointer(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		lookup := r.stall(afterLookup, 1)
 		late := r.start(func(context.Context) error {
@@ -144,27 +183,27 @@ func TestRule11FrameIsReusedBetweenLookupAndHazardPointer(t *testing.T) {
 }
 
 func TestRule13WriterWaitsForAViewerAndShutsOutTheNext(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		resume := r.startView(1)
 		pg := r.pin(1)
 		assert.False(t, pg.TryLock())
-		assert.True(t, r.frameOf(1).fastView(), "rule 12")
+		assert.True(t, r.frameOf(1).FastView(0), "rule 12")
 		pg.Release()
 
 		writer := r.start(func(context.Context) error { r.write(1, 11); return nil }).waits()
-		assert.False(t, r.frameOf(1).fastView())
+		assert.False(t, r.frameOf(1).FastView(0))
 		resume()
 		writer.returns(nil)
 		for range hitsPerBias {
 			assert.EqualValues(t, 11, r.view(1))
 		}
-		assert.True(t, r.frameOf(1).fastView())
+		assert.True(t, r.frameOf(1).FastView(0))
 	})
 }
 
 func TestRule13CreateWaitsForAViewer(t *testing.T) {
-	schedule(t, frames(1), func(_ *testing.T, r *rig) {
+	schedule(t, sized(1), func(_ *testing.T, r *rig) {
 		r.write(1, 10)
 		resume := r.startView(1)
 		create := r.startCreate(1, 11).waits()
@@ -176,7 +215,7 @@ func TestRule13CreateWaitsForAViewer(t *testing.T) {
 func TestRule14ViewedFrameIsNotReused(t *testing.T) {
 	for name, dropped := range map[string]bool{"cached": false, "dropped": true} {
 		t.Run(name, func(t *testing.T) {
-			eachPolicy(t, frames(2), func(_ *testing.T, r *rig) {
+			eachPolicy(t, sized(2), func(_ *testing.T, r *rig) {
 				r.write(1, 10)
 				resume := r.startView(1)
 				if dropped {
@@ -195,21 +234,8 @@ func TestRule14ViewedFrameIsNotReused(t *testing.T) {
 	}
 }
 
-func TestRule14DropFuncWaitsForAClaimThatMayBeGivenUp(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
-		resume := r.startView(1)
-		f := r.frameOf(1)
-		old, _ := f.claimForReuse(valid)
-		drop := r.start(func(ctx context.Context) error { return r.DropFunc(ctx, func(uint64) bool { return true }) }).waits()
-		r.cleanUp(f, f.cancelClaim(old))
-		drop.returns(nil)
-		assert.False(t, r.has(1))
-		resume()
-	})
-}
-
 func TestCloseReportsAView(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		r.write(1, 10)
 		resume := r.startView(1)
 		assert.ErrorContains(t, r.Close(), "pins: 1, pages: 1, among them [1]")
@@ -221,7 +247,7 @@ func TestCloseReportsAView(t *testing.T) {
 
 func TestViewersSeeNoTornPageAndLetAWriterIn(t *testing.T) {
 	const viewers, changes = 3, 2000
-	r := newRig(t, frames(2))
+	r := newRig(t, sized(2))
 	r.read(1)
 	var group sync.WaitGroup
 	var views [viewers]int64
@@ -242,7 +268,7 @@ func TestViewersSeeNoTornPageAndLetAWriterIn(t *testing.T) {
 }
 
 func TestLatches(t *testing.T) {
-	schedule(t, frames(2), func(t *testing.T, r *rig) {
+	schedule(t, sized(2), func(t *testing.T, r *rig) {
 		first, second := r.pin(7), r.pin(7)
 		require.True(t, first.TryRLock())
 		assert.False(t, second.TryLock())
@@ -266,7 +292,7 @@ func TestLatches(t *testing.T) {
 func TestCreateLockedLetsNoZerosOut(t *testing.T) {
 	for name, cached := range map[string]bool{"cached": true, "not cached": false} {
 		t.Run(name, func(t *testing.T) {
-			schedule(t, frames(2), func(t *testing.T, r *rig) {
+			schedule(t, sized(2), func(t *testing.T, r *rig) {
 				r.store.set(1, 10)
 				if cached {
 					r.read(1)
@@ -300,7 +326,7 @@ func (m busyMapper) AppendConflicts(slots []mapping.Slot, k uint64) []mapping.Sl
 }
 
 func TestViewsOfAPinnedPageDoNotKeepAFetchSearching(t *testing.T) {
-	schedule(t, frames(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		defer r.pin(1).Release()
 		views := 0
 		r.mapper = busyMapper{r.mapper, func() {

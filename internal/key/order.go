@@ -75,3 +75,15 @@ func (f field) set(p unsafe.Pointer, value uint64) {
 		*(*uint64)(p) = value
 	}
 }
+
+// Runs cuts items, whose keys ascend, into runs of at most so many keys that follow each other.
+func Runs[T any, K comparable](o Order[K], items []T, keyOf func(T) K, longest int) (runs [][]T) {
+	for len(items) > 0 {
+		n := 1
+		for n < min(longest, len(items)) && o.Follows(keyOf(items[n-1]), keyOf(items[n])) {
+			n++
+		}
+		runs, items = append(runs, items[:n]), items[n:]
+	}
+	return runs
+}

@@ -57,6 +57,14 @@ func (l *Unpadded) rlockSlow() {
 	l.waitToRead(exclusive|waitingWriters, nil)
 }
 
+// RLockContext is RLock, but gives up if ctx ends while it waits.
+func (l *Unpadded) RLockContext(ctx context.Context) error {
+	if l.TryRLock() || l.waitToRead(exclusive|waitingWriters, ctx.Done()) {
+		return nil
+	}
+	return ctx.Err()
+}
+
 // TryRLock takes the lock for reading unless a writer holds it or waits.
 func (l *Unpadded) TryRLock() bool { return l.tryRead(exclusive | waitingWriters) }
 

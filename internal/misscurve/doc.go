@@ -27,6 +27,6 @@
 //
 // To thin the observations out instead of pausing would make each page seem colder than it is.
 //
-// curve.go chooses what to observe, pace.go makes the pauses, simulation.go and
-// miniature.go play the references, and estimate.go turns misses into ratios.
+// watcher.go joins it to a pool, curve.go chooses what to observe, pace.go makes the pauses,
+// simulation.go and miniature.go play the references, and estimate.go turns misses into ratios.
 package misscurve

@@ -167,9 +167,9 @@ func TestNoCallSweepsALargePool(t *testing.T) {
 		most = max(most, a.hand.passed)
 	}
 	for frame := range mapping.Slot(frames) {
-		s.usage.Saturate(frame)
+		s.usage.counts[frame].Store(maxHits)
 	}
-	frame, passed := a.Next(Need{Limit: Dirty})
+	frame, passed := a.Next(Dirty)
 	assert.NotEqual(t, mapping.NoSlot, frame)
 	assert.LessOrEqual(t, max(most, passed), 4096)
 }
@@ -178,7 +178,7 @@ func TestMemoryForEachFrame(t *testing.T) {
 	const frames = 1 << 16
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	NewAdaptive(frames, frames, allClean).Next(Need{})
+	NewAdaptive(frames, frames, allClean).Next(Clean)
 	runtime.ReadMemStats(&after)
 	assert.LessOrEqual(t, after.TotalAlloc-before.TotalAlloc, uint64(36*frames))
 }

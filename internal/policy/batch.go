@@ -15,22 +15,21 @@ const (
 // Batches is how many results of [Policy.NewBatch] a pool should use.
 const Batches = 16
 
-// A Batch is a [Policy] for the usual miss: on demand, while no page is dirty.
+// A Batch is a [Policy] for the usual miss, which is on demand and through no ring.
 type Batch interface {
-	// Next nominates a victim, and says how many frames it passed on the way.
-	Next() (frame mapping.Slot, passed int)
+	// Next is the policy's, but the victim was chosen some misses ago, perhaps under
+	// another limit. It may be passed over, and evicted later through the policy itself.
+	Next(limit Status) (frame mapping.Slot, passed int)
 	// Replace is Evict and then Admit, for a frame that Next gave. The policy may
 	// hear of it only some misses later.
 	Replace(frame mapping.Slot, oldHash, newHash uint64)
 }
 
-var anyStatus = Need{Limit: WriteFailed}
-
 // Unbatched is a [Batch] that tells its policy everything at once.
 type Unbatched struct{ Policy Policy }
 
 // Next nominates a victim.
-func (u Unbatched) Next() (mapping.Slot, int) { return u.Policy.Next(anyStatus) }
+func (u Unbatched) Next(limit Status) (mapping.Slot, int) { return u.Policy.Next(limit) }
 
 // Replace is Evict and then Admit.
 func (u Unbatched) Replace(frame mapping.Slot, oldHash, newHash uint64) {
@@ -66,12 +65,12 @@ type reservation struct {
 
 func (a *adaptive) NewBatch() Batch { return &batch{adaptive: a} }
 
-func (b *batch) Next() (_ mapping.Slot, passed int) {
+func (b *batch) Next(limit Status) (_ mapping.Slot, passed int) {
 	if size := int(b.batchSize.Load()); size > 1 {
 		b.batchMu.Lock()
 		frame := b.take()
 		if frame == mapping.NoSlot {
-			passed = b.refill(size)
+			passed = b.refill(size, limit)
 			frame = b.take()
 		}
 		b.batchMu.Unlock()
@@ -79,7 +78,7 @@ func (b *batch) Next() (_ mapping.Slot, passed int) {
 			return frame, passed
 		}
 	}
-	frame, more := b.adaptive.Next(anyStatus)
+	frame, more := b.adaptive.Next(limit)
 	return frame, passed + more
 }
 
@@ -96,14 +95,14 @@ func (b *batch) take() mapping.Slot {
 }
 
 // refill returns how many frames the hand passed.
-func (b *batch) refill(size int) int {
+func (b *batch) refill(size int, limit Status) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.report()
 	b.hand.passed, b.taken, b.filled = 0, 0, 0
 	for b.filled < size {
 		b.tick()
-		frame := b.choose(anyStatus, 0)
+		frame := b.choose(limit, 0)
 		if frame == mapping.NoSlot || b.records[frame].nominated > 0 {
 			break
 		}

@@ -19,7 +19,7 @@ type batched struct {
 
 func through(p Policy, b Batch) Policy { return &batched{Policy: p, batch: b, victim: mapping.NoSlot} }
 
-func (b *batched) Next(Need) (mapping.Slot, int)         { return b.batch.Next() }
+func (b *batched) Next(limit Status) (mapping.Slot, int) { return b.batch.Next(limit) }
 func (b *batched) Evict(frame mapping.Slot, hash uint64) { b.victim, b.oldHash = frame, hash }
 
 func (b *batched) Admit(frame mapping.Slot, hash uint64, origin Origin) {
@@ -35,7 +35,7 @@ func (b *batched) Admit(frame mapping.Slot, hash uint64, origin Origin) {
 func inBatches(frames int) (*testPool, *batch) {
 	p := full(NewAdaptive, frames)
 	b := p.policy.NewBatch().(*batch)
-	b.Next()
+	b.Next(Dirty)
 	return p, b
 }
 
@@ -67,12 +67,12 @@ func TestBatchedMissesTakeNoLockOfThePolicy(t *testing.T) {
 	a.mu.Lock()
 	var frames []mapping.Slot
 	for page := range maxBatch - 1 {
-		frame, _ := b.Next()
+		frame, _ := b.Next(Dirty)
 		b.Replace(frame, p.hashes[frame], hashOf(-1-page))
 		frames = append(frames, frame)
 	}
 	a.mu.Unlock()
-	b.Next()
+	b.Next(Dirty)
 	for _, frame := range frames {
 		assert.False(t, a.Cold(frame), "the policy has heard of the new page")
 	}
@@ -81,7 +81,7 @@ func TestBatchedMissesTakeNoLockOfThePolicy(t *testing.T) {
 func TestBatchPassesOverAVictimThatWasUsed(t *testing.T) {
 	p, b := inBatches(4096)
 	p.Hit(b.reservations[1].frame)
-	frame, _ := b.Next()
+	frame, _ := b.Next(Dirty)
 	assert.Equal(t, b.reservations[2].frame, frame)
 }
 
@@ -91,7 +91,7 @@ func TestBatchHandsOutNoFrameThatWasTakenMeanwhile(t *testing.T) {
 	p.policy.Evict(taken, p.hashes[taken])
 	p.policy.Admit(taken, hashOf(-1), Prefetched)
 	for range maxBatch {
-		frame, _ := b.Next()
+		frame, _ := b.Next(Dirty)
 		require.NotEqual(t, taken, frame)
 	}
 }

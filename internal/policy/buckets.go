@@ -11,19 +11,18 @@ type rankBuckets struct {
 	next  [(1 + runsPerSweep) * runLength]uint16
 	runs  [1 + runsPerSweep]mapping.Slot // the first frame of each
 	nRuns int
-	n     int // frames
 }
 
 func (b *rankBuckets) clear() {
 	clear(b.first[:])
-	b.nRuns, b.n = 0, 0
+	b.nRuns = 0
 }
 
 // addRun puts the frames from the given one on in the buckets of their ranks.
 //
 //go:noinline
 func (b *rankBuckets) addRun(from mapping.Slot, ranks []rank) {
-	b.nRuns, b.n = b.nRuns+1, b.n+len(ranks)
+	b.nRuns++
 	b.runs[b.nRuns] = from
 	item := uint16(b.nRuns * runLength)
 	next := b.next[item:][:len(ranks)]
@@ -40,16 +39,15 @@ type cursor struct {
 
 func (b *rankBuckets) start() cursor { return cursor{0, b.first[0]} }
 
-// peek returns the first frame at or after the cursor, or NoSlot if there is none
-// of the given rank or lower.
-func (b *rankBuckets) peek(c *cursor, highest rank) mapping.Slot {
+// peek returns the first frame at or after the cursor, or NoSlot if there is none.
+func (b *rankBuckets) peek(c *cursor) mapping.Slot {
 	r, item := c.rank, c.item
-	for item == 0 && r < highest {
+	for item == 0 && r < rankNominated {
 		r++
 		item = b.first[r]
 	}
 	*c = cursor{r, item}
-	if item == 0 || r > highest {
+	if item == 0 {
 		return mapping.NoSlot
 	}
 	return b.runs[item/runLength] + mapping.Slot(item%runLength)

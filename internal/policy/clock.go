@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"iter"
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/arena"
@@ -55,17 +54,17 @@ func (c *clock) NewBatch() Batch { return Unbatched{c} }
 // Next gives up after a whole lap of frames above the limit, or when hits raise
 // the counts as fast as it lowers them. A prefetch, which wants a clean frame, must not
 // search a whole pool, so for that a sweep's worth of frames stands for the lap.
-func (c *clock) Next(need Need) (_ mapping.Slot, passed int) {
+func (c *clock) Next(limit Status) (_ mapping.Slot, passed int) {
 	frames := c.frames.Load()
 	mostBarred := frames
-	if need.Limit == Clean {
+	if limit == Clean {
 		mostBarred = min(frames, runLength*runsPerSweep)
 	}
 	for barred := uint64(0); barred < mostBarred && uint64(passed) < (maxUsage+1)*frames; {
 		frame := mapping.Slot((c.hand.Add(1) - 1) % frames)
 		passed++
 		switch {
-		case c.status(frame) > need.Limit:
+		case c.status(frame) > limit:
 			barred++
 		case c.Cold(frame):
 			return frame, passed
@@ -102,15 +101,4 @@ func (c *clock) Among(bank []mapping.Slot, limit Status, origin Origin) mapping.
 		}
 	}
 	return victim
-}
-
-func (c *clock) Upcoming(n int) iter.Seq[mapping.Slot] {
-	return func(yield func(mapping.Slot) bool) {
-		hand, frames := c.hand.Load(), c.frames.Load()
-		for ahead := range uint64(n) {
-			if frame := mapping.Slot((hand + ahead) % frames); c.Cold(frame) && !yield(frame) {
-				return
-			}
-		}
-	}
 }

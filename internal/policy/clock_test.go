@@ -42,7 +42,7 @@ func usages(p *testPool) (counts []uint32) {
 func TestClockDoesNotAgeAFrameInUse(t *testing.T) {
 	p := full(NewClock, 3)
 	p.statuses[0] = InUse
-	frame, passed := p.policy.Next(Need{Limit: Dirty})
+	frame, passed := p.policy.Next(Dirty)
 	assert.EqualValues(t, 1, frame)
 	assert.Equal(t, 5, passed)
 	assert.Equal(t, []uint32{1, 0, 0}, usages(p))

@@ -60,8 +60,6 @@
 //     clock, and leaves no ghost.
 //   - A prefetched page outranks every newcomer for as many misses as there are
 //     frames, and goes first after that. Its history begins at its first use.
-//   - A fetch passes over a dirty frame for a clean one that is nearly as cold,
-//     unless so many are passed over that they would fill the pool.
 //
 // # Costs
 //

@@ -34,7 +34,7 @@ type testPool struct {
 	statuses []Status
 	unused   int // the lowest page that take has not given out
 
-	misses, writes, statusCalls int
+	misses, statusCalls int
 }
 
 func newTestPool(newPolicy Constructor, frames int) *testPool {
@@ -69,9 +69,6 @@ func (p *testPool) read(page int, origin Origin) mapping.Slot {
 	frame, evicted := p.Miss(hashOf(page), origin, nil)
 	if evicted {
 		delete(p.frameOf, p.pages[frame])
-	}
-	if p.statuses[frame] == Dirty {
-		p.writes++
 	}
 	p.misses++
 	p.frameOf[page], p.pages[frame], p.statuses[frame] = frame, page, Clean

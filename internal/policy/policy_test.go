@@ -14,14 +14,12 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-func TestMarksStopAtTheirCeiling(t *testing.T) {
+func TestUsageCountsStopAtTheirCeiling(t *testing.T) {
 	m := Usage{counts: make([]atomic.Uint32, 2), ceiling: 3}
 	for want := range uint32(6) {
 		assert.Equal(t, min(want, 3), m.counts[0].Load())
 		Touch(&m, mapping.Slot(0))
 	}
-	m.Saturate(1)
-	assert.EqualValues(t, 3, m.counts[1].Load())
 }
 
 func TestHashSpreadsEveryWord(t *testing.T) {
@@ -55,7 +53,7 @@ func TestNextKeepsToTheLimit(t *testing.T) {
 					if status > limit {
 						want = mapping.NoSlot
 					}
-					got, _ := p.policy.Next(Need{Limit: limit})
+					got, _ := p.policy.Next(limit)
 					assert.Equal(t, want, got, "%d frames, status %d, limit %d", frames, status, limit)
 				}
 			}
@@ -68,7 +66,7 @@ func TestColdUntilTouched(t *testing.T) {
 		p := full(newPolicy, 256)
 		assert.False(t, p.policy.Cold(p.read(1000, Demanded)))
 		scanned := p.read(1001, Scanned)
-		nominated, _ := p.policy.Next(Need{Limit: Dirty})
+		nominated, _ := p.policy.Next(Dirty)
 		for _, frame := range []mapping.Slot{scanned, nominated} {
 			assert.True(t, p.policy.Cold(frame))
 			p.Hit(frame)
@@ -89,23 +87,6 @@ func TestAmongTakesTheLeastUsedWithinTheLimit(t *testing.T) {
 	})
 }
 
-func TestUpcomingForetellsNext(t *testing.T) {
-	eachPolicy(t, func(t *testing.T, newPolicy Constructor) {
-		p := full(newPolicy, 1024)
-		p.getAll(p.take(1), 1)
-		var upcoming []mapping.Slot
-		for frame := range p.policy.Upcoming(8) {
-			p.policy.Cold(frame) // No lock is held.
-			upcoming = append(upcoming, frame)
-		}
-		require.Len(t, upcoming, 8)
-		for _, want := range upcoming {
-			got, _ := p.policy.Next(Need{Limit: Dirty})
-			assert.Equal(t, want, got)
-		}
-	})
-}
-
 func TestNextFollowsResize(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, newPolicy Constructor) {
 		p, page, before := newPolicy(100, 5000, allClean), 0, 100
@@ -113,7 +94,7 @@ func TestNextFollowsResize(t *testing.T) {
 			p.Resize(frames)
 			var highest mapping.Slot
 			for range 2 * frames {
-				frame, _ := p.Next(Need{Limit: WriteFailed})
+				frame, _ := p.Next(WriteFailed)
 				highest = max(highest, frame)
 				p.Evict(frame, hashOf(-page))
 				page++
@@ -150,8 +131,6 @@ func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.
 			p.Heat(frame)
 		case op < 73:
 			p.Move(frame, mapping.Slot(rng.IntN(maxFrames)))
-		case op < 75:
-			nominated = slices.AppendSeq(nominated, p.Upcoming(3))
 		case op < 79:
 			if got := p.Among([]mapping.Slot{frame}, Clean, origin); got != frame {
 				return nil, fmt.Errorf("got %d from a bank of frame %d", got, frame)
@@ -159,7 +138,7 @@ func exercise(p Policy, maxFrames, calls int, seed uint64) (nominated []mapping.
 		case op < 80:
 			p.Resize(int(frame) + 1)
 		default:
-			frame, _ = p.Next(Need{Limit: Status(rng.IntN(3))})
+			frame, _ = p.Next(Status(rng.IntN(3)))
 			nominated = append(nominated, frame)
 		}
 	}

@@ -3,7 +3,7 @@ package policy
 import "github.com/bufmap/bufmap/mapping"
 
 // A Simulator is a pool without pages, for one goroutine. It makes the choices of
-// a real one that has no background writer, no pins and no dirty pages. Its user
+// a real one that has no background writer and no pins. Its user
 // keeps the map from pages to frames.
 type Simulator struct {
 	policy  Policy
@@ -33,7 +33,7 @@ func (s *Simulator) Miss(hash uint64, origin Origin, bank []mapping.Slot) (frame
 	case len(s.hashes) < s.frames:
 		frame, s.hashes = mapping.Slot(len(s.hashes)), append(s.hashes, 0)
 	default:
-		frame, _ = s.policy.Next(Need{Limit: WriteFailed})
+		frame, _ = s.policy.Next(WriteFailed)
 		evicted = true
 	}
 	if evicted {

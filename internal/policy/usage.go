@@ -48,6 +48,3 @@ func Touch[S ~uint32](u *Usage, frame S) {
 func (u *Usage) Address(frame mapping.Slot) uintptr { return uintptr(unsafe.Pointer(&u.counts[frame])) }
 
 func (u *Usage) move(from, to mapping.Slot) { u.counts[to].Store(u.counts[from].Swap(0)) }
-
-// Saturate makes the frame look as much used as any can.
-func (u *Usage) Saturate(frame mapping.Slot) { u.counts[frame].Store(u.ceiling) }

@@ -2,6 +2,8 @@ package reflog
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,8 +31,9 @@ func WriteDump[K comparable](w io.Writer, pageSize int, keys []K) error {
 
 var errCut = errors.New("it is cut short")
 
-// ReadDump returns the list, if it is whole and of K's type.
-func ReadDump[K comparable](r io.Reader) (keys []K, err error) {
+// ReadDump returns up to so many keys from the front of the list, if all of that is sound and
+// of K's type. It stops when ctx ends.
+func ReadDump[K comparable](ctx context.Context, r io.Reader, most int) (keys []K, err error) {
 	lines, number := bufio.NewReader(r), 0
 	next := func() ([]byte, error) {
 		number++
@@ -41,7 +44,7 @@ func ReadDump[K comparable](r io.Reader) (keys []K, err error) {
 		case errors.Is(err, bufio.ErrBufferFull):
 			err = errors.New("it is too long for a dump's")
 		}
-		return line, err
+		return line, cmp.Or(err, ctx.Err())
 	}
 	defer func() {
 		if err != nil {
@@ -62,7 +65,9 @@ func ReadDump[K comparable](r io.Reader) (keys []K, err error) {
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, key.From[K](key.Assemble(numbers, values)))
+		if len(keys) < most {
+			keys = append(keys, key.From[K](key.Assemble(numbers, values)))
+		}
 	}
 	return keys, nil
 }

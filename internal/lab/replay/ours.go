@@ -36,29 +36,16 @@ type simulated struct {
 	simulator *policy.Simulator
 	hashes    []uint64
 	unused    []bool // by frame: prefetched, and not used yet
-	dirty     []bool // by frame: created, which is the only change that a trace tells
 	ring      ring
 }
 
 func ours(newPolicy policy.Constructor) func(*pool) replacer {
 	return func(p *pool) replacer {
 		frames := len(p.pageIn)
-		s := &simulated{pool: p, hashes: p.trace.hashes(), unused: make([]bool, frames), dirty: make([]bool, frames)}
-		s.simulator = policy.NewSimulator(func(frames, most int, clean func(mapping.Slot) policy.Status) policy.Policy {
-			if p.trace.Kinds == nil {
-				return newPolicy(frames, most, clean)
-			}
-			return newPolicy(frames, most, s.status)
-		}, frames)
+		s := &simulated{pool: p, hashes: p.trace.hashes(), unused: make([]bool, frames)}
+		s.simulator = policy.NewSimulator(newPolicy, frames)
 		return s
 	}
-}
-
-func (s *simulated) status(frame mapping.Slot) policy.Status {
-	if s.dirty[frame] {
-		return policy.Dirty
-	}
-	return policy.Clean
 }
 
 func creates(kind trace.Kind) bool { return kind == trace.Create || kind == trace.RingCreate }
@@ -82,9 +69,6 @@ func (s *simulated) preload(pages []uint32) (sum uint32) {
 }
 
 func (s *simulated) hit(at int, frame mapping.Slot) {
-	if creates(s.trace.Kind(at)) {
-		s.dirty[frame] = true
-	}
 	switch why := origin(s.trace.Kind(at)); {
 	case why == policy.Prefetched:
 	case s.trace.Kinds != nil && s.unused[frame]:
@@ -105,11 +89,8 @@ func (s *simulated) miss(at int, bank []mapping.Slot) mapping.Slot {
 	if why == policy.Scanned {
 		s.ring.adopt(frame, size)
 	}
-	s.unused[frame], s.dirty[frame] = why == policy.Prefetched, creates(s.trace.Kind(at))
+	s.unused[frame] = why == policy.Prefetched
 	return frame
 }
 
-func (s *simulated) drop(_ int, frame mapping.Slot) {
-	s.simulator.Drop(frame)
-	s.dirty[frame] = false
-}
+func (s *simulated) drop(_ int, frame mapping.Slot) { s.simulator.Drop(frame) }

@@ -77,7 +77,7 @@ func TestHotPathsInline(t *testing.T) {
 			"direct.(*directory).find": "later",
 		},
 	} {
-		calls := callsIn(t, "bufmap_"+strategy)
+		calls := callsIn(t, "bufmap_"+strategy, user)
 		for function, allowed := range functions {
 			assert.Contains(t, calls, function)
 			assert.Subset(t, strings.Fields(allowed), calls[function], function)
@@ -85,11 +85,31 @@ func TestHotPathsInline(t *testing.T) {
 	}
 }
 
-// callsIn compiles the user's program, and returns what each of its functions calls.
-func callsIn(t *testing.T, tag string) map[string][]string {
+// The same for a pool's hits, whose steps are in another package than the pool.
+func TestThePoolsHitsInline(t *testing.T) {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("atomic operations are calls here")
+	}
+	calls := callsIn(t, "", "./internal/testutil/repocheck/testdata/pooluser")
+	for function, allowed := range map[string]string{
+		"bufpool.(*Pool).Get":     "enter Lookup watchedGet takeHits try FinishUnpin Unpin fetch",
+		"bufpool.(*Pool).view":    "enter record Lookup keepHazard viewPinned func1",
+		"bufpool.(*Pool).TryView": "Lookup keepHazard tryViewPinned func1",
+		"bufpool.(*scan).viewHit": "keepHazard func1",
+		"bufpool.(*Page).Release": "FinishUnpin",
+		"bufpool.(*Page).RLock":   "rlockSlow",
+		"bufpool.(*Page).RUnlock": "runlockSlow",
+	} {
+		assert.Contains(t, calls, function)
+		assert.Subset(t, strings.Fields(allowed), calls[function], function)
+	}
+}
+
+// callsIn compiles a user's program, and returns what each of its functions calls by name.
+func callsIn(t *testing.T, tag, program string) map[string][]string {
 	typeArguments := regexp.MustCompile(`\[.*\]|[^\s(\[]*/`)
 	calls, function := make(map[string][]string), ""
-	for _, line := range goLines(t, "build", "-tags", tag, "-gcflags=-S", "-o", os.DevNull, user) {
+	for _, line := range goLines(t, "build", "-tags", tag, "-gcflags=-S", "-o", os.DevNull, program) {
 		if name, _, ok := strings.Cut(line, " STEXT"); ok {
 			function = typeArguments.ReplaceAllString(name, "")
 			if strings.Contains(name, "[") && !strings.Contains(name, "go.shape") {
@@ -98,7 +118,7 @@ func callsIn(t *testing.T, tag string) map[string][]string {
 			if calls[function] == nil {
 				calls[function] = []string{}
 			}
-		} else if _, callee, ok := strings.Cut(line, "\tCALL\t"); ok && !strings.HasPrefix(callee, "runtime.") {
+		} else if _, callee, ok := strings.Cut(line, "\tCALL\t"); ok && !strings.HasPrefix(callee, "runtime.") && strings.HasSuffix(callee, "(SB)") {
 			callee = strings.TrimSuffix(callee, "(SB)")
 			calls[function] = append(calls[function], callee[strings.LastIndex(callee, ".")+1:])
 		}

@@ -20,7 +20,7 @@ var floors = []struct {
 	{5, "filecache filecache/httpfile filecache/internal/* examples/*"},
 	{4, "bufpool smgr slru pagefile"},
 	{3, "."},
-	{2, "mapping/* mapping/internal/* hashfn internal/pghash conformance internal/policy internal/misscurve internal/arena internal/reflog"},
+	{2, "mapping/* mapping/internal/* hashfn internal/pghash conformance internal/policy internal/frames internal/misscurve internal/arena internal/reflog"},
 	{1, "mapping"},
 	{0, "internal/* internal/testutil/*"},
 }

@@ -13,7 +13,7 @@ import (
 
 type viewEach func(context.Context, iter.Seq[uint64], func(uint64, []byte) error) error
 
-// shown returns the keys whose pages a stream showed.
+// shown returns the keys whose pages a scan showed.
 func shown(t *testing.T, each viewEach, keys []uint64) (got []uint64, err error) {
 	err = each(t.Context(), slices.Values(keys), func(k uint64, page []byte) error {
 		versionIn(t, page, k)
@@ -40,7 +40,7 @@ func TestViewEachReadsMissingNeighboursInRuns(t *testing.T) {
 		"in a ring": {twoScans, 0, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
-			slowly(t, inRuns(frames(1024)), time.Millisecond, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+			slowly(t, inRuns(sized(1024)), time.Millisecond, func(t *testing.T, p *Pool[uint64], store *slowStore) {
 				each := p.ViewEach
 				if ring, err := p.NewRing(c.ring); err == nil {
 					each = ring.ViewEach
@@ -56,8 +56,36 @@ func TestViewEachReadsMissingNeighboursInRuns(t *testing.T) {
 	}
 }
 
+func TestViewEachOverlapsScatteredReadsWhereTheStoreIsSlow(t *testing.T) {
+	var keys []uint64
+	for k := range uint64(129) {
+		keys = append(keys, 7*k)
+	}
+	for name, c := range map[string]struct {
+		config  Config[uint64]
+		latency time.Duration
+		most    int
+	}{
+		"slow":         {Config[uint64]{}, time.Millisecond, defaultConcurrency},
+		"fast":         {Config[uint64]{}, time.Microsecond, 1},
+		"callers only": {sized(1024), time.Millisecond, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			slowly(t, c.config, c.latency, func(t *testing.T, p *Pool[uint64], store *slowStore) {
+				start := time.Now()
+				got, err := shown(t, p.ViewEach, keys)
+				require.NoError(t, err)
+				assert.Equal(t, keys, got)
+				assert.Equal(t, c.most, store.most)
+				assert.LessOrEqual(t, time.Since(start), time.Duration(2+len(keys)/c.most)*c.latency)
+				assert.Equal(t, Stats{Misses: 129, Frames: defaultFrames, Cached: 129}, p.Stats())
+			})
+		})
+	}
+}
+
 func TestViewEachCountsAsItsViewsWould(t *testing.T) {
-	for _, c := range []Config[uint64]{frames(256), inRuns(frames(256))} {
+	for _, c := range []Config[uint64]{sized(256), inRuns(sized(256))} {
 		r := newRig(t, c)
 		r.write(3, 30)
 		keys := []uint64{1, 2, 3, 4, 5, 2, 9, 9, 3}
@@ -71,7 +99,7 @@ func TestViewEachCountsAsItsViewsWould(t *testing.T) {
 }
 
 func TestViewEachStopsAtThePageThatCannotBeRead(t *testing.T) {
-	r := newRig(t, inRuns(frames(256)))
+	r := newRig(t, inRuns(sized(256)))
 	r.fail(inRead, 5, errInjected)
 	got, err := shown(t, r.ViewEach, keysFrom(0, 200))
 	assert.ErrorIs(t, err, errInjected)
@@ -87,7 +115,7 @@ func TestViewEachHoldsNothingWhenItEnds(t *testing.T) {
 		}
 	}
 	for _, size := range []int{1, 2, 256} {
-		eachPolicy(t, inRuns(frames(size)), func(t *testing.T, r *rig) {
+		eachPolicy(t, inRuns(sized(size)), func(t *testing.T, r *rig) {
 			for _, each := range []viewEach{r.ViewEach, r.ring(0).ViewEach} {
 				at := func(ctx context.Context, act func() error) error {
 					defer checkAtRest(t, r.Pool)
@@ -114,8 +142,8 @@ type panickyRuns struct{ RunStore[uint64] }
 func (panickyRuns) ReadPages(context.Context, uint64, [][]byte) error { panic(inReadRun) }
 
 func TestPanicInARunLeavesNothingHeld(t *testing.T) {
-	r := newRig(t, inRuns(frames(64)))
-	r.runs = panickyRuns{}
+	r := newRig(t, inRuns(sized(64)))
+	r.config.Runs = panickyRuns{}
 	assert.Panics(t, func() { _, _ = shown(t, r.ViewEach, keysFrom(0, 8)) })
 	assert.Panics(t, func() { _ = r.Prewarm(t.Context(), dumpOf(t, 1, 2, 3)) })
 	assert.Empty(t, r.cached())
@@ -123,7 +151,7 @@ func TestPanicInARunLeavesNothingHeld(t *testing.T) {
 
 func TestViewEachLetsReadFetchWithEveryOtherFrame(t *testing.T) {
 	const size = 16
-	r := newRig(t, inRuns(frames(size)))
+	r := newRig(t, inRuns(sized(size)))
 	require.NoError(t, r.ViewEach(t.Context(), slices.Values(keysFrom(0, 20)), func(k uint64, page []byte) error {
 		for _, other := range keysFrom(100*(k+1), size-1) {
 			defer r.pin(other).Release()
@@ -133,21 +161,21 @@ func TestViewEachLetsReadFetchWithEveryOtherFrame(t *testing.T) {
 	}))
 }
 
-func TestCloseEndsAStreamsRun(t *testing.T) {
-	schedule(t, inRuns(frames(64)), func(t *testing.T, r *rig) {
+func TestCloseEndsAScansRun(t *testing.T) {
+	schedule(t, inRuns(sized(64)), func(t *testing.T, r *rig) {
 		r.stall(inRead, 3)
-		stream := r.start(func(context.Context) error {
+		scan := r.start(func(context.Context) error {
 			_, err := shown(t, r.ViewEach, keysFrom(0, 8))
 			return err
 		}).waits()
 		r.startClose().returns(nil)
-		stream.returns(ErrClosed)
+		scan.returns(ErrClosed)
 	})
 }
 
-func TestStreamThroughARingSparesTheHotSet(t *testing.T) {
+func TestScanThroughARingSparesTheHotSet(t *testing.T) {
 	const size = 512
-	for _, c := range []Config[uint64]{frames(size), {Frames: size}} {
+	for _, c := range []Config[uint64]{sized(size), {Frames: size}} {
 		eachPolicy(t, inRuns(c), func(t *testing.T, r *rig) {
 			for k := range uint64(3 * size / 2) {
 				r.read(k % (size / 2))

@@ -1,4 +1,4 @@
-package bufpool
+package disk
 
 import (
 	"context"
@@ -6,32 +6,37 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+
+	"github.com/bufmap/bufmap/internal/lwlock"
 )
 
-// A syncer runs syncs one at a time and remembers a failure. A kernel reports a
-// lost write to one fsync only, so another beside it or after it would succeed.
-type syncer struct {
-	mu      ctxMutex
+// A Syncer runs a pool's syncs one at a time and remembers a failure. A kernel reports
+// a lost write to one fsync only, so another beside it or after it would succeed.
+type Syncer struct {
+	mu      lwlock.ContextMutex
 	failure atomic.Pointer[error]
 }
 
-// sync returns ErrClosed instead if overtaken says so when its turn has come.
-// Close's own turn may have been earlier, and the store closed since.
-func (s *syncer) sync(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
-	err := s.attempt(ctx, sync, overtaken)
+// NewSyncer returns one that has seen no failure.
+func NewSyncer() *Syncer { return &Syncer{mu: lwlock.NewContextMutex()} }
+
+// Sync calls sync when its turn has come, unless refuse then returns an error: the store may
+// have been closed meanwhile.
+func (s *Syncer) Sync(ctx context.Context, sync func(context.Context) error, refuse func() error) error {
+	err := s.attempt(ctx, sync, refuse)
 	if failure := s.failure.Load(); failure != nil {
 		return *failure
 	}
 	return err
 }
 
-func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, overtaken func() bool) error {
-	if err := s.mu.lock(ctx); err != nil {
+func (s *Syncer) attempt(ctx context.Context, sync func(context.Context) error, refuse func() error) error {
+	if err := s.mu.Lock(ctx); err != nil {
 		return err
 	}
-	defer s.mu.unlock()
-	if overtaken() {
-		return ErrClosed
+	defer s.mu.Unlock()
+	if err := refuse(); err != nil {
+		return err
 	}
 	err := errors.New("the store's Sync panicked") // unless it returns
 	defer func() {
@@ -40,14 +45,14 @@ func (s *syncer) attempt(ctx context.Context, sync func(context.Context) error, 
 		}
 	}()
 	err = sync(withoutCause{ctx})
-	if cause := context.Cause(ctx); interrupted(ctx, err) && !errors.Is(err, cause) {
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, ctx.Err()) && !errors.Is(err, cause) {
 		return fmt.Errorf("%w: %w", err, cause)
 	}
 	return err
 }
 
 // fail keeps the first failure.
-func (s *syncer) fail(err error) {
+func (s *Syncer) fail(err error) {
 	if !errors.Is(err, ErrSyncFailed) {
 		err = fmt.Errorf("bufpool: %w: %w", ErrSyncFailed, err)
 	}

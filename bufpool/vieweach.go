@@ -6,7 +6,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/bufmap/bufmap/internal/background"
 	"github.com/bufmap/bufmap/internal/cacheline"
+	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/policy"
 	"github.com/bufmap/bufmap/mapping"
@@ -17,51 +19,46 @@ import (
 //
 // It takes up to 64 keys before it shows their pages, so keys must not depend on what read
 // finds. Hits then overlap their waits for memory, and missing neighbours are read in one
-// call of Config.Runs, on the caller's goroutine. If that fails each is read alone.
+// call of Config.Runs; if that fails each is read alone. On a slow store it makes up to
+// Concurrency calls at a time.
 //
 // It holds only the page that it is showing, so read may do whatever a View's may.
 func (p *Pool[K]) ViewEach(ctx context.Context, keys iter.Seq[K], read func(key K, page []byte) error) error {
 	return p.viewEach(ctx, nil, keys, read)
 }
 
-// A stream is a ViewEach under way. It goes a window of keys at a time.
-type stream[K comparable] struct {
+// A scan is a ViewEach under way. It goes a window of keys at a time.
+type scan[K comparable] struct {
 	pool *Pool[K]
-	add  func(K) bool // its method of that name, bound once
-	streamCall[K]
-
-	window [maxRunPages]K
-	slots  [maxRunPages]mapping.Slot // as the window began
-}
-
-// A streamCall is what a stream keeps of the call that it serves.
-type streamCall[K comparable] struct {
+	add  func(K) bool // its method addKey, bound once
 	ctx  context.Context
 	ring *Ring[K]
 	read func(K, []byte) error
 	err  error
 
-	keys      []K             // in the window, whose length is their capacity
-	runs      [][]K           // of the missing keys, yet to be read
-	readAhead []keyedFrame[K] // the pages of the others
+	window    [maxRunPages]K
+	slots     [maxRunPages]mapping.Slot // as the window began
+	keys      []K                       // in the window, whose length is their capacity
+	runs      [][]K                     // the missing keys that are yet to be read
+	readAhead []pageRef[K]              // the pages that have been
 }
 
 func (p *Pool[K]) viewEach(ctx context.Context, ring *Ring[K], keys iter.Seq[K], read func(K, []byte) error) error {
-	s, _ := p.streams.Get().(*stream[K])
+	s, _ := p.scans.Get().(*scan[K])
 	if s == nil {
-		s = &stream[K]{pool: p}
+		s = &scan[K]{pool: p}
 		s.add = s.addKey
 	}
 	// A window's runs must all fit in the frames that read-ahead may have.
-	window := p.size.frames() / framesPerPrefetched
+	window := p.table.Size() / framesPerKept
 	if ring != nil {
 		window = ring.size
 	}
 	s.ctx, s.ring, s.read, s.keys = ctx, ring, read, s.window[:0:min(max(window, 1), maxRunPages)]
 	defer func() {
 		s.giveUpReadAhead()
-		s.streamCall = streamCall[K]{}
-		p.streams.Put(s)
+		s.ctx, s.ring, s.read, s.err, s.readAhead = nil, nil, nil, nil, s.readAhead[:0]
+		p.scans.Put(s)
 	}()
 	keys(s.add)
 	if s.err == nil {
@@ -70,7 +67,7 @@ func (p *Pool[K]) viewEach(ctx context.Context, ring *Ring[K], keys iter.Seq[K],
 	return s.err
 }
 
-func (s *stream[K]) addKey(k K) bool {
+func (s *scan[K]) addKey(k K) bool {
 	if s.err == nil {
 		if s.keys = append(s.keys, k); len(s.keys) == cap(s.keys) {
 			s.err = s.viewWindow()
@@ -79,7 +76,7 @@ func (s *stream[K]) addKey(k K) bool {
 	return s.err == nil
 }
 
-func (s *stream[K]) viewWindow() (err error) {
+func (s *scan[K]) viewWindow() (err error) {
 	s.lookAhead()
 	canEnd := s.ctx.Done() != nil
 	for i, k := range s.keys {
@@ -105,41 +102,36 @@ func (s *stream[K]) viewWindow() (err error) {
 }
 
 // viewHit is the fast path of View, without its lookup.
-func (s *stream[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
+func (s *scan[K]) viewHit(k K, slot mapping.Slot) (served bool, err error) {
 	p := s.pool
-	f, h := p.frame(slot), p.hazards.entry(slot)
-	if p.slowPath.Load() != 0 || !h.set(slot) {
+	f, h := p.table.At(slot), p.table.Hazard(slot)
+	if p.slowPath.Load() != 0 || !h.Set(slot) ||
+		(!f.FastView(0) || !p.layout.Same(&f.Key, key.Load(k))) && !p.keepHazard(h, f, k, s.ring, true) {
 		return false, nil
 	}
-	if !f.fastView() || !p.layout.Same(&f.key, key.Load(k)) { // Rule 11.
-		if !p.keepHazard(h, f, k, s.ring, true) {
-			return false, nil
-		}
-	}
 	defer func() {
-		if !h.clear(f, oneView) {
-			p.afterClear(h, f)
+		if !h.Clear(f, 1) {
+			p.table.AfterClear(h, f)
 		}
 	}()
 	if s.ring == nil {
 		policy.Touch(&p.usage, slot)
 	}
-	return true, s.read(k, p.arena.Page(slot))
+	return true, s.read(k, p.table.Page(slot))
 }
 
 // viewOther shows any page. missed says that the pool lacked it as the window began.
-func (s *stream[K]) viewOther(k K, missed bool) error {
+func (s *scan[K]) viewOther(k K, missed bool) error {
 	p, show := s.pool, func(page []byte) error { return s.read(k, page) }
 	if !missed {
 		return p.view(s.ctx, s.ring, k, show)
 	}
-	r := request[K]{key: k, ring: s.ring, readAhead: true}
-	if !p.enter(r.op(), k) {
+	if !p.enter(s.ring.getOp(), k) {
 		return ErrClosed
 	}
 	s.readRunOf(k)
 	slot, _ := p.mapper.Lookup(k)
-	return p.viewPinned(s.ctx, &r, slot, show)
+	return p.viewPinned(s.ctx, s.ring, k, true, slot, show)
 }
 
 // lineBatch is how many hits' cache lines are asked for at a time, one batch ahead of their
@@ -147,73 +139,72 @@ func (s *stream[K]) viewOther(k K, missed bool) error {
 const lineBatch = 4
 
 // prefetchLines asks the processor for what the hits from the given key on will touch.
-func (s *stream[K]) prefetchLines(from int) {
+func (s *scan[K]) prefetchLines(from int) {
 	p := s.pool
 	lines := make([]uintptr, 0, 3*lineBatch)
 	for _, slot := range s.slots[min(from, len(s.keys)):min(from+lineBatch, len(s.keys))] {
 		if slot != mapping.NoSlot {
-			lines = append(lines, uintptr(unsafe.Pointer(p.frame(slot))), p.usage.Address(slot), p.firstPage+uintptr(slot)*uintptr(p.pageSize))
+			lines = append(lines, uintptr(unsafe.Pointer(p.table.At(slot))), p.usage.Address(slot), p.firstPage+uintptr(slot)*uintptr(p.config.PageSize))
 		}
 	}
 	cacheline.Prefetch(lines)
 }
 
 // lookAhead looks the window's keys up, and sorts those that are missing into runs.
-func (s *stream[K]) lookAhead() {
+func (s *scan[K]) lookAhead() {
 	p := s.pool
 	mapping.LookupBatch(p.mapper, s.keys, s.slots[:])
 	s.prefetchLines(0)
 	var missing []K
 	for i, slot := range s.slots[:len(s.keys)] {
-		if slot == mapping.NoSlot && p.runs != nil {
+		if slot == mapping.NoSlot {
 			missing = append(slices.Grow(missing, len(s.keys)-i), s.keys[i])
 		}
 	}
 	itself := func(k K) K { return k }
-	if s.runs = runsOf(p, missing, itself); len(s.runs) > 1 { // A scan's keys need no sorting.
+	if s.runs = key.Runs(p.order, missing, itself, p.longestRun); len(s.runs) > 1 { // A scan's keys need no sorting.
 		slices.SortFunc(missing, p.order.Compare)
-		s.runs = runsOf(p, slices.Compact(missing), itself)
+		s.runs = key.Runs(p.order, slices.Compact(missing), itself, p.longestRun)
 	}
-	s.runs = slices.DeleteFunc(s.runs, func(run []K) bool { return len(run) == 1 })
 }
 
-// readRunOf reads the run that k is in, if there is one and this is its first key to come.
-// The pages are prefetched ones until they are shown, so they need no pins.
-func (s *stream[K]) readRunOf(k K) {
+// readRunOf reads the run that k is in, unless that has been done. On a slow store it reads all
+// the window's runs. A lone page is left to its own fetch, but for the window's first, which shows
+// how slow the store is. The pages are prefetched ones until they are shown, and need no pins.
+func (s *scan[K]) readRunOf(k K) {
 	p := s.pool
 	i := slices.IndexFunc(s.runs, func(run []K) bool { return slices.Contains(run, k) })
 	if i < 0 {
 		return
 	}
-	run, from := s.runs[i], len(s.readAhead)
-	s.runs = slices.Delete(s.runs, i, i+1)
+	keys := s.runs[i]
+	if p.workers > 1 && p.slowReads.Load() {
+		keys, s.runs = slices.Concat(s.runs...), nil
+	} else {
+		s.runs = slices.Delete(s.runs, i, i+1)
+	}
+	if len(keys) == 1 && (len(s.readAhead) > 0 || len(s.runs) == 0 || p.workers == 1) {
+		return
+	}
 	_ = p.untilClose(s.ctx, func(ctx context.Context) error { // What fails here, the page's own fetch will report.
-		defer func() {
-			frames := make([]*frame, 0, len(run))
-			for _, page := range s.readAhead[from:] {
-				if page.frame.beginRead(queued) {
-					frames = append(frames, page.frame)
-				}
-			}
-			p.counts.mine().misses.Add(int64(p.readRuns(ctx, frames)))
-		}()
-		s.readAhead = slices.Grow(s.readAhead, len(run))
-		p.queueReads(ctx, s.ring, run, &s.readAhead)
+		runs := p.queueReads(ctx, request[K]{kind: forViewEach, ring: s.ring}, keys)
+		for _, run := range runs {
+			s.readAhead = append(s.readAhead, run...)
+		}
+		background.ForEach(ctx, runs, p.workers, nil, func(run []pageRef[K]) { _ = p.finishReads(ctx, forViewEach, p.beginReads(run)) })
 		return nil
 	})
 }
 
-// giveUpReadAhead follows a stream that ends in mid-window. The pages that it did not show
+// giveUpReadAhead follows a scan that ends in mid-window. The pages that it did not show
 // are the first to go, and a ring may reuse their frames at once.
-func (s *stream[K]) giveUpReadAhead() {
+func (s *scan[K]) giveUpReadAhead() {
 	p := s.pool
 	for _, page := range s.readAhead {
-		f := page.frame
-		if _, ok := p.inspect(f); ok {
-			if f.key == p.words(page.key) && p.prefetcher.forget(f) {
-				p.policy.Admit(f.slot, policy.Hash(f.key), policy.Scanned)
-			}
-			p.cleanUp(f, f.endClaim())
+		if page.is(frames.Queued) {
+			p.table.CancelRead(page.frame)
+		} else if page.isUnused() && p.table.ClearPrefetched(page.frame) {
+			p.policy.Admit(page.frame.Slot, policy.Hash(p.words(page.key)), policy.Scanned)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package bufpool
+package frames
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ import (
 // page A. Two viewers and a writer want A, an evictor wants the frame for page B,
 // one goroutine drops A, and one shrinks the pool so that the frame must go. Each
 // step is one atomic operation, and every order of the steps is tried.
-// schedule_test.go forces the orders that matter on the real pool.
+// bufpool's schedule_test.go forces the orders that matter on the real pool.
 
 // A world is the shared memory, and where each actor has got to.
 type world struct {
