@@ -2,7 +2,6 @@ package filecache
 
 import (
 	"cmp"
-	"container/list"
 	"errors"
 	"fmt"
 	"io"
@@ -20,16 +19,17 @@ import (
 
 // Config describes a cache. Zero fields mean the defaults in brackets.
 type Config struct {
-	// Bytes is the memory for pages, rounded down to whole ones (64 MiB). Besides that,
-	// each call of a source has a buffer while it lasts. Read-ahead, hints and the calls
-	// that readers gave up on share a second budget of this size.
+	// Bytes is the memory for pages, rounded down to whole ones (64 MiB). Calls of sources
+	// have buffers besides: hints up to three quarters of this size, read-ahead a quarter (at
+	// least three windows or 1 MiB), and abandoned calls as [File.ReadAtContext] says.
 	Bytes int64
 	// PageSize is the least that is read from a source, and that a file takes of the
 	// cache (64 KiB; at most 64 MiB). It need not be a power of two.
 	PageSize int
-	// MaxCalls is the most calls of sources at once (no limit). Readers go ahead of hints
-	// and read-ahead. A source that wraps a file of the same cache takes one call and
-	// waits for another, so a limit may deadlock it. One that is such a file takes none.
+	// MaxCalls is the most calls of sources at once (no limit on readers' calls, and 256
+	// each for hints and read-ahead). Readers go first. A call that hangs keeps its place. A
+	// source that wraps a file of the same cache takes one call and waits for another, so a
+	// limit may deadlock it. A source that is such a file takes none.
 	MaxCalls int
 	// ReadAhead is the bytes of the largest window of read-ahead (a twelfth of Bytes, but
 	// from 256 KiB to 8 MiB). A window is whole pages, at least one, and at most a third
@@ -60,15 +60,15 @@ type Cache struct {
 	joined, misses           atomic.Int64 // pages
 	sourceCalls, sourceBytes atomic.Int64
 
-	mu         sync.Mutex // released by unlock, if a call may have changed
-	closed     bool
-	files      map[*File]struct{}
-	opened     uint64 // files, ever
-	objects    objects
-	scheduler  scheduler
-	windows    windows
-	readyHints list.List // the hints' calls that are completed and held, the oldest first
-	completed  []*call   // those that unlock is to retire
+	busy sync.WaitGroup // for the calls of closed files that are filling the pool
+
+	mu        sync.Mutex
+	closed    bool
+	files     map[*File]struct{}
+	objects   objects
+	listed    map[uint64]*call // the calls that may be joined, by the key of each page (rule 4)
+	scheduler scheduler
+	windows   windows
 }
 
 // New returns an empty cache. Its memory is touched when it is first used.
@@ -90,44 +90,46 @@ func New(c Config) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("filecache: Bytes is %d and PageSize is %d: %w", bytes, pageSize, err)
 	}
-	cache := &Cache{pages: pages, files: make(map[*File]struct{}), scheduler: newScheduler(c.MaxCalls, int64(pages.frames))}
-	cache.objects.named = make(map[objectID]*object)
-	cache.windows = newWindows(c.ReadAhead, bytes, int64(pageSize), cache.scheduler.backgroundBudget)
-	return cache, nil
+	budget := int64(pages.frames)
+	hintRoom := budget - budget/roomShare
+	return &Cache{
+		pages:     pages,
+		files:     make(map[*File]struct{}),
+		objects:   objects{named: make(map[objectID]*object)},
+		listed:    make(map[uint64]*call),
+		scheduler: scheduler{stalled: make(map[*File]struct{}), maxCalls: cmp.Or(c.MaxCalls, math.MaxInt), budget: budget, hintRoom: hintRoom},
+		windows:   newWindows(c.ReadAhead, bytes, int64(pageSize), hintRoom),
+	}, nil
 }
 
 // Open returns the first size bytes of source as a file. It reads nothing. Two
 // files share no pages, even if they have one source. After Close it returns an
 // error that wraps [fs.ErrClosed].
 func (c *Cache) Open(source io.ReaderAt, size int64) (*File, error) {
-	if source == nil {
+	switch source := source.(type) {
+	case nil:
 		return nil, errNilSource
+	case *File:
+		return c.OpenSource("", source, size)
 	}
-	inner, _ := source.(*File)
-	return c.open("", uncancellable{source}, size, inner)
+	return c.OpenSource("", uncancellable{source}, size)
 }
 
 // OpenSource is Open for a source that can be cancelled, and that may have a name.
 //
 // A name stands for one version of one object. Files of the same name and size share
-// their pages, which outlive Close, and their calls in flight. An empty name shares
-// nothing. A source that wraps a file of this cache needs another name than that file's.
+// their pages and read-ahead, which outlive Close, and their calls in flight. An empty name
+// shares nothing. A source that wraps a file of this cache needs another name than that file's.
 func (c *Cache) OpenSource(name string, source Source, size int64) (*File, error) {
 	if source == nil {
 		return nil, errNilSource
 	}
-	inner, _ := source.(*File)
-	return c.open(name, source, size, inner)
-}
-
-// open makes a file. inner is its source again if that is a File, and otherwise nil.
-func (c *Cache) open(name string, source Source, size int64, inner *File) (*File, error) {
 	if size < 0 {
 		return nil, fmt.Errorf("filecache: the size is %d; it must not be negative", size)
 	}
 	id := objectID{name, size}
 	f := &File{pool: c.pages.pool, grid: newGrid(size, c.pages.pageSize), cache: c, source: source, done: make(chan struct{})}
-	if inner != nil && inner.cache == c {
+	if inner, _ := source.(*File); inner != nil && inner.cache == c {
 		f.inner = inner
 	}
 	for below := f.inner; below != nil; below = below.inner {
@@ -144,22 +146,9 @@ func (c *Cache) open(name string, source Source, size int64, inner *File) (*File
 	if f.object, err = c.objects.open(id, uint64(f.grid.pages)); err != nil {
 		return nil, err
 	}
-	c.opened++
-	f.firstKey, f.serial = f.object.firstKey, c.opened
+	f.firstKey, f.calls = f.object.firstKey, make(map[*call]struct{})
 	c.files[f] = struct{}{}
 	return f, nil
-}
-
-// unlock starts the calls that may start, releases the lock, and then does the work
-// that is too long to do under it.
-func (c *Cache) unlock() {
-	c.dispatch(nil)
-	completed := c.completed
-	c.completed = nil
-	c.mu.Unlock()
-	for _, cl := range completed {
-		cl.retire()
-	}
 }
 
 // Stats counts what a cache has done since New.
@@ -191,13 +180,21 @@ func (c *Cache) Close() error {
 		c.closed = true
 		files := slices.Collect(maps.Keys(c.files))
 		c.mu.Unlock()
-		// All stop before any is waited for.
+		// Cancel all calls before waiting for any, since one file may be reading another.
 		for _, f := range files {
 			f.stop()
 		}
 		for _, f := range files {
 			f.busy.Wait()
 		}
+		c.mu.Lock()
+		for _, cl := range c.listed {
+			if cl.phase == held {
+				cl.forget()
+			}
+		}
+		c.mu.Unlock()
+		c.busy.Wait()
 		// No page is dirty, so this fails only for those that a read is copying just now.
 		// It frees all the others, and leaves these to the collector.
 		_ = c.pages.pool.Close()

@@ -14,27 +14,32 @@ type purpose uint8
 
 const (
 	onDemand purpose = iota
-	forHint
 	forWindow
+	forHint
+	purposes
 )
 
-// A phase is how far a call has come. It is retired some time after the last.
+// A phase is how far a call has come. It may skip any of them.
 type phase uint8
 
 const (
-	queued phase = iota
+	created phase = iota
+	queued
 	running
-	completed
+	abandoned // still running, and nobody wants it
+	held      // it succeeded, and its pages wait to be read (rule 6)
+	ended
 )
 
-// A call is one read of a source (rule 3).
+// A call is one read of a source (rule 3). Its methods need the cache's lock, except for
+// extent, run, cachePages and unuse.
 type call struct {
 	span
 	file    *File // whose source it reads
 	purpose purpose
 	ctx     context.Context
 	cancel  context.CancelFunc
-	// users is the readers that have yet to copy from it, and one until it is retired.
+	// users counts the readers that have yet to copy from data, and one more until forget.
 	users atomic.Int32
 
 	// Set before done is closed.
@@ -43,19 +48,13 @@ type call struct {
 	done chan struct{}
 
 	// Guarded by the cache's lock.
-	phase     phase
-	waiters   int  // readers, until it is completed
-	awaited   bool // one of them has no context, and so will stay
-	abandoned bool
-	hinted    bool // a hint has asked for some of its pages
-
-	queue   *list.List    // the scheduler's, while it is queued
-	place   *list.Element // there, then among those running, and then among the cache's readyHints
-	charged bool          // it counts against the scheduler's budget
-
-	held   bool    // back from the pool (rule 6)
-	unread int64   // the bytes to be read from it before it is released
-	stream *stream // if it is held as a window
+	phase   phase
+	queue   *callList     // the one list that it is on, or nil
+	place   *list.Element // in queue
+	waiters int           // readers
+	unread  int64         // the bytes that readers are still expected to ask of it
+	hinted  bool          // a hint has asked for some of its pages
+	stream  *stream       // which it reads ahead of, while it takes room as a window
 }
 
 // newCall queues a call, whose context has the values of ctx. The caller holds the lock,
@@ -64,12 +63,9 @@ func (f *File) newCall(ctx context.Context, s span, p purpose) *call {
 	cl := &call{span: s, file: f, purpose: p, done: make(chan struct{})}
 	cl.ctx, cl.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	cl.users.Store(1)
-	if f.calls == nil {
-		f.calls = make(map[*call]struct{})
-	}
 	f.calls[cl] = struct{}{}
 	f.busy.Add(1)
-	f.cache.scheduler.add(cl)
+	cl.move(queued, &f.cache.scheduler.queued[p])
 	return cl
 }
 
@@ -78,9 +74,95 @@ func (cl *call) extent() (from, to int64) {
 	return cl.file.grid.start(cl.from), cl.file.grid.start(cl.to)
 }
 
+// list lets readers find the call (rule 4).
+func (cl *call) list() {
+	for page := cl.from; page < cl.to; page++ {
+		cl.file.cache.listed[cl.file.key(page)] = cl
+	}
+}
+
+func (cl *call) unlist() {
+	if listed := cl.file.cache.listed; listed[cl.file.key(cl.from)] == cl {
+		for page := cl.from; page < cl.to; page++ {
+			delete(listed, cl.file.key(page))
+		}
+	}
+}
+
+// callAt returns the listed call that has the first page of s, and its part of s. If
+// there is none it returns as much of s as comes before the next listed call.
+func (f *File) callAt(s span) (*call, span) {
+	if cl := f.cache.listed[f.key(s.from)]; cl != nil {
+		return cl, span{s.from, min(s.to, cl.to)}
+	}
+	to := s.from + 1
+	for to < s.to && f.cache.listed[f.key(to)] == nil {
+		to++
+	}
+	return nil, span{s.from, to}
+}
+
+// join adds a reader that wants a part of the call. The first reader of a queued call counts
+// that part as missed, and puts the call ahead of hints and windows, or parks it (rule 8).
+func (cl *call) join(ctx context.Context, part span) wait {
+	f, s := cl.file, &cl.file.cache.scheduler
+	cl.users.Add(1)
+	switch cl.waiters++; {
+	case cl.waiters > 1 || cl.phase != queued:
+		return wait{call: cl, hits: part.len()}
+	case ctx.Done() != nil && f.isStalled():
+		s.stalled[f] = struct{}{}
+		cl.move(queued, &f.parked)
+	case cl.purpose != onDemand:
+		cl.move(queued, &s.queued[onDemand])
+	}
+	f.cache.misses.Add(part.len())
+	return wait{call: cl}
+}
+
+// leave takes away a reader that will not wait for the result. gaveUp is whether that is
+// because its context ended.
+func (cl *call) leave(gaveUp bool) {
+	if gaveUp && cl.phase == running {
+		cl.writeOff() // It may never return.
+	}
+	switch cl.waiters--; {
+	case cl.waiters > 0:
+	case cl.unread <= 0:
+		cl.abandon()
+	case cl.phase == queued:
+		cl.move(queued, &cl.file.cache.scheduler.queued[cl.purpose])
+	}
+	cl.unuse()
+}
+
+// writeOff expects nothing more of a call: no reader joins it, and its stream starts afresh.
+func (cl *call) writeOff() {
+	cl.unlist()
+	cl.unread = 0
+	if s := cl.stream; s != nil {
+		s.score, s.window, s.ahead, s.unseen, s.wasted = 0, 0, s.to, s.len(), 0
+		cl.detach()
+	}
+}
+
+// abandon ends a queued call, and cancels a running one.
+func (cl *call) abandon() {
+	cl.cancel()
+	switch cl.phase {
+	case queued:
+		cl.complete(context.Canceled)
+		close(cl.done)
+		cl.file.busy.Done()
+	case running:
+		cl.writeOff()
+		cl.move(abandoned, &cl.file.cache.scheduler.abandoned)
+	}
+}
+
 var errGoexit = errors.New("the source ended its goroutine")
 
-// run reads the source, once the scheduler allows it.
+// run reads the source, once the scheduler has started the call.
 func (cl *call) run() {
 	f, c := cl.file, cl.file.cache
 	from, to := cl.extent()
@@ -95,63 +177,74 @@ func (cl *call) run() {
 			err = fmt.Errorf("filecache: reading %d bytes at %d: %w", to-from, from, err)
 		}
 		c.mu.Lock()
-		cl.complete(err)
-		c.unlock()
+		toPool := cl.complete(err)
+		c.scheduler.dispatch(nil)
+		c.mu.Unlock()
+		if toPool {
+			cl.cachePages()
+		}
 		close(cl.done)
+		f.busy.Done()
 	}()
 	err = f.readSource(cl.ctx, (*cl.data)[:to-from], from)
 }
 
-// complete gives the call its result. The caller holds the lock, and closes done.
-func (cl *call) complete(err error) {
-	c := cl.file.cache
-	c.scheduler.remove(cl)
+// complete gives the call its result, and reports whether its pages go to the pool now.
+func (cl *call) complete(err error) (toPool bool) {
+	s := &cl.file.cache.scheduler
 	cl.cancel()
-	if err != nil {
-		c.writeOff(cl)
-		cl.file.object.unlist(cl)
-	}
-	cl.phase, cl.err = completed, err
+	cl.err = err
 	switch {
-	case !cl.held:
-		c.completed = append(c.completed, cl)
-	case cl.stream == nil:
-		cl.place = c.readyHints.PushBack(cl)
+	case err != nil || cl.file.pagesAreDead():
+		cl.forget()
+	case cl.unread <= 0:
+		cl.detach()
+		cl.move(ended, nil)
+		return true
+	case cl.purpose == forHint:
+		cl.move(held, &s.heldHints)
+		s.makeRoomForHint(0) // A hint that a reader joined has started with or without room.
+	default:
+		cl.move(held, nil)
+	}
+	return false
+}
+
+// markRead notes bytes that a reader has asked of the call. A held call goes to the pool
+// once no more are expected.
+func (cl *call) markRead(bytes int64) {
+	if cl.unread -= bytes; cl.unread <= 0 && cl.phase == held {
+		cl.release()
 	}
 }
 
-// abandon writes off a running call, which may never return. The caller holds the lock.
-func (cl *call) abandon() {
-	cl.file.cache.scheduler.abandon(cl)
-	cl.file.cache.writeOff(cl)
-}
-
-// stop ends a call that is not wanted, as soon as that can be. The caller holds the lock.
-func (cl *call) stop() {
-	cl.cancel()
-	if cl.phase == queued {
-		cl.complete(context.Canceled)
-		close(cl.done)
+// release sends a held call's pages to the pool, in the background.
+func (cl *call) release() {
+	cl.detach()
+	cl.move(ended, nil)
+	if f := cl.file; f.closed.Load() {
+		f.cache.busy.Go(cl.cachePages)
+	} else {
+		f.busy.Go(cl.cachePages)
 	}
 }
 
-// retire gives the pool the pages of a call that is completed and not held.
-func (cl *call) retire() {
+// cachePages gives the pool the pages of a call that has ended.
+func (cl *call) cachePages() {
 	f, c := cl.file, cl.file.cache
-	keep := cl.err == nil && (f.object.id.name != "" || !f.closed.Load())
-	if keep {
-		c.pages.put(f.key(cl.from), *cl.data)
-	}
+	c.pages.put(f.key(cl.from), *cl.data)
 	c.mu.Lock()
-	if keep {
-		f.object.noteCached(cl.span, c.pages.frames)
-	}
-	f.object.unlist(cl) // Rule 4.
-	delete(f.calls, cl)
-	c.scheduler.refund(cl)
-	c.unlock()
-	cl.unuse() // Only now can no reader join it.
-	f.busy.Done()
+	defer c.mu.Unlock()
+	f.object.noteCached(cl.span, c.pages.frames)
+	cl.forget()
+}
+
+// forget is the last step of every call. Only its readers still use it afterwards.
+func (cl *call) forget() {
+	cl.writeOff()
+	cl.move(ended, nil)
+	delete(cl.file.calls, cl)
+	cl.unuse()
 }
 
 // unuse ends one use of the call's buffer.

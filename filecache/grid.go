@@ -7,11 +7,9 @@ type span struct{ from, to int64 }
 
 func (s span) len() int64 { return s.to - s.from }
 
-func (s span) within(t span) span { return span{max(s.from, t.from), min(s.to, t.to)} }
-
 const (
-	// maxCall is the most that a read or a hint asks for in one call, but for two pages
-	// at the ends.
+	// A read or a hint of maxCall bytes comes in one call. That call is up to two pages
+	// longer, since its ends are rounded out to whole pages.
 	maxCall = 8 << 20
 	// maxGaps is the most calls for a piece of that length. Beyond that it is better to
 	// read the cached pages between them again.
@@ -73,7 +71,7 @@ func (g *grid) start(page int64) int64 {
 	return page * g.pageSize
 }
 
-// A request is the bytes that a read wants. They are some, and all in the file.
+// A request is the bytes that a read wants. There is at least one, and all are in the file.
 type request struct {
 	p      []byte
 	offset int64
@@ -83,7 +81,7 @@ func (r request) end() int64 { return r.offset + int64(len(r.p)) }
 
 func (g *grid) spanOf(r request) span { return span{g.pageAt(r.offset), g.pageAt(r.end()-1) + 1} }
 
-// part returns as much of r as lies in s, which must be something.
+// part returns as much of r as lies in s. The two must overlap.
 func (g *grid) part(r request, s span) request {
 	from, to := max(r.offset, g.start(s.from)), min(r.end(), g.start(s.to))
 	return request{r.p[from-r.offset : to-r.offset], from}

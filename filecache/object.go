@@ -13,45 +13,20 @@ type objectID struct {
 	size int64
 }
 
-// An object is a range of the pool's keys, and the calls that are reading its pages.
+// An object is a range of the pool's keys, and what is known of the scans over it.
 type object struct {
 	id             objectID
 	firstKey, keys uint64
 
 	// Guarded by the cache's lock.
-	files  int     // that are open
-	calls  []*call // that may be joined, in order and without overlap
-	cached []span  // covers the pages that the pool was given, if it has no name
+	files       int    // that are open
+	cached      []span // covers the pages that the pool was given, if it has no name
+	streams     streams
+	closesEarly bool // a file's Close has cancelled a window
 }
 
-// callAt returns the listed call that has the first page of s, and its part of s. If
-// there is none it returns as much of s as comes before the next.
-func (o *object) callAt(s span) (*call, span) {
-	switch i := o.search(s.from); {
-	case i == len(o.calls):
-		return nil, s
-	case o.calls[i].from <= s.from:
-		return o.calls[i], s.within(o.calls[i].span)
-	default:
-		return nil, span{s.from, min(s.to, o.calls[i].from)}
-	}
-}
-
-// search returns the place of the first call that does not end before the page.
-func (o *object) search(page int64) int {
-	return sort.Search(len(o.calls), func(i int) bool { return o.calls[i].to > page })
-}
-
-func (o *object) list(cl *call) { o.calls = slices.Insert(o.calls, o.search(cl.from), cl) }
-
-func (o *object) unlist(cl *call) {
-	if i := o.search(cl.from); i < len(o.calls) && o.calls[i] == cl {
-		o.calls = slices.Delete(o.calls, i, i+1)
-	}
-}
-
-// framesPerStep is how many frames may be visited for each call or each name, on
-// average, by the two jobs here that look at the whole pool.
+// Two jobs visit every frame: a Close that searches the pool, and sweep. Each is put off
+// until there has been a call, or a Close, for every framesPerStep frames.
 const framesPerStep = 64
 
 // noteCached notes pages that the pool was given, so that Close need not search a large
@@ -97,20 +72,20 @@ func (t *objects) open(id objectID, pages uint64) (*object, error) {
 
 // close undoes an open, once the file's calls have ended. It returns the spans that
 // nobody can read again.
-func (t *objects) close(o *object, ps *pages) (unreachable []span) {
+func (t *objects) close(o *object, ps *pages, listed map[uint64]*call) (unreachable []span) {
 	o.files--
 	if o.id.name == "" {
 		return o.cached
 	}
 	t.closes++
 	if min(t.closes, len(t.named)) > t.kept/2+ps.frames/framesPerStep {
-		t.sweep(ps)
+		t.sweep(ps, listed)
 	}
 	return nil
 }
 
 // sweep forgets the names that have neither an open file nor a page left.
-func (t *objects) sweep(ps *pages) {
+func (t *objects) sweep(ps *pages, listed map[uint64]*call) {
 	kept := make(map[objectID]*object)
 	var closed []*object
 	for id, o := range t.named {
@@ -121,11 +96,25 @@ func (t *objects) sweep(ps *pages) {
 		}
 	}
 	slices.SortFunc(closed, func(a, b *object) int { return cmp.Compare(a.firstKey, b.firstKey) })
-	hasPage := make([]bool, len(closed))
-	for key := range ps.pool.All() {
+	pagesOf := make([]int, len(closed))
+	count := func(key uint64) {
 		i := sort.Search(len(closed), func(i int) bool { return closed[i].firstKey+closed[i].keys > key })
-		if i < len(closed) && closed[i].firstKey <= key && !hasPage[i] {
-			hasPage[i], kept[closed[i].id] = true, closed[i]
+		if i < len(closed) && closed[i].firstKey <= key {
+			pagesOf[i]++
+		}
+	}
+	for key := range ps.pool.All() {
+		count(key)
+	}
+	for key := range listed {
+		count(key)
+	}
+	for i, o := range closed {
+		if pagesOf[i] > 0 {
+			kept[o.id] = o
+		}
+		if len(o.streams.all) > max(pagesOf[i], minStreams) {
+			o.streams.all = nil // One cached page must not keep a thousand streams.
 		}
 	}
 	t.named, t.kept, t.closes = kept, len(kept), 0

@@ -26,7 +26,7 @@ func newPages(frames, pageSize int) (pages, error) {
 	return pages{pool, table, frames, pageSize}, err
 }
 
-// has reports whether the pool has a page. That counts as no use of it.
+// has reports whether the pool has a page. The policy does not count this as a use.
 func (ps *pages) has(key uint64) bool {
 	_, found := ps.table.Lookup(key)
 	return found

@@ -72,6 +72,7 @@ func TestAHintGoesToThePoolWhenItIsReadOrItsMemoryIsNeeded(t *testing.T) {
 		f.check(100, kib)
 		assert.False(t, f.isCached(0))
 		f.check(100+kib, kib)
+		synctest.Wait()
 		assert.True(t, f.isCached(0))
 
 		for i := range int64(20) { // These are never read.

@@ -1,6 +1,9 @@
 package filecache
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 const (
 	// By default, windows may take one part in roomShare of a cache's size, or minRoom.
@@ -12,17 +15,17 @@ const (
 	minWindow, maxWindow = 256 << 10, 8 << 20
 	// maxHeld keeps idle windows from making the list long to search.
 	maxHeld = 256
-	// A stream may ask for three windows in one round trip, and so for twice that between
-	// two reads of another that keeps pace with it.
+	// A stream is idle if it has not missed while another asked for so many windows. A busy
+	// one may ask for three in one round trip, and so for six between two misses of its peer.
 	idleWindows = 6
 )
 
-// windows are those that a cache holds back from its pool (rule 6). They are guarded
+// windows are a cache's calls for read-ahead, until they go to the pool. They are guarded
 // by its lock.
 type windows struct {
-	held                []*call // the oldest first
+	all                 []*call // the oldest first
 	room, free, largest int64   // in pages; largest is 0 if read-ahead is off
-	now                 uint64
+	now                 uint64  // counts the misses that streams have seen
 }
 
 // newWindows takes Config.ReadAhead, and the most pages that windows may be given.
@@ -38,53 +41,101 @@ func newWindows(largest, bytes, pageSize, budget int64) windows {
 	return windows{room: room, free: room, largest: largest}
 }
 
-// readAhead makes the next window of s, if a read that ends at the given page has entered
-// the last.
-func (f *File) readAhead(s *stream, reached int64) {
-	g, c := &f.grid, f.cache
-	if !s.proven() || s.ahead-reached >= max(s.window, 1) {
+// readAhead notes a read that the pool could not serve, and makes its stream's next window
+// if that is due. last is the last span that the read lacks. The caller holds the lock.
+func (f *File) readAhead(ctx context.Context, r request, last span) {
+	g, ws := &f.grid, &f.cache.windows
+	serving := f.cache.listed[f.key(last.to-1)]
+	// A hint says how far the reader will go, so it needs no read-ahead.
+	if ws.largest == 0 || serving != nil && serving.hinted {
 		return
 	}
-	// Rule 7. The part of its first page that the stream passed over is wasted already.
-	earned := s.end - s.start - s.unused - (s.start - g.start(s.from))
-	limit := g.pages
-	if earned < g.size-s.end {
-		limit = g.pageAt(s.end + max(earned, 0))
+	f.missed += int64(len(r.p))
+	s, advanced := f.follow(r, serving)
+	for i := len(s.windows) - 1; i >= 0; i-- {
+		// A window is kept a little longer if the stream has gaps, which late reads may fill.
+		cl := s.windows[i]
+		if from, to := cl.extent(); s.end-to >= min(s.wasted*g.pageSize, reorder/2, to-from) {
+			cl.markRead(cl.unread) // The stream has passed it.
+		}
 	}
-	if limit <= s.ahead {
+	// A window that is shorter than the reads would only split their calls.
+	if !advanced || !s.proven() || g.pageAt(int64(len(r.p))) > ws.largest || f.isStalled() {
 		return
 	}
-	s.window = c.grant(s, limit-s.ahead)
-	next := span{s.ahead, s.ahead + s.window}
-	s.ahead = next.to
-	for listed, part := range f.uncached(next) {
+
+	// The next window is due when the stream has entered the last.
+	from := s.ahead
+	if f.object.closesEarly && g.pageAt(f.missed) < 2*ws.largest {
+		// This file may be closed after this read, which would cancel a window in the background.
+		// So a window starts only at a page that the read needs, and the read waits for it.
+		if serving != nil {
+			return
+		}
+		from, s.ahead = last.from, s.to
+	} else if s.ahead-s.to >= max(s.window, 1) {
+		return
+	}
+	to := s.ahead + min(s.limit(g)-s.ahead, ws.largest)
+	if to > s.ahead {
+		to = from + ws.grant(s, to-from)
+	}
+	if to <= s.ahead {
+		return
+	}
+	s.window, s.ahead = to-s.ahead, to
+	for listed, part := range f.uncached(span{from, to}) {
 		if listed == nil {
-			cl := f.newCall(context.Background(), part, forWindow)
-			f.object.list(cl)
-			c.holdForStream(cl, s)
+			cl := f.newCall(ctx, part, forWindow)
+			cl.list()
+			cl.attach(s)
 		}
 	}
 }
 
 // grant returns how many of the wanted pages s may read ahead. Streams that run side
-// by side get equal shares. One that has not been seen for idleWindows of those of s
-// has most likely stopped, and its own go to the pool if their room is needed.
-func (c *Cache) grant(s *stream, wanted int64) int64 {
-	ws, since := &c.windows, s.asked[0]
+// by side get equal shares. An idle stream's windows go to the pool if their room is needed.
+func (ws *windows) grant(s *stream, wanted int64) int64 {
+	since := s.asked[0]
 	copy(s.asked[:], s.asked[1:])
 	s.asked[idleWindows-1] = ws.now
-	idle := func(cl *call) bool { return cl.phase == completed && cl.stream != s && cl.stream.seen < since }
+	idle := func(cl *call) bool { return cl.phase == held && cl.stream != s && cl.stream.seen < since }
 	shares := int64(2) // A stream has up to two windows at a time.
-	for _, cl := range ws.held {
+	for _, cl := range ws.all {
 		if cl.stream != s && !idle(cl) {
 			shares++
 		}
 	}
-	wanted = min(wanted, ws.largest, max(ws.room/shares, 1))
-	for ws.free < wanted || len(ws.held) >= maxHeld {
-		if !c.releaseWindow(idle) {
+	wanted = min(wanted, max(ws.room/shares, 1))
+	for ws.free < wanted || len(ws.all) >= maxHeld {
+		i := slices.IndexFunc(ws.all, idle)
+		if i < 0 {
 			break
 		}
+		// Hits are not seen, so the stream must assume that this window goes unread.
+		cl := ws.all[i]
+		cl.stream.wasted += cl.len()
+		cl.release()
 	}
 	return min(wanted, ws.free)
+}
+
+// attach gives a new window its room, and its stream.
+func (cl *call) attach(s *stream) {
+	ws := &cl.file.cache.windows
+	// A scan reads each byte once. A window that has served more bytes than its size is being
+	// reused, and belongs in the pool even if its stream has not passed it.
+	from, to := cl.extent()
+	cl.unread = to - from + 1
+	cl.stream, s.windows, ws.all = s, append(s.windows, cl), append(ws.all, cl)
+	ws.free -= cl.len()
+}
+
+// detach undoes attach, if the call is attached.
+func (cl *call) detach() {
+	if s, ws := cl.stream, &cl.file.cache.windows; s != nil {
+		isIt := func(other *call) bool { return other == cl }
+		cl.stream, s.windows, ws.all = nil, slices.DeleteFunc(s.windows, isIt), slices.DeleteFunc(ws.all, isIt)
+		ws.free += cl.len()
+	}
 }

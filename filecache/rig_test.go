@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -127,13 +128,17 @@ func newCacheOf(t testing.TB, config Config) *Cache {
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		require.NoError(t, c.Close())
-		require.Empty(t, c.windows.held)
+		require.Empty(t, c.windows.all)
+		require.Empty(t, c.listed)
 		require.Equal(t, c.windows.room, c.windows.free)
 		s := &c.scheduler
-		require.Zero(t, [...]int{s.running.Len(), s.foreground.Len(), s.background.Len(), len(s.stalled), c.readyHints.Len(), int(s.charged), int(s.hinted)})
+		require.Zero(t, [...]int{s.calls, len(s.stalled), int(s.hinted)})
+		for _, l := range slices.Concat(s.queued[:], s.running[:], []callList{s.abandoned, s.heldHints}) {
+			require.Zero(t, [...]int{l.Len(), int(l.pages)})
+		}
 		for f := range c.files {
 			require.Empty(t, f.calls)
-			require.Empty(t, f.object.calls)
+			require.Zero(t, [...]int{f.abandoned, f.runningHints, f.parked.Len(), f.laterHints.Len()})
 		}
 	})
 	return c

@@ -1,199 +1,173 @@
 package filecache
 
-import (
-	"cmp"
-	"container/list"
-	"context"
-	"math"
+import "container/list"
+
+const (
+	// maxUnawaited bounds the running hints, the running windows and the abandoned calls
+	// of a cache, each kind by itself. A call may take a socket or a thread.
+	maxUnawaited = 256
+	// maxFileHints keeps one file's hints from taking all those places.
+	maxFileHints = maxUnawaited / 2
+	// stallCalls is how many abandoned calls show that a source has stalled. One alone
+	// may be a lost connection, which a retry gets past.
+	stallCalls = 2
 )
 
-// A scheduler decides when calls start (rule 8). The cache's lock guards it.
-//
-// It keeps two bounds: on the calls that are running, and on the buffers of those that
-// may have no reader. Hints and windows are charged to that budget when they start. A
-// reader's call is charged when it is abandoned, or at once if its source seems stalled.
+// A callList is calls, the oldest first, and the sum of their pages.
+type callList struct {
+	list.List
+	pages int64
+}
+
+// first returns the oldest call, or nil.
+func (l *callList) first() *call {
+	if l.Len() == 0 {
+		return nil
+	}
+	return l.Front().Value.(*call)
+}
+
+// A scheduler decides when calls start. The cache's lock guards it. A call that waits
+// for a reason of its own file's is on a list of that file, where it costs others nothing.
 type scheduler struct {
-	// The queued calls, the oldest first: those that have a reader, and the others.
-	foreground, background list.List
+	// A queued call that has a reader is in queued[onDemand], whatever its purpose.
+	queued, running      [purposes]callList
+	abandoned, heldHints callList
+	stalled              map[*File]struct{} // the files that have parked calls
 
-	// running is the calls that count against maxCalls, the oldest first.
-	running  list.List
-	maxCalls int
+	calls, maxCalls int // those that count against Config.MaxCalls, and that limit
 
-	// In pages. Background calls leave a part of the budget for the first to be abandoned.
-	charged, budget, backgroundBudget int64
-	hinted                            int64 // of the hints that are not yet completed
-
-	stalled map[*File]int // how many abandoned calls a file has running
+	// In pages.
+	budget   int64 // Config.Bytes
+	hintRoom int64 // for the hints that are running or held
+	hinted   int64 // the hints that are queued or running
 }
 
-func newScheduler(maxCalls int, frames int64) scheduler {
-	return scheduler{
-		maxCalls: cmp.Or(maxCalls, math.MaxInt),
-		budget:   frames, backgroundBudget: frames - frames/4,
-		stalled: make(map[*File]int),
-	}
-}
-
-func (s *scheduler) add(cl *call) {
-	if cl.purpose == forHint {
-		s.hinted += cl.len()
-	}
-	s.requeue(cl)
-}
-
-// requeue puts a call in the right queue, after its waiters have changed.
-func (s *scheduler) requeue(cl *call) {
-	queue := &s.background
-	if cl.waiters > 0 || cl.purpose == onDemand {
-		queue = &s.foreground
-	}
-	if cl.phase != queued || cl.queue == queue {
-		return
-	}
-	if cl.queue != nil {
-		cl.queue.Remove(cl.place)
-	}
-	cl.queue, cl.place = queue, queue.PushBack(cl)
-}
-
-// dispatch starts the calls that the bounds allow, each on a goroutine of its own. If
-// mine is among them it leaves that one for the caller to run, and reports so.
-func (c *Cache) dispatch(mine *call) (runMine bool) {
-	s := &c.scheduler
-	if s.charged > s.backgroundBudget { // A hint that a reader joined has started regardless.
-		c.releaseHint()
-	}
-	for place := s.foreground.Front(); place != nil && s.hasFreeCall(); {
-		cl := place.Value.(*call)
-		place = place.Next()
-		if s.lacksMemory(cl) {
-			c.makeRoom(cl)
-			continue
-		}
-		s.start(cl)
-		if cl == mine {
-			runMine = true
-		} else {
+// dispatch starts the calls that may start, each on a goroutine of its own. If mine is
+// among them, the caller must run that one.
+func (s *scheduler) dispatch(mine *call) {
+	for cl := s.next(); cl != nil; cl = s.next() {
+		cl.move(running, &s.running[cl.purpose])
+		if cl != mine {
 			go cl.run()
 		}
 	}
-	for s.background.Len() > 0 && s.hasFreeCall() {
-		cl := s.background.Front().Value.(*call)
-		if s.charged+cl.len() > s.backgroundBudget {
-			c.makeRoom(cl)
-			break
-		}
-		s.start(cl)
-		go cl.run()
+}
+
+// next returns the call to start, or nil: a reader's, or else a window, or else a hint.
+// No default bound holds back a reader's call, so nested files cannot deadlock.
+func (s *scheduler) next() *call {
+	if s.calls >= s.maxCalls {
+		return nil
 	}
-	return runMine
-}
-
-func (s *scheduler) hasFreeCall() bool { return s.running.Len() < s.maxCalls }
-
-// lacksMemory reports whether a queued call must wait for memory even with a reader.
-func (s *scheduler) lacksMemory(cl *call) bool { return !cl.awaited && s.mustWait(cl.file, cl.len()) }
-
-// seemsHung reports whether a call may never return, or never start.
-func (s *scheduler) seemsHung(cl *call) bool {
-	return cl.phase == running && cl.abandoned || cl.phase == queued && s.lacksMemory(cl)
-}
-
-// piecesInBudget sets the length of the calls into which a read is cut if it lacks memory.
-// They start as they fit, so one hung call does not stop a long read.
-const piecesInBudget = 8
-
-// firstCall returns as much of part as a read of f is to ask for in one call.
-func (s *scheduler) firstCall(ctx context.Context, f *File, part span) span {
-	if ctx.Done() != nil && s.mustWait(f, part.len()) {
-		part.to = part.from + min(part.len(), max(s.budget/piecesInBudget, 1))
+	if cl := s.queued[onDemand].first(); cl != nil {
+		return cl
 	}
-	return part
-}
-
-// oldestInBackground returns the first running hint or window that has no reader, or nil.
-func (s *scheduler) oldestInBackground() *call {
-	for place := s.running.Front(); place != nil; place = place.Next() {
-		if cl := place.Value.(*call); cl.waiters == 0 && !cl.abandoned {
-			return cl
-		}
+	if cl := s.queued[forWindow].first(); cl != nil && s.running[forWindow].Len() < maxUnawaited {
+		return cl
+	}
+	cl := s.queued[forHint].first()
+	for cl != nil && cl.file.runningHints >= maxFileHints {
+		cl.move(queued, &cl.file.laterHints)
+		cl = s.queued[forHint].first()
+	}
+	if cl != nil && s.running[forHint].Len() < maxUnawaited && s.makeRoomForHint(cl.len()) {
+		return cl
 	}
 	return nil
 }
 
-// mustWait reports whether a reader of f that may give up has to wait for memory, before
-// it calls for so many pages.
-func (s *scheduler) mustWait(f *File, pages int64) bool {
-	return s.charged+pages > s.budget && s.seemsStalled(f)
+// makeRoomForHint sends the oldest held hints to the pool until so many pages fit, and
+// reports whether they do.
+func (s *scheduler) makeRoomForHint(pages int64) bool {
+	for s.running[forHint].pages+s.heldHints.pages+pages > s.hintRoom {
+		if s.heldHints.Len() == 0 {
+			return false
+		}
+		s.heldHints.first().release()
+	}
+	return true
 }
 
-// seemsStalled reports whether the next call of f's source is likely to be abandoned:
-// because one of its own is, or those of several earlier files (rule 8). One stalled
-// source alone holds up no other.
-func (s *scheduler) seemsStalled(f *File) bool {
-	if s.stalled[f] > 0 {
-		return true
+// isStalled reports whether rule 8 holds back the file's calls.
+func (f *File) isStalled() bool {
+	return f.abandoned >= stallCalls && f.cache.scheduler.tooManyAbandoned()
+}
+
+func (s *scheduler) tooManyAbandoned() bool {
+	return s.abandoned.Len() >= maxUnawaited || s.abandoned.pages >= s.budget
+}
+
+// endStalls unparks the files that may go on, now that an abandoned call of f has returned.
+func (s *scheduler) endStalls(f *File) {
+	if !s.tooManyAbandoned() {
+		for other := range s.stalled {
+			s.unpark(other)
+		}
+	} else if !f.isStalled() {
+		s.unpark(f)
 	}
-	earlier := 0
-	for other := range s.stalled {
-		if other.serial < f.serial {
-			if earlier++; earlier > 1 {
-				return true
+}
+
+func (s *scheduler) unpark(f *File) {
+	for f.parked.Len() > 0 {
+		f.parked.first().move(queued, &s.queued[onDemand])
+	}
+	delete(s.stalled, f)
+}
+
+// abandonOldestInBackground cancels a running hint or window that has no reader, if any.
+func (s *scheduler) abandonOldestInBackground() {
+	for _, p := range [...]purpose{forHint, forWindow} {
+		for place := s.running[p].Front(); place != nil; place = place.Next() {
+			if cl := place.Value.(*call); cl.waiters == 0 {
+				cl.abandon()
+				return
 			}
 		}
 	}
-	return false
 }
 
-func (s *scheduler) start(cl *call) {
-	cl.queue.Remove(cl.place)
-	cl.phase = running
-	// A file of this cache takes its turn when it calls its own source.
-	if cl.file.inner == nil {
-		cl.place = s.running.PushBack(cl)
-	}
-	if cl.purpose != onDemand || !cl.awaited && s.seemsStalled(cl.file) {
-		s.charge(cl)
-	}
-}
-
-// abandon notes that a running call may never return.
-func (s *scheduler) abandon(cl *call) {
-	if !cl.abandoned {
-		cl.abandoned = true
-		s.stalled[cl.file]++
-		s.charge(cl)
-	}
-}
-
-// remove takes a call that is about to be completed out of the queue, or off the count.
-func (s *scheduler) remove(cl *call) {
-	if cl.phase == queued {
+// move is the only way for a call to change its phase or its list, which may be nil.
+// Whoever holds the lock calls dispatch before releasing it.
+func (cl *call) move(to phase, queue *callList) {
+	f, s, from := cl.file, &cl.file.cache.scheduler, cl.phase
+	cl.count(-1)
+	if cl.queue != nil {
 		cl.queue.Remove(cl.place)
-	} else if cl.file.inner == nil {
-		s.running.Remove(cl.place)
 	}
-	if cl.purpose == forHint {
-		s.hinted -= cl.len()
+	cl.phase, cl.queue = to, queue
+	if queue != nil {
+		cl.place = queue.PushBack(cl)
 	}
-	if cl.abandoned {
-		if s.stalled[cl.file]--; s.stalled[cl.file] == 0 {
-			delete(s.stalled, cl.file)
-		}
+	cl.count(+1)
+
+	if from == abandoned {
+		s.endStalls(f)
+	}
+	if next := f.laterHints.first(); next != nil && cl.purpose == forHint && from <= running && to > running {
+		next.move(queued, &s.queued[forHint])
+		next.queue.MoveToFront(next.place) // It has waited its turn once.
 	}
 }
 
-func (s *scheduler) charge(cl *call) {
-	if !cl.charged {
-		cl.charged = true
-		s.charged += cl.len()
+// count adds the call, n times, to each sum that it is part of.
+func (cl *call) count(n int) {
+	f, s, pages := cl.file, &cl.file.cache.scheduler, int64(n)*cl.len()
+	if cl.queue != nil {
+		cl.queue.pages += pages
 	}
-}
-
-// refund gives back what a retired call took of the budget.
-func (s *scheduler) refund(cl *call) {
-	if cl.charged {
-		s.charged -= cl.len()
+	// If the source is a file of this cache, only that file's own calls count.
+	if (cl.phase == running || cl.phase == abandoned) && f.inner == nil {
+		s.calls += n
+	}
+	switch {
+	case cl.phase == abandoned:
+		f.abandoned += n
+	case cl.purpose == forHint && cl.phase == queued:
+		s.hinted += pages
+	case cl.purpose == forHint && cl.phase == running:
+		s.hinted += pages
+		f.runningHints += n
 	}
 }

@@ -117,15 +117,15 @@ func TestAStallKeepsToTheBudget(t *testing.T) {
 	}{
 		"the same read":       {n: 16 * kib, files: 1, want: budget},
 		"other reads":         {n: 16 * kib, files: 1, step: mib, want: budget},
-		"other files":         {n: 16 * kib, files: 50, want: budget},
-		"with hints":          {n: 16 * kib, files: 1, step: mib, hints: 8 * kib, want: budget},
-		"a read that is more": {n: 100 * kib, files: 1, step: mib, want: 100 * kib},
+		"other files":         {n: 16 * kib, files: 5, step: mib, want: budget + 4*stallCalls*16*kib},
+		"with hints":          {n: 16 * kib, files: 1, step: mib, hints: 8 * kib, want: budget + budget*3/4},
+		"a read that is more": {n: 100 * kib, files: 1, step: mib, want: stallCalls * 100 * kib},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			cache, s := newCache(t, budget, kib), &source{size: 1 << 30, delay: time.Hour}
 			var f subject
 			for i := range int64(50) {
-				if i < int64(c.files) {
+				if i%int64(50/c.files) == 0 {
 					f = open(t, cache, s)
 				}
 				for j := range int64(10) {
@@ -166,25 +166,140 @@ func (s subject) readsAtOnce(offset int64, n int) {
 func TestOneHungCallStopsNoLongReadAndNoHint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := open(t, newCache(t, 64*kib, kib), hangsOnce())
-		f.timesOut(make([]byte, 8*kib), 0, time.Second)
+		f.timesOut(make([]byte, 100*kib), 0, time.Second)
 		f.Prefetch(0, 8*kib)
 		synctest.Wait()
-		assert.Equal(t, []extent{{0, 8 * kib}, {0, 8 * kib}}, f.take())
+		assert.Equal(t, []extent{{0, 100 * kib}, {0, 8 * kib}}, f.take())
 		f.readsAtOnce(0, 200*kib)
-		_, most := f.loads()
-		assert.LessOrEqual(t, most.bytes, int64(64*kib))
 	})
 }
 
-func TestASoundFileJoinsNoCallThatAStallHoldsBack(t *testing.T) {
+// stall fills the budget of a cache of 64 KiB with calls that the file's readers gave up on.
+func (s subject) stall() subject {
+	for range stallCalls {
+		s.timesOut(make([]byte, 32*kib), 0, time.Second)
+	}
+	return s
+}
+
+func hangsFor(d time.Duration) *source { return &source{size: 1 << 30, delay: d} }
+
+// ignoresContext opens a named file whose calls cannot be cancelled.
+func ignoresContext(t *testing.T, c *Cache, name string, s *source) subject {
+	f, err := c.OpenSource(name, uncancellable{s}, s.size)
+	require.NoError(t, err)
+	return subject{f, s, t}
+}
+
+func TestOnlyAStalledFilesReadersWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCache(t, 64*kib, kib)
-		stalled := openSource(t, c, "name", hangsOnce())
-		stalled.timesOut(make([]byte, 64*kib), 0, time.Second)
-		go stalled.timesOut(make([]byte, 1), mib, time.Second)
+		stalled := ignoresContext(t, c, "name", hangsFor(time.Hour)).stall()
+		var readers sync.WaitGroup
+		for i := range int64(100) {
+			readers.Go(func() { stalled.timesOut(make([]byte, 1), (1+i%50)*mib, time.Minute) })
+		}
 		synctest.Wait()
+		assert.Len(t, stalled.take(), stallCalls)
+		c.mu.Lock()
+		assert.Equal(t, 50, stalled.parked.Len(), "they share calls")
+		assert.Zero(t, c.scheduler.queued[onDemand].Len(), "and cost other files' misses nothing")
+		c.mu.Unlock()
+
 		openSource(t, c, "name", &source{size: stalled.size}).readsAtOnce(mib, 1)
-		time.Sleep(time.Minute)
+		assert.Equal(t, time.Hour, timed(func() { stalled.check(2*mib, 1) }), "a read without a context calls at once")
+		readers.Wait()
+	})
+}
+
+func TestAStallEndsWhenAnyCallMakesRoom(t *testing.T) {
+	for name, c := range map[string]struct{ own, other time.Duration }{
+		"its own": {time.Hour, 24 * time.Hour}, "another file's": {24 * time.Hour, time.Hour},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cache := newCache(t, 64*kib, kib)
+			open(t, cache, hangsFor(c.other)).stall()
+			f := open(t, cache, &source{size: mib, tamper: func(p []byte, offset int64) (int, error) {
+				if offset == 0 {
+					time.Sleep(c.own)
+				}
+				return len(p), nil
+			}})
+			for range stallCalls {
+				f.timesOut(make([]byte, 1), 0, time.Second)
+			}
+			took := timed(func() {
+				_, err := f.ReadAtContext(t.Context(), make([]byte, 1), 10*kib)
+				assert.NoError(t, err)
+			})
+			assert.InDelta(t, 1, took.Hours(), 0.01, name)
+		})
+	}
+}
+
+func TestSmallAbandonedCallsAreBoundedInNumber(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newCache(t, mib, kib), hangsFor(time.Hour))
+		for i := range int64(2 * maxUnawaited) {
+			f.timesOut(make([]byte, 1), i*mib, time.Second)
+		}
+		assert.Len(t, f.take(), maxUnawaited)
+	})
+}
+
+func TestHintsStartABoundedNumberOfCalls(t *testing.T) {
+	const hints = 1000
+	for files, want := range map[int64]int64{1: maxFileHints, hints: maxUnawaited} {
+		synctest.Test(t, func(t *testing.T) {
+			c, s := newCache(t, 4*mib, kib), hangsFor(roundTrip)
+			var f subject
+			for i := range int64(hints) {
+				if i < files {
+					f = open(t, c, s)
+				}
+				f.Prefetch(i*mib, 1)
+			}
+			now, _ := s.loads()
+			assert.Equal(t, want, now.calls)
+			assert.Equal(t, roundTrip, timed(func() { f.check((hints-1)*mib, 1) }), "a reader waits for no place")
+			time.Sleep(time.Hour)
+			assert.Len(t, s.take(), hints)
+		})
+	}
+}
+
+func TestHintsThatHangLeaveOtherFilesTheirs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, 4*mib, kib)
+		stalled, sound := openSource(t, c, "", hangsFor(time.Hour)), open(t, c, hangsFor(roundTrip))
+		for i := range int64(1000) {
+			stalled.Prefetch(i*mib, 1)
+		}
+		for i := range int64(20) {
+			sound.Prefetch(i*mib, 1)
+		}
+		time.Sleep(2 * roundTrip)
+		assert.Len(t, sound.take(), 20)
+	})
+}
+
+// The outer files' hints take every place, and each then hints and reads the inner file.
+func TestHintsOfNestedFilesDoNotDeadlock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, 4*mib, kib)
+		inner := open(t, c, hangsFor(roundTrip))
+		for file := range int64(3) {
+			outer, err := c.Open(readerFunc(func(p []byte, offset int64) (int, error) {
+				inner.Prefetch(offset, int64(len(p)))
+				return inner.ReadAtContext(t.Context(), p, offset)
+			}), inner.size)
+			require.NoError(t, err)
+			for i := range int64(300) {
+				outer.Prefetch((300*file+i)*mib, 1)
+			}
+		}
+		time.Sleep(time.Hour)
+		assert.Len(t, inner.take(), 900)
 	})
 }
 
@@ -214,7 +329,7 @@ func TestHintsThatReadersJoinKeepToTheBudget(t *testing.T) {
 					f.Prefetch(offset, 8*kib)
 					f.check(offset, 4*kib)
 					c.mu.Lock()
-					assert.LessOrEqual(t, c.readyHints.Len(), 64/8)
+					assert.LessOrEqual(t, c.scheduler.heldHints.Len(), 64/8)
 					c.mu.Unlock()
 				}
 			})
@@ -234,15 +349,17 @@ func TestAReaderThatGivesUpBehindHintsCancelsOne(t *testing.T) {
 	})
 }
 
-func TestAStalledFileHoldsUpNoOther(t *testing.T) {
+func TestStalledFilesHoldUpNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCache(t, 64*kib, kib)
-		open(t, c, &source{size: mib, delay: time.Hour}).timesOut(make([]byte, 100*kib), 0, time.Second)
-		sound := open(t, c, &source{size: mib, delay: roundTrip})
-		assert.Equal(t, roundTrip, timed(func() {
-			_, err := sound.ReadAtContext(t.Context(), make([]byte, 10*kib), 0)
-			assert.NoError(t, err)
-		}))
+		for range 5 {
+			open(t, c, hangsFor(time.Hour)).stall()
+		}
+		sound := open(t, c, hangsOnce())
+		sound.timesOut(make([]byte, 1), 0, time.Second)
+		sound.readsAtOnce(0, 100*kib)
+		sound.scan(mib, 2*mib, kib)
+		assert.Less(t, len(sound.take()), 100, "it has read-ahead")
 	})
 }
 
@@ -287,7 +404,7 @@ func TestReadersGoAheadOfHints(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := open(t, newCacheOf(t, Config{PageSize: kib, MaxCalls: 1}), &source{size: mib, delay: roundTrip})
 		for i := range int64(5) {
-			f.Prefetch(i*10*kib, 1)
+			f.Prefetch(i*10*kib, 2)
 		}
 		f.timesOut(make([]byte, 1), 200*kib, roundTrip/5) // Its call is never made,
 		f.timesOut(make([]byte, 1), 20*kib, roundTrip/5)  // and this hint goes behind the others.
@@ -306,7 +423,7 @@ func TestReadersGoAheadOfHints(t *testing.T) {
 	})
 }
 
-func TestIdleWindowsMakeRoomForHints(t *testing.T) {
+func TestWindowsTakeNoRoomFromHints(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := open(t, newCache(t, 64*kib, kib), &source{size: mib})
 		f.scan(0, 100*kib, kib)

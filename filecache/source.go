@@ -13,7 +13,7 @@ type Source interface {
 	// ReadAtContext has the duties of ReadAt, and should return soon after ctx ends.
 	// That is when nobody wants the result any more, or the file is closed. A call may
 	// serve many readers, so ctx has no deadline. It has the values of the read that
-	// began the call, if one did.
+	// began the call, unless a hint did.
 	ReadAtContext(ctx context.Context, p []byte, offset int64) (int, error)
 }
 

@@ -7,128 +7,158 @@ import (
 )
 
 const (
-	// A file has a stream for every pagesPerStream of its pages, within these limits. If it
-	// remembered more of itself, random reads would often meet by chance.
+	// An object has a stream for every pagesPerStream of its pages, within these limits.
+	// With more, random reads would often land beside one by chance.
 	pagesPerStream         = 16
 	minStreams, maxStreams = 16, 1024
 
 	// reorder is how far apart the reads of one scan may arrive: a megabyte either way.
 	reorder = 2 << 20
 
-	// A stream scores a point for each read that adds pages less than one away, and two if it
-	// is in exact order and nobody else missed meanwhile, which chance explains less well.
-	provenScore = 4
+	// A read that adds pages to a stream scores by how poorly chance explains it: it follows
+	// a gap, is less than a page away, or is in exact order and the object's very next miss.
+	gapScore, nearScore, nextScore = 1, 2, 4
+	provenScore                    = 8   // A stream with this score is taken for a scan.
+	chanceOdds                     = 128 // A random read passes isSoon about once in so many.
 
-	// A proven stream keeps its place until the table could have turned over so many times.
+	// A proven stream is safe from eviction for so many misses for each place in the table.
 	idleTurnovers = 8
+
+	// A scan of every other page has nothing to spare under rule 7. It may still read ahead by
+	// one part in leastShare of what it has read.
+	leastShare = 4
 )
 
-// A stream is a range of a file that has been read without a gap, as far as misses can
-// show. Each miss is a stream, and streams that meet are merged. So a scan is one stream
-// in whatever order its reads arrive, and several scans are several.
+// A stream is a range of an object that one scan seems to have gone through. Each miss
+// is a stream, and streams that meet are merged. So a scan is one stream in whatever order
+// its reads arrive, and several scans are several.
 type stream struct {
 	span             // its pages
 	start, end int64 // its bytes
-	unused     int64 // those of them that may not have been read
+	unseen     int64 // the pages for which no read was seen
+	wasted     int64 // the pages that read-ahead fetched for nothing, or would have
 	score      int
 
 	ahead   int64   // the first page that has not been asked for on its behalf
-	window  int64   // the pages of the last one
-	windows []*call // those that are held for it
+	window  int64   // the pages of its last window
+	windows []*call // those that are attached to it
 
 	// seen is the time of its last miss, and asked those of its last requests for a
-	// window, the oldest first. Time is counted in the cache's misses.
+	// window, the oldest first. Time is windows.now.
 	seen  uint64
 	asked [idleWindows]uint64
-	// last is the number of its last miss among the file's.
+	// last is the number of its last miss among the object's.
 	last uint64
 }
 
 func (s *stream) proven() bool { return s.score >= provenScore }
 
-// streams are those of one file. The cache's lock guards them.
+// spare returns by how many the pages that the stream has read outnumber those it wasted.
+func (s *stream) spare() int64 { return s.len() - s.unseen - s.wasted }
+
+// limit returns the page at which the stream's read-ahead must stop (rule 7).
+func (s *stream) limit(g *grid) int64 {
+	read := s.end - s.start - s.unseen*g.pageSize
+	// The bytes of its first page that the stream passed over are wasted too.
+	earned := max(read-s.wasted*g.pageSize-(s.start-g.start(s.from)), 0)
+	if s.spare() >= 0 {
+		earned = max(earned, read/leastShare)
+	}
+	if earned >= g.size-s.end {
+		return g.pages
+	}
+	return g.pageAt(s.end + earned)
+}
+
+// streams are those of one object. The cache's lock guards them.
 type streams struct {
 	all    []*stream // in the order of their ends
 	misses uint64
 	random rand.PCG
 }
 
-// follow notes a read that the pool could not serve, and reads ahead if that is due.
-func (f *File) follow(r request, waits []wait) {
-	c, ss, pages := f.cache, &f.streams, f.grid.spanOf(r)
-	// A hint says how far the reader will go, so it needs no read-ahead.
-	if c.windows.largest == 0 || !slices.ContainsFunc(waits, func(w wait) bool { return !w.hinted }) {
-		return
-	}
-	c.windows.now++
+// follow adds a read that missed to the object's streams. serving is the call that has
+// its last missing page, or nil. It returns the read's stream, and whether the read has
+// taken an existing stream further.
+func (f *File) follow(r request, serving *call) (s *stream, advanced bool) {
+	ws, ss, pages := &f.cache.windows, &f.object.streams, f.grid.spanOf(r)
+	ws.now++
 	ss.misses++
-	now := c.windows.now
-	s := &stream{span: pages, start: r.offset, end: r.end(), ahead: pages.to}
+	s = &stream{span: pages, start: r.offset, end: r.end(), ahead: pages.to}
 	for i := range s.asked {
-		s.asked[i] = now
+		s.asked[i] = ws.now
 	}
 
-	// The streams from i up to j become one with the read.
+	// A read in a window continues that window's stream, and takes in any that lie between.
+	inWindow := serving != nil && serving.stream != nil && f.isSoon(serving.stream, 1)
+
+	// The streams from i up to j become one with the read. First come those behind it.
 	j := sort.Search(len(ss.all), func(i int) bool { return ss.all[i].end > r.end() })
 	i := j
-	for ; i > 0 && f.reaches(ss.all[i-1], pages.from); i-- {
-		s = f.merge(ss.all[i-1], s)
-	}
-	advanced, called := i < j, slices.ContainsFunc(waits, wait.isOwn)
-	for ; j < len(ss.all) && ss.all[j].end-r.end() <= reorder; j++ {
-		// Within another stream, a read that goes on or calls is a second reader, not a late read.
-		next := ss.all[j]
-		if (called || advanced) && next.from < pages.from && next.start <= s.start || !f.reaches(s, next.from) {
+	for ; i > 0; i-- {
+		behind := ss.all[i-1]
+		continues := behind.to >= pages.from || inWindow && behind.end >= serving.stream.end
+		if !continues && (i < j || !f.maySkip(behind, pages.from)) {
 			break
+		}
+		s = f.merge(behind, s)
+	}
+	advanced = i < j
+	// Then those ahead of it, if it came late.
+	for ; j < len(ss.all) && ss.all[j].end-r.end() <= reorder && ss.all[j].from <= s.to; j++ {
+		next := ss.all[j]
+		if next.from < pages.from && next.start <= s.start {
+			if advanced || !f.isSoon(next, 1) || serving == nil && next.wasted == 0 {
+				break // The read lies within next, but is a second reader's and not a late one.
+			}
+			filled := min(pages.len(), next.unseen, next.wasted) // These were no gap after all.
+			next.unseen, next.wasted = next.unseen-filled, next.wasted-filled
 		}
 		s = f.merge(s, next)
 	}
-	s.seen, s.last = now, ss.misses
+	s.seen, s.last = ws.now, ss.misses
 	ss.all = slices.Replace(ss.all, i, j, s)
 	ss.evict(min(max(f.grid.pages/pagesPerStream, minStreams), maxStreams), s)
-
-	// Rule 6.
-	for k := len(s.windows) - 1; k >= 0; k-- {
-		if _, to := s.windows[k].extent(); to <= s.end {
-			c.release(s.windows[k])
-		}
-	}
-	// A window that is shorter than the reads would only split their calls.
-	if f.grid.pageAt(int64(len(r.p))) > c.windows.largest {
-		return
-	}
-	// A read that comes early is not yet part of its stream, but is in one of its windows.
-	if w := waits[len(waits)-1]; w.file == f && w.stream != nil && w.stream != s && r.end()-w.stream.end <= reorder {
-		f.readAhead(w.stream, pages.to)
-	}
-	if advanced {
-		f.readAhead(s, s.to)
-	}
+	return s, advanced
 }
 
-// reaches reports whether whatever lies between s and a page could have been read without a miss.
-func (f *File) reaches(s *stream, page int64) bool {
-	if page > s.ahead {
-		return false
-	}
-	for between := s.to; between < page; between++ {
-		if !f.isCached(between) {
-			return false
-		}
-	}
-	return true
+// maySkip reports whether a read at the given page continues s across a gap. It does within
+// the stream's read-ahead, and beyond that if the stream will still have read half its pages.
+func (f *File) maySkip(s *stream, page int64) bool {
+	gap := page - s.to
+	return page <= s.ahead && f.isSoon(s, 1) || gap <= min(s.spare(), f.cache.windows.largest) && f.isSoon(s, gap)
 }
 
-// merge adds b to a, which reaches it and ends no later.
+// isSoon reports whether a miss so many pages from the end of s has come too soon after
+// the stream's last to be chance. Given time, random readers land everywhere.
+func (f *File) isSoon(s *stream, distance int64) bool {
+	return int64(f.object.streams.misses-s.last-1) <= f.grid.pages/chanceOdds/distance
+}
+
+// merge adds b to a, which ends no later.
 func (f *File) merge(a, b *stream) *stream {
-	if (b.to > a.to || b.from < a.from) && b.start-a.end < f.grid.pageSize {
-		a.score++
-		if a.last+1 == f.streams.misses && b.start <= f.grid.start(a.to) && b.from >= a.to-1 {
-			a.score++
-		}
+	g := &f.grid
+	switch {
+	case b.to == a.to || b.from <= a.from: // One lies within the other.
+	case b.start-a.end >= g.pageSize:
+		a.score += gapScore
+	case a.last+1 == f.object.streams.misses && b.start <= g.start(a.to) && b.from >= a.to-1:
+		a.score += nextScore
+	default:
+		a.score += nearScore
 	}
 	a.score = min(a.score+b.score, provenScore)
-	a.unused += b.unused + max(b.from-a.to, 0)*f.grid.pageSize
+	if b.from < a.to-1 { // Two scans of the same pages must not count a gap twice.
+		a.unseen, a.wasted = max(a.unseen, b.unseen), max(a.wasted, b.wasted)
+	} else {
+		a.unseen, a.wasted = a.unseen+b.unseen, a.wasted+b.wasted
+	}
+	for page := a.to; page < b.from; page++ {
+		a.unseen++
+		if !f.isCached(page) { // A cached page may have been a hit, and costs nothing.
+			a.wasted++
+		}
+	}
 	a.span, a.start, a.end = span{min(a.from, b.from), b.to}, min(a.start, b.start), b.end
 	if b.window > 0 && b.ahead > a.ahead {
 		a.window, a.asked = b.window, b.asked
@@ -141,9 +171,9 @@ func (f *File) merge(a, b *stream) *stream {
 	return a
 }
 
-// evict forgets a stream if there are too many. The victim is a random one, or the newest
-// if that is a scan under way. To evict the oldest would cost each of too many cursors its
-// place just before its turn.
+// evict forgets a stream if there are too many. The victim is a random one, but if that is
+// a scan under way, the newest goes in its place. LRU would fail when too many cursors take
+// turns: it would forget each just before its next read.
 func (ss *streams) evict(limit int64, newest *stream) {
 	if int64(len(ss.all)) <= limit {
 		return

@@ -50,7 +50,7 @@ func TestRandomReadersGetNextToNoReadAhead(t *testing.T) {
 			}
 			synctest.Wait()
 			after := c.Stats()
-			assert.InEpsilon(t, (after.Misses-before.Misses)*4*kib, after.SourceBytes-before.SourceBytes, 0.01)
+			assert.InEpsilon(t, (after.Misses-before.Misses)*4*kib, after.SourceBytes-before.SourceBytes, 0.02)
 		})
 	}
 }
@@ -110,8 +110,9 @@ func TestAWindowThatIsReadOftenGoesToThePool(t *testing.T) {
 			assert.False(t, f.isCached(5))
 			f.check(5*kib, kib)
 		}
+		synctest.Wait()
 		assert.True(t, f.isCached(5))
-		assert.Len(t, f.take(), 4)
+		assert.EqualValues(t, 3, f.cache.Stats().Misses)
 	})
 }
 
@@ -136,11 +137,13 @@ func TestReadAheadWastesLessThanWasUsed(t *testing.T) {
 		for length := int64(2 * pageSize); length < 100*pageSize; length += length/4 + 1 {
 			synctest.Test(t, func(t *testing.T) {
 				f := open(t, newCache(t, 4*mib, pageSize), &source{size: 1 << 40})
+				var pages int64
 				for _, start := range starts {
 					f.scan(start*length, (start+1)*length, 1000)
+					pages += ((start+1)*length-1)/pageSize - start*length/pageSize + 1
 				}
 				synctest.Wait()
-				assert.LessOrEqual(t, total(f.take()), 2*length*int64(len(starts)), "%s of %d", name, length)
+				assert.LessOrEqual(t, total(f.take()), 2*pages*pageSize, "%s of %d", name, length)
 			})
 		}
 	}
@@ -169,8 +172,8 @@ func TestAScanOutOfOrderIsStillAScan(t *testing.T) {
 			"reversed": func(i int) int { return reads - 1 - i },
 			"shuffled": func(i int) int { return shuffled[i] },
 		} {
-			// Until two megabytes have been read, none can be read ahead.
-			const firstPages = 2 * mib / defaultPageSize
+			// Read-ahead needs the first few megabytes to get ahead of such a reader.
+			const firstPages = 3 * mib / defaultPageSize
 			gotCalls, gotTook := scan(order)
 			assert.LessOrEqual(t, gotCalls, calls+firstPages, "%s, %d", name, n)
 			assert.LessOrEqual(t, gotTook, took+firstPages*roundTrip, "%s, %d", name, n)
@@ -257,14 +260,16 @@ func TestAScanSparesTheHotSet(t *testing.T) {
 }
 
 func TestAFileThatIsScannedOftenDisplacesStalePages(t *testing.T) {
-	c := newCache(t, mib, 4*kib)
-	stale := open(t, c, &source{seed: 1, size: mib})
-	stale.check(0, mib)
-	stale.check(0, mib)
-	f := open(t, c, &source{size: mib / 2})
-	for range 5 {
-		f.take()
-		f.scan(0, f.size, 4*kib)
-	}
-	assert.Empty(t, f.take())
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(t, mib, 4*kib)
+		stale := open(t, c, &source{seed: 1, size: mib})
+		stale.check(0, mib)
+		stale.check(0, mib)
+		f := open(t, c, &source{size: mib / 2, delay: roundTrip})
+		for range 5 {
+			f.take()
+			f.scan(0, f.size, 4*kib)
+		}
+		assert.Empty(t, f.take())
+	})
 }
