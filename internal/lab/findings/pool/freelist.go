@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/bufmap/bufmap/internal/lab/findings"
@@ -16,10 +15,11 @@ var freelist = findings.Claim{
 	Text: "A background writer that moves reusable buffers to the freelist speeds up a read-only server whose " +
 		"data is several times its pool: by 14-40% on 16 cores, and on 8 cores by about 1% up to 16 clients " +
 		"and 25-35% from 32.",
-	Rule: "Two pools, warmed to usage count 3, serve reads of three times their size. Each has one dirty page pinned, " +
-		"since our writer sleeps while there is none. With the writer, a lone goroutine must sweep under half as many " +
-		"frames a miss, and four goroutines a core must run faster, which is not judged below 8 cores. Only the order " +
-		"is compared, since the published figures are a whole server's.",
+	Rule: "Two small read-only pools are built from bufpool's frames, clock and mapper, and warmed to usage count 3. They " +
+		"serve reads of three times their size. In one, a writer goroutine sweeps the clock and keeps up to an eighth of " +
+		"the frames on the freelist. With the writer, a lone goroutine must sweep under half as many frames a miss, and " +
+		"four goroutines a core must run faster, which is not judged below 8 cores. Only the order is compared, since " +
+		"the published figures are a whole server's.",
 	Run: testFreelist,
 }
 
@@ -39,15 +39,19 @@ type freelistResult struct {
 type freelistPair struct{ off, on freelistResult }
 
 // freelistResults are the races that the verdict speaks of.
-type freelistResults struct{ alone, oversubscribed, dirtying freelistPair }
+type freelistResults struct{ alone, oversubscribed freelistPair }
 
 func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
-	off, err1 := newFreelistRig(l, "no background writer", false)
-	on, err2 := newFreelistRig(l, "writer fills the freelist", true)
-	defer func() { err = errors.Join(err, off.close(), on.close()) }()
-	if err := errors.Join(err1, err2); err != nil {
+	off, err := newFreelistRig("no background writer", l.Seed, false)
+	if err != nil {
 		return j, err
 	}
+	defer off.close()
+	on, err := newFreelistRig("writer fills the freelist", l.Seed, true)
+	if err != nil {
+		return j, err
+	}
+	defer on.close()
 
 	var results freelistResults
 	chart := report.Chart{
@@ -56,7 +60,7 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		Y:     report.Axis{Label: "time (ns per fetch)"},
 	}
 	for _, goroutines := range l.GoroutineCounts() {
-		first, second := off.entrant(goroutines, false), on.entrant(goroutines, false)
+		first, second := off.entrant(goroutines), on.entrant(goroutines)
 		switch goroutines {
 		case l.Cores:
 			first.Published, second.Published = findings.TPS(58_837), findings.TPS(59_482)
@@ -75,17 +79,10 @@ func testFreelist(l *findings.Lab) (j findings.Judgement, err error) {
 		}
 	}
 	l.Charts = append(l.Charts, chart)
-
-	t, err := l.Race("reads and changes, goroutines: 1", off.entrant(1, true), on.entrant(1, true))
-	if err != nil {
-		return j, err
-	}
-	results.dirtying = freelistPair{off.result(t[0]), on.result(t[1])}
 	return judgeFreelist(l.Machine, results), nil
 }
 
 func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
-	gain := func(p freelistPair) float64 { return findings.Speedup(p.on.time, p.off.time) }
 	swept := r.alone.on.sweptPerMiss / r.alone.off.sweptPerMiss
 	return findings.Judgement{
 		Parts: []report.Part{
@@ -94,9 +91,9 @@ func judgeFreelist(m findings.Machine, r freelistResults) findings.Judgement {
 			findings.State("With the writer a miss sweeps fewer frames.", "frames swept a miss with the writer over those without", 0).
 				Counted(swept, swept < 0.5),
 		},
-		Reason: fmt.Sprintf("With the writer a lone goroutine runs %.2fx as fast, or %.2fx when it changes pages too. The "+
-			"writer needs one of the %d cores. That server swept its clock under one lock, whereas this pool's hand moves "+
-			"by an atomic add, so there is less to gain; and this writer moves the hand itself, where the patch's only "+
-			"looked ahead of it.", gain(r.alone), gain(r.dirtying), m.Cores),
+		Reason: fmt.Sprintf("With the writer a lone goroutine runs %.2fx as fast. The writer needs one of the %d cores. "+
+			"That server swept its clock under one lock, whereas this pool's hand moves by an atomic add, so there is "+
+			"less to gain. This writer moves the hand and evicts the pages, where the patch's only looked ahead of the hand.",
+			findings.Speedup(r.alone.on.time, r.alone.off.time), m.Cores),
 	}
 }

@@ -1,13 +1,12 @@
 package pool
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 
-	"github.com/bufmap/bufmap/bufpool"
 	"github.com/bufmap/bufmap/internal/lab/findings"
 	"github.com/bufmap/bufmap/internal/lab/measure"
 	"github.com/bufmap/bufmap/internal/lab/report"
@@ -21,137 +20,82 @@ const (
 	freelistWarmth   = 3
 	// Half of the fetches go to this many pages, as an index's upper levels.
 	freelistHotPages = freelistFrames / 16
-	// One fetch in this many changes its page, where any do.
-	freelistChangeEvery = 4
 )
 
-// A freelistDisk stands for the kernel's page cache: an I/O is a copy. Each page
+// A freelistDisk stands for the kernel's page cache: a read is a copy. Each page
 // starts with its number.
 type freelistDisk [][freelistPageSize]byte
 
-func (d freelistDisk) ReadPage(_ context.Context, n uint32, page []byte) error {
-	copy(page, d[n][:])
-	return nil
-}
-
-func (d freelistDisk) WritePage(_ context.Context, n uint32, page []byte) error {
-	copy(d[n][:], page)
-	return nil
-}
-
-func (freelistDisk) Sync(context.Context) error { return nil }
-
 // A freelistRig is a warm pool over a disk of its own.
 type freelistRig struct {
-	lab  *findings.Lab
+	*readOnlyPool
 	name string
-	pool *bufpool.Pool[uint32]
-	// unpin lets go of the page that keeps the writer awake.
-	unpin func()
-	// start is the pool's counts when the present race began.
-	start bufpool.Stats
+	seed uint64
 	// turns gives each goroutine's turn a random sequence of its own.
 	turns atomic.Uint64
+
+	mu     sync.Mutex
+	counts fetchCounts // of the present race
 }
 
-// newFreelistRig returns a rig that must be closed, even with an error.
-func newFreelistRig(l *findings.Lab, name string, writer bool) (r *freelistRig, err error) {
-	disk := make(freelistDisk, freelistPages+1)
+func newFreelistRig(name string, seed uint64, hasWriter bool) (*freelistRig, error) {
+	disk := make(freelistDisk, freelistPages)
 	for n := range disk {
 		// A page that was never touched would be the kernel's one page of zeros.
 		disk[n][freelistPageSize-1] = 1
 		binary.LittleEndian.PutUint32(disk[n][:], uint32(n))
 	}
-	r = &freelistRig{lab: l, name: name}
-	r.pool, err = bufpool.New(bufpool.Config[uint32]{
-		Frames: freelistFrames, PageSize: freelistPageSize, Store: disk, NoBackgroundWriter: !writer, Policy: bufpool.Clock,
-	})
-	for i := 0; i < freelistWarmth*freelistFrames && err == nil; i++ {
-		err = r.fetch(uint32(i%freelistFrames), false)
-	}
+	pool, err := newReadOnlyPool(disk)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
-	return r, r.pinADirtyPage()
+	for i := range uint32(freelistWarmth * freelistFrames) {
+		pool.table.Unpin(pool.fetch(i%freelistFrames, new(fetchCounts)))
+	}
+	pool.hasWriter = hasWriter // only now, so that both pools start alike
+	return &freelistRig{readOnlyPool: pool, name: name, seed: seed}, nil
 }
 
-// pinADirtyPage makes the writer fill the freelist during reads, as the thread's did.
-// Ours sleeps while no page is dirty, and never writes one that is pinned.
-func (r *freelistRig) pinADirtyPage() error {
-	page, err := r.pool.Get(r.lab.Ctx, freelistPages)
-	if err != nil {
-		return err
+// turn makes one goroutine's reads.
+func (r *freelistRig) turn(_, reads int) error {
+	var counts fetchCounts
+	var random rand.PCG // on this goroutine's stack
+	random.Seed(r.seed, r.turns.Add(1))
+	for i := range reads {
+		n := uint32(random.Uint64() % [2]uint64{freelistPages, freelistHotPages}[i%2])
+		f := r.fetch(n, &counts)
+		got := binary.LittleEndian.Uint32(r.table.Page(f.Slot))
+		r.table.Unpin(f)
+		if got != n {
+			return fmt.Errorf("asked for page %d and got page %d", n, got)
+		}
 	}
-	page.Lock()
-	page.MarkDirty(0)
-	page.Unlock()
-	r.unpin = page.Release
-	return nil
-}
-
-func (r *freelistRig) close() error {
-	if r.unpin != nil {
-		r.unpin()
-	}
-	if r.pool == nil {
-		return nil
-	}
-	return r.pool.Close()
-}
-
-func (r *freelistRig) fetch(n uint32, change bool) error {
-	page, err := r.pool.Get(r.lab.Ctx, n)
-	if err != nil {
-		return err
-	}
-	defer page.Release()
-	if change {
-		page.Lock()
-		page.Bytes()[freelistPageSize-1]++
-		page.MarkDirty(0)
-		page.Unlock()
-	}
-	page.RLock()
-	defer page.RUnlock()
-	if got := binary.LittleEndian.Uint32(page.Bytes()); got != n {
-		return fmt.Errorf("asked for page %d and got page %d", n, got)
-	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counts.hits += counts.hits
+	r.counts.misses += counts.misses
+	r.counts.swept += counts.swept
 	return nil
 }
 
 // entrant begins a race.
-func (r *freelistRig) entrant(goroutines int, changing bool) findings.Entrant {
-	r.start = r.pool.Stats()
-	run := measure.Parallel(goroutines, func(_, n int) error {
-		var random rand.PCG // on this goroutine's stack
-		random.Seed(r.lab.Seed, r.turns.Add(1))
-		for i := range n {
-			pages := [2]uint64{freelistPages, freelistHotPages}[i%2]
-			if err := r.fetch(uint32(random.Uint64()%pages), changing && i%freelistChangeEvery == 0); err != nil {
-				return err
+func (r *freelistRig) entrant(goroutines int) findings.Entrant {
+	r.counts = fetchCounts{}
+	return findings.Entrant{
+		Contestant: measure.Contestant{Name: r.name, Run: measure.Parallel(goroutines, r.turn)},
+		Counts: func() []report.Count {
+			return []report.Count{
+				{Key: "hits_per_miss", Value: r.perMiss(r.counts.hits)},
+				{Key: "swept_per_miss", Value: r.perMiss(r.counts.swept)},
 			}
-		}
-		return nil
-	})
-	return findings.Entrant{Contestant: measure.Contestant{Name: r.name, Run: run}, Counts: func() []report.Count {
-		return []report.Count{
-			{Key: "hits_per_miss", Value: r.perMiss(func(s bufpool.Stats) int64 { return s.Hits })},
-			{Key: "swept_per_miss", Value: r.sweptPerMiss()},
-			{Key: "own_writes_per_miss", Value: r.perMiss(func(s bufpool.Stats) int64 { return s.EvictionWrites })},
-		}
-	}}
+		},
+	}
 }
 
-// perMiss returns a count's growth in the present race, over that of the misses.
-func (r *freelistRig) perMiss(count func(bufpool.Stats) int64) float64 {
-	now := r.pool.Stats()
-	return float64(count(now)-count(r.start)) / float64(max(1, now.Misses-r.start.Misses))
-}
-
-func (r *freelistRig) sweptPerMiss() float64 {
-	return r.perMiss(func(s bufpool.Stats) int64 { return s.Swept })
+func (r *freelistRig) perMiss(count int) float64 {
+	return float64(count) / float64(max(1, r.counts.misses))
 }
 
 func (r *freelistRig) result(t measure.Timing) freelistResult {
-	return freelistResult{t, r.sweptPerMiss()}
+	return freelistResult{t, r.perMiss(r.counts.swept)}
 }
