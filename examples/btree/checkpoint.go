@@ -23,7 +23,7 @@ func (t *tree) checkpointIfDue() error {
 		return err
 	}
 	t.checkpointer.Go(func() { // Closing the pool ends it early.
-		if t.checkpointErr = t.pool.FlushBefore(context.Background(), redo); t.checkpointErr == nil {
+		if t.checkpointErr = t.pool.Checkpoint(context.Background(), redo, t.spread); t.checkpointErr == nil {
 			t.checkpointErr = removeSegments(t.log.oldPath)
 		}
 	})

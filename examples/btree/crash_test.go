@@ -35,7 +35,7 @@ func TestKillsLoseNoCommittedKey(t *testing.T) {
 		child.Ack("0 0") // A kill soon after this falls in recovery.
 		tr, err := open(t.Context(), filepath.Join(child.Dir, "tree"), 16)
 		require.NoError(t, err)
-		tr.segmentSize = 32 * pageSize
+		tr.segmentSize, tr.spread = 32*pageSize, 0
 		var crowd sync.WaitGroup
 		for writer := range uint64(writers) {
 			crowd.Go(func() {
@@ -264,7 +264,7 @@ func TestTheLogIsBoundedAndGoesAtClose(t *testing.T) {
 	path := files{}.write(t)
 	tr, err := open(t.Context(), path, 64)
 	require.NoError(t, err)
-	tr.segmentSize = 16 * pageSize
+	tr.segmentSize, tr.spread = 16*pageSize, 0
 	for i := uint64(1); i <= 2000; i += 50 {
 		putRange(t, tr, i, i+49)
 		require.NoError(t, tr.commit(t.Context()))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 )
 
 // A wal is the write-ahead log. Records are appended to its current segment, which
@@ -13,14 +14,14 @@ import (
 // where it ends, counted in the bytes that were logged since the tree was opened.
 type wal struct {
 	path, oldPath string
+	durable       atomic.Uint64 // The pool reads it without mu, to evict first the pages that need no sync.
 
-	mu           sync.Mutex // A larger engine would let appends go on during a sync.
-	file         *os.File
-	buffer       *bufio.Writer
-	imaged       map[uint64]bool // the pages that have an image in the current segment
-	start        uint64          // the LSN at which that began
-	durable, end uint64
-	err          error // A failure is final: a second sync could succeed and be wrong.
+	mu         sync.Mutex // A larger engine would let appends go on during a sync.
+	file       *os.File
+	buffer     *bufio.Writer
+	imaged     map[uint64]bool // the pages that have an image in the current segment
+	start, end uint64          // the LSNs at which that begins and ends
+	err        error           // A failure is final: a second sync could succeed and be wrong.
 }
 
 // append logs a change to locked pages, and marks them dirty. A crash can tear a page
@@ -47,8 +48,10 @@ func (l *wal) append(put record, pages ...*poolPage) {
 func (l *wal) flush(_ context.Context, lsn uint64) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err == nil && min(lsn, l.end) > l.durable {
-		l.durable, l.err = l.end, errors.Join(l.buffer.Flush(), l.file.Sync())
+	if l.err == nil && min(lsn, l.end) > l.durable.Load() {
+		if l.err = errors.Join(l.buffer.Flush(), l.file.Sync()); l.err == nil {
+			l.durable.Store(l.end)
+		}
 	}
 	return l.err
 }
@@ -80,7 +83,8 @@ func (l *wal) rotate() (redo uint64, err error) {
 func (l *wal) begin() (err error) {
 	if l.file, err = createSegment(l.path); err == nil {
 		l.buffer, l.imaged = bufio.NewWriterSize(l.file, 1<<16), map[uint64]bool{}
-		l.start, l.durable = l.end, l.end
+		l.start = l.end
+		l.durable.Store(l.end)
 	}
 	return err
 }

@@ -136,7 +136,9 @@ func openWatched(t *testing.T, path string, frames int, at func(s *watchedStore,
 	require.NoError(t, err)
 	s := &watchedStore{Store: file, path: path, unsynced: map[uint64][]byte{}, at: at}
 	tr := &tree{file: file, segmentSize: math.MaxUint64}
-	tr.pool, err = bufpool.New(bufpool.Config[uint64]{Frames: frames, Store: s, Runs: s, FlushLog: tr.log.flush, WaitForFrame: true})
+	tr.pool, err = bufpool.New(bufpool.Config[uint64]{
+		Frames: frames, Store: s, Runs: s, FlushLog: tr.log.flush, DurableLSN: tr.log.durable.Load, WaitForFrame: true,
+	})
 	require.NoError(t, err)
 	require.NoError(t, tr.start(t.Context(), path))
 	s.mu.Lock()
@@ -183,7 +185,7 @@ func (s *watchedStore) powerLoss(t *testing.T, random *rand.Rand) files {
 	}
 	f := readFiles(t, s.path)
 	if s.log != nil {
-		synced := len(magic) + int(s.log.durable-s.log.start)
+		synced := len(magic) + int(s.log.durable.Load()-s.log.start)
 		f[currentSegment] = f[currentSegment][:synced+random.IntN(2)*random.IntN(len(f[currentSegment])-synced+1)]
 	}
 	for _, number := range slices.Sorted(maps.Keys(s.unsynced)) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/bufmap/bufmap/bufpool"
 	"github.com/bufmap/bufmap/pagefile"
@@ -25,8 +26,9 @@ type tree struct {
 	splitting sync.Mutex
 	pages     uint64 // how many there are; guarded by splitting
 
-	segmentSize   uint64     // the bytes of log from one checkpoint to the next
-	rotating      sync.Mutex // held by the put that starts a checkpoint
+	segmentSize   uint64        // the bytes of log from one checkpoint to the next
+	spread        time.Duration // of a checkpoint's writes; less than the busiest puts take to fill a segment
+	rotating      sync.Mutex    // held by the put that starts a checkpoint
 	checkpointer  sync.WaitGroup
 	checkpointErr error
 }
@@ -37,10 +39,10 @@ func open(ctx context.Context, path string, frames int) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{file: file, segmentSize: 64 << 20}
+	t := &tree{file: file, segmentSize: 64 << 20, spread: 100 * time.Millisecond}
 	// The pool takes the size of a page from the store.
 	t.pool, err = bufpool.New(bufpool.Config[uint64]{
-		Frames: frames, Store: file, Runs: file, FlushLog: t.log.flush, WaitForFrame: true,
+		Frames: frames, Store: file, Runs: file, FlushLog: t.log.flush, DurableLSN: t.log.durable.Load, WaitForFrame: true,
 	})
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
