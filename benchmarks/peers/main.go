@@ -41,6 +41,7 @@ var sections = []section{
 	{"memory", memory}, {"growth", growth}, {"latency", latency}, {"large", large}, {"pool", pool}, {"resident", resident},
 	{"replacement", replacement}, {"restart", restarts}, {"fetch", fetches},
 	{"pread", preads}, {"stream", scanFile}, {"flush", flushes}, {"writer", besideReaders},
+	{"dirty-miss", missesBesideChanges}, {"pwrite", pwrites}, {"bulk-load", bulkLoads},
 	{"filecache", cachedReads}, {"filecache-cold", coldReads},
 }
 

@@ -14,7 +14,10 @@ import (
 func TestEverySectionRuns(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), strings.Fields("-sizes 300 -large 1000 -rounds 1 -turn 20us"), &out))
-	for _, want := range []string{"best peer / bufmap.Map", "best peer / bufmap LookupBatch", "scalar scan / vector scan", "ristretto", "pause ms"} {
+	for _, want := range []string{
+		"best peer / bufmap.Map", "best peer / bufmap LookupBatch", "scalar scan / vector scan", "ristretto", "pause ms",
+		"1 change in 1,000 / no change", "pages a write call",
+	} {
 		assert.Contains(t, out.String(), want)
 	}
 	if os.Getenv("BUFMAP_REQUIRE_BOOST") == "1" {

@@ -7,11 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A bareFile is read by the system call alone, with none of os.File's locking.
+// A bareFile is read and written by the system calls alone, with none of os.File's locking.
 type bareFile int
 
 func openBare(path string, direct bool) (bareFile, error) {
-	flags := unix.O_RDONLY | unix.O_CLOEXEC
+	flags := unix.O_RDWR | unix.O_CLOEXEC
 	if direct {
 		flags |= unix.O_DIRECT
 	}
@@ -23,6 +23,14 @@ func (f bareFile) pread(buffer []byte, offset int64) error {
 	n, err := unix.Pread(int(f), buffer, offset)
 	if err == nil && n < len(buffer) {
 		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func (f bareFile) pwrite(buffer []byte, offset int64) error {
+	n, err := unix.Pwrite(int(f), buffer, offset)
+	if err == nil && n < len(buffer) {
+		return io.ErrShortWrite
 	}
 	return err
 }
