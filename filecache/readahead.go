@@ -52,11 +52,10 @@ func (f *File) readAhead(ctx context.Context, r request, last span) {
 	}
 	f.missed += int64(len(r.p))
 	s, advanced := f.follow(r, serving)
-	for i := len(s.windows) - 1; i >= 0; i-- {
-		// A window is kept a little longer if the stream has gaps, which late reads may fill.
-		cl := s.windows[i]
-		if from, to := cl.extent(); s.end-to >= min(s.wasted*g.pageSize, reorder/2, to-from) {
-			cl.markRead(cl.unread) // The stream has passed it.
+	// A window that the stream has passed goes to the pool, once no late read can fill a gap in it.
+	for _, cl := range slices.Backward(s.windows) {
+		if s.end-g.start(cl.to) >= min(s.wasted*g.pageSize, reorder/2) {
+			cl.markRead(cl.unread)
 		}
 	}
 	// A window that is shorter than the reads would only split their calls.
@@ -94,12 +93,14 @@ func (f *File) readAhead(ctx context.Context, r request, last span) {
 }
 
 // grant returns how many of the wanted pages s may read ahead. Streams that run side
-// by side get equal shares. An idle stream's windows go to the pool if their room is needed.
+// by side get equal shares. Windows that are passed or idle go to the pool if their room is needed.
 func (ws *windows) grant(s *stream, wanted int64) int64 {
 	since := s.asked[0]
 	copy(s.asked[:], s.asked[1:])
 	s.asked[idleWindows-1] = ws.now
-	idle := func(cl *call) bool { return cl.phase == held && cl.stream != s && cl.stream.seen < since }
+	idle := func(cl *call) bool {
+		return cl.phase == held && (cl.to <= cl.stream.to || cl.stream != s && cl.stream.seen < since)
+	}
 	shares := int64(2) // A stream has up to two windows at a time.
 	for _, cl := range ws.all {
 		if cl.stream != s && !idle(cl) {
@@ -112,9 +113,9 @@ func (ws *windows) grant(s *stream, wanted int64) int64 {
 		if i < 0 {
 			break
 		}
-		// Hits are not seen, so the stream must assume that this window goes unread.
+		// Hits are not seen, so the stream must assume that the rest of this window goes unread.
 		cl := ws.all[i]
-		cl.stream.wasted += cl.len()
+		cl.stream.wasted += max(cl.to-max(cl.from, cl.stream.to), 0)
 		cl.release()
 	}
 	return min(wanted, ws.free)

@@ -143,3 +143,15 @@ func TestScansThatWereCutShortDoNotSlowTheNext(t *testing.T) {
 		}
 	})
 }
+
+// A Parquet reader asks for a header, and then for a body that starts in the same page.
+func TestAReadThatStartsInTheLastPageCountsTowardsAScan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, newScanCache(t), &source{size: mib})
+		f.check(0, 64)
+		f.check(64, 4*kib)
+		f.check(4*kib+64, 4*kib)
+		synctest.Wait()
+		assert.Greater(t, total(f.take()), int64(9*kib))
+	})
+}

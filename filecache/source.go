@@ -27,9 +27,6 @@ func (u uncancellable) ReadAtContext(_ context.Context, p []byte, offset int64) 
 // readSource fills p from the source, or says why not. That is never io.EOF, which a
 // reader would take for the end of the file.
 func (f *File) readSource(ctx context.Context, p []byte, offset int64) error {
-	if f.closed.Load() {
-		return errFileClosed
-	}
 	f.cache.sourceCalls.Add(1)
 	f.cache.sourceBytes.Add(int64(len(p)))
 	n, err := f.source.ReadAtContext(ctx, p[:len(p):len(p)], offset)

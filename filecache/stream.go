@@ -139,7 +139,7 @@ func (f *File) isSoon(s *stream, distance int64) bool {
 func (f *File) merge(a, b *stream) *stream {
 	g := &f.grid
 	switch {
-	case b.to == a.to || b.from <= a.from: // One lies within the other.
+	case b.to == a.to || b.from < a.from: // A read within a stream adds no pages.
 	case b.start-a.end >= g.pageSize:
 		a.score += gapScore
 	case a.last+1 == f.object.streams.misses && b.start <= g.start(a.to) && b.from >= a.to-1:

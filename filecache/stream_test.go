@@ -159,6 +159,7 @@ func TestAScanOutOfOrderIsStillAScan(t *testing.T) {
 				took = timed(func() {
 					for i := range 64 * reads {
 						f.check(int64(i/reads*mib+order(i%reads)*n), n)
+						synctest.Wait() // Passed windows reach the pool in the background.
 					}
 				})
 				calls = len(f.take())
