@@ -96,7 +96,7 @@ func finishContest(cmd *cobra.Command, plan *contest.Plan, onTrace func(args []s
 	out, in := addOutputFlags(cmd, report.Formats), addInputFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(plan.Check(onTrace(args)), checkTiming(plan.Timing), in.Check()); err != nil {
+		if err := cmp.Or(plan.Check(onTrace(args)), checkTiming(plan.Timing), in.check()); err != nil {
 			return err
 		}
 		if err := in.unused(); err != nil && !onTrace(args) {

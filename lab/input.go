@@ -2,10 +2,12 @@ package lab
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/bufmap/bufmap/internal/lab/report"
 	"github.com/bufmap/bufmap/internal/lab/trace"
 )
 
@@ -22,6 +24,15 @@ func addInputFlags(cmd *cobra.Command) *input {
 	cmd.Flags().AddFlagSet(in.flags)
 	complete(cmd, "format", formatItems())
 	return in
+}
+
+// check reports what is wrong with the flags. --format is easily taken for --output.
+func (in *input) check() error {
+	err := in.Check()
+	if err != nil && in.Columns == "" && slices.Contains(report.Formats, in.Format) {
+		return fmt.Errorf("%w. --format is the trace's format; for the output's, use -o %s", err, in.Format)
+	}
+	return err
 }
 
 // unused returns an error if a flag for reading traces was given.

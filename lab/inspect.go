@@ -34,7 +34,7 @@ one; - is standard input.`,
 	complete(cmd, "policy", append(policyItems(replay.Policies()), item(sizing.AllPolicies, "every policy")))
 	out, in := addOutputFlags(cmd, untimedFormats), addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(in.Check(), plan.Check()); err != nil {
+		if err := cmp.Or(in.check(), plan.Check()); err != nil {
 			return err
 		}
 		return out.produce(cmd, func(r *report.Report, progress func(float64)) error {

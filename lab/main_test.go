@@ -252,6 +252,8 @@ func TestAWrongCallSaysWhatIsAllowed(t *testing.T) {
 		"replay --seed 0":                        "--seed is 0",
 		"replay -o yaml":                         "choose from table, json, csv, benchstat",
 		"replay --format waldump":                `did you mean "pg_waldump"?`,
+		"replay --format json":                   "for the output's, use -o json",
+		"inspect --format csv":                   "for the output's, use -o csv",
 		"replay --html no/such/page.html":        "there is no folder",
 		"inspect --frames -5":                    "--frames is -5",
 		"inspect --frames 8XB":                   "amounts such as 512kB",
