@@ -126,6 +126,8 @@ func TestPartitionsOfZeroAreEachStrategysDefault(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"banked 1", "banked 128", "banked 0", "partitioned 1", "partitioned 128"}, got)
 	assert.Nil(t, decode(t, smallSweep+"--strategy banked").Rows[0].Partitions)
+	// The heading has partitioned's 128, which is not banked's.
+	assert.Contains(t, succeed(t, smallSweep+"--strategy banked,partitioned --goroutines 2"), "banked has a lock for each bank, unless")
 }
 
 func TestAShortTraceGetsAWarning(t *testing.T) {

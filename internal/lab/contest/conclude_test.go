@@ -205,7 +205,7 @@ func TestABusyRunNamesOnlyATableThatLeadsBeyondDoubt(t *testing.T) {
 		busy(row("robinhood", 10), row("builtin", 12), row("optimistic", 21)))
 	assert.Equal(t, none+`
 banked gets no advice on its settings, since the machine was busy.
-- Going from bank size 16 to 64 buys fewer misses (9.6 to 4.8% of lookups), and costs nothing measurable.`,
+- Going from bank size 16 to 64 buys fewer misses (9.6 to 4.8% of lookups), and costs nothing that a busy machine can show.`,
 		busy(bankRow(16, 20, 9600), bankRow(64, 30, 4800)))
 	assert.Contains(t, busy(ownRow(2, 10), ownRow(4, 30)), "set ways to 2")
 }

@@ -104,9 +104,13 @@ func step(from, to result) string {
 			costs = append(costs, c.more+" "+c.change(from, to))
 		}
 	}
-	if buys == nil && costs == nil {
-		return "changes nothing measurable"
+	nothing := "nothing measurable"
+	if from.Time.Busy { // Even a large difference in time may have been a tie.
+		nothing = "nothing that a busy machine can show"
 	}
-	listed := func(items []string) string { return cmp.Or(strings.Join(items, " and "), "nothing measurable") }
+	if buys == nil && costs == nil {
+		return "changes " + nothing
+	}
+	listed := func(items []string) string { return cmp.Or(strings.Join(items, " and "), nothing) }
 	return "buys " + listed(buys) + ", and costs " + listed(costs)
 }

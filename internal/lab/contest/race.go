@@ -127,6 +127,8 @@ func (c *runner) publish(rows []result) {
 		}
 		if row.Partitions != nil && *row.Partitions == 0 {
 			c.note("With partitions 0, %s has a lock for each bank.", row.Strategy)
+		} else if row.Partitions == nil && row.Goroutines > 1 && row.traits&matrix.TakesPartitions != 0 {
+			c.note("%s has a lock for each bank, unless --partitions gives it a number.", row.Strategy)
 		}
 		// Any outside table may refuse keys, but most never do.
 		if row.traits&matrix.Outside != 0 && !slices.ContainsFunc(f.rows, func(r result) bool { return *r.Conflicts != 0 }) {
