@@ -17,7 +17,7 @@ const (
 // Config describes a store. Only Path is required.
 //
 // Open records PageSize and Checksums in Path+".bufmap" when the file is new or empty.
-// From then on a zero field means the recorded value, and any other value is an error.
+// Once it has pages, a zero field means the recorded value, and any other value is an error.
 // A file with pages and no record gets none. Its SQLite header, or checksums that hold,
 // count as one; otherwise Open goes by Config.
 type Config struct {
