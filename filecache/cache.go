@@ -45,6 +45,7 @@ const (
 
 var (
 	errNilSource   = errors.New("filecache: the source is nil")
+	errGoexit      = errors.New("the source ended its goroutine")
 	errFileClosed  = fmt.Errorf("filecache: %w", fs.ErrClosed)
 	errCacheClosed = fmt.Errorf("filecache: the cache is closed: %w", fs.ErrClosed)
 )

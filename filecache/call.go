@@ -3,7 +3,6 @@ package filecache
 import (
 	"container/list"
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync/atomic"
@@ -19,7 +18,7 @@ const (
 	purposes
 )
 
-// A phase is how far a call has come. It may skip any of them.
+// A phase is how far a call has come. A call may skip phases, but never goes back.
 type phase uint8
 
 const (
@@ -120,8 +119,7 @@ func (cl *call) join(ctx context.Context, part span) wait {
 	return wait{call: cl}
 }
 
-// leave takes away a reader that will not wait for the result. gaveUp is whether that is
-// because its context ended.
+// leave takes away a reader whose read has failed. gaveUp is whether its context has ended.
 func (cl *call) leave(gaveUp bool) {
 	if gaveUp && cl.phase == running {
 		cl.writeOff() // It may never return.
@@ -159,8 +157,6 @@ func (cl *call) abandon() {
 		cl.move(abandoned, &cl.file.cache.scheduler.abandoned)
 	}
 }
-
-var errGoexit = errors.New("the source ended its goroutine")
 
 // run reads the source, once the scheduler has started the call.
 func (cl *call) run() {

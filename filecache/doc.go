@@ -36,11 +36,11 @@
 //     pool's policy neither evicts a page before its first use, nor takes the small reads
 //     of a scan for many uses.
 //  7. A stream reads ahead by no more than it has read, less what it has skipped. After
-//     40 pages read and 10 skipped it may be 30 ahead, and has then fetched 80. A scan
-//     of just half the pages would get nothing by that, and is allowed a little.
+//     40 pages read and 10 skipped it may be 30 ahead, and has then fetched 80. One that
+//     skips no more than it reads may always be ahead by a quarter of what it has read.
 //  8. Once a cache's abandoned calls number 256 or hold Config.Bytes, a file that has two
 //     of them is stalled: it makes no new call, except for a reader that cannot give up.
-//     So a file waits only if its own source hangs, and can go on when that returns.
+//     So a read waits only for its own file's source, or for a call that it shares by name.
 //
 // One lock guards the objects, calls and streams of all files. It is never held while
 // a source is called, or the pool is given pages.

@@ -12,8 +12,7 @@ import (
 // A File is a source seen through a cache. Its methods may be called from any
 // goroutine.
 type File struct {
-	// This first group is all that a hit reads. The padding keeps it apart from what
-	// misses write, here and in the neighbouring allocation.
+	// A hit reads only this first group. The padding keeps misses' writes off its cache line.
 	_        [lwlock.CacheLine]byte
 	closed   atomic.Bool           // set under the cache's lock
 	pool     *bufpool.Pool[uint64] // the cache's

@@ -25,8 +25,8 @@ type object struct {
 	closesEarly bool // a file's Close has cancelled a window
 }
 
-// Two jobs visit every frame: a Close that searches the pool, and sweep. Each is put off
-// until there has been a call, or a Close, for every framesPerStep frames.
+// Two jobs visit every frame. Close does so only for a file that has cached a span for every
+// framesPerStep frames, and sweep only after a Close for every framesPerStep frames.
 const framesPerStep = 64
 
 // noteCached notes pages that the pool was given, so that Close need not search a large

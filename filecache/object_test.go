@@ -94,3 +94,21 @@ func TestNamesGoWithTheirPages(t *testing.T) {
 		assert.Less(t, c.Stats().SourceCalls, int64(names*2/3+50), "the hot name stays")
 	}
 }
+
+// Such a scan's window shares a call with the pages of the read that begins it.
+func TestAScanThatReopensItsFileKeepsToTheLongestCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const page = 64 * kib
+		c, s := newCache(t, 128*mib, page), &source{size: 48 * mib, delay: roundTrip}
+		for offset := int64(0); offset < s.size; offset += mib {
+			f := openSource(t, c, "name", s)
+			f.check(offset, mib)
+			require.NoError(t, f.Close())
+		}
+		var longest int64
+		for _, call := range s.take() {
+			longest = max(longest, call.len)
+		}
+		assert.InDelta(t, maxCall, longest, 2*page)
+	})
+}

@@ -15,8 +15,8 @@ const (
 	minWindow, maxWindow = 256 << 10, 8 << 20
 	// maxHeld keeps idle windows from making the list long to search.
 	maxHeld = 256
-	// A stream is idle if it has not missed while another asked for so many windows. A busy
-	// one may ask for three in one round trip, and so for six between two misses of its peer.
+	// A stream is idle if it has not missed while another asked for so many windows. Two busy
+	// streams can be two round trips apart, and each may ask for three windows in one.
 	idleWindows = 6
 )
 
@@ -75,7 +75,8 @@ func (f *File) readAhead(ctx context.Context, r request, last span) {
 	} else if s.ahead-s.to >= max(s.window, 1) {
 		return
 	}
-	to := s.ahead + min(s.limit(g)-s.ahead, ws.largest)
+	// The call may start with the read's own pages, which must not take it past longestCall.
+	to := from + min(s.limit(g)-from, s.ahead-from+ws.largest, max(ws.largest, g.longestCall))
 	if to > s.ahead {
 		to = from + ws.grant(s, to-from)
 	}

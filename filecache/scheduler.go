@@ -47,6 +47,10 @@ type scheduler struct {
 // among them, the caller must run that one.
 func (s *scheduler) dispatch(mine *call) {
 	for cl := s.next(); cl != nil; cl = s.next() {
+		if cl.waiters == 0 && cl.file.isStalled() {
+			cl.abandon() // Rule 8: this hint or window was queued before the stall.
+			continue
+		}
 		cl.move(running, &s.running[cl.purpose])
 		if cl != mine {
 			go cl.run()

@@ -434,3 +434,21 @@ func TestWindowsTakeNoRoomFromHints(t *testing.T) {
 		assert.EqualValues(t, 48*kib, total(f.take()))
 	})
 }
+
+// Each hint that is abandoned leaves a place, which the next in the queue must not take.
+func TestAStalledFileStartsNoQueuedHint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const hints = 1000
+		f := open(t, newCache(t, mib, kib), hangsFor(time.Hour))
+		for i := range int64(hints) {
+			f.Prefetch(i*mib, 1)
+		}
+		for i := range int64(hints) {
+			if i == maxUnawaited {
+				f.take()
+			}
+			f.timesOut(make([]byte, 1), i*mib, time.Second)
+		}
+		assert.Zero(t, len(f.take()), "calls since the file stalled")
+	})
+}

@@ -15,13 +15,13 @@ const (
 	// reorder is how far apart the reads of one scan may arrive: a megabyte either way.
 	reorder = 2 << 20
 
-	// A read that adds pages to a stream scores by how poorly chance explains it: it follows
-	// a gap, is less than a page away, or is in exact order and the object's very next miss.
+	// A read that adds pages to a stream scores gapScore if it skips a page or more, nextScore
+	// if it is in exact order and the object's very next miss, and otherwise nearScore.
 	gapScore, nearScore, nextScore = 1, 2, 4
 	provenScore                    = 8   // A stream with this score is taken for a scan.
 	chanceOdds                     = 128 // A random read passes isSoon about once in so many.
 
-	// A proven stream is safe from eviction for so many misses for each place in the table.
+	// evict spares a proven stream for this many misses, times the object's limit of streams.
 	idleTurnovers = 8
 
 	// A scan of every other page has nothing to spare under rule 7. It may still read ahead by
