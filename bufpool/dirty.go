@@ -14,13 +14,14 @@ import (
 
 // This file keeps track of changes: which frames may have them, and their LSNs.
 
-// A dirtyList has every frame that is dirty, being written or locked for changing, in the
-// order of their keys, so that a flush of a range need look at no other. A frame stays on it
-// until it is reused, or a flush finds it clean and unpinned, so most changes cost it nothing.
-// A frame that is not on it has no LSNs.
+// A dirtyList has every frame that is dirty, being written or locked for changing, so that a
+// flush need look at no other. A frame stays on it until it is reused, or a flush finds it clean
+// and unpinned, so most changes cost it nothing. A frame that is not on it has no LSNs.
 type dirtyList[K comparable] struct {
-	mu    sync.Mutex // held while a frame's OnDirtyList flag changes
-	pages sorted.Set[listedPage[K]]
+	mu sync.Mutex // held while a frame's OnDirtyList flag changes
+	// A frame begins among the recent ones. Only a flush pays for putting it in order.
+	recent []*frame
+	pages  sorted.Set[listedPage[K]]
 }
 
 // A listedPage has its frame's number, since a dropped page may be listed beside a new one.
@@ -35,6 +36,12 @@ func (l *dirtyList[K]) init(order key.Order[K]) {
 	})
 }
 
+// yield lets others have the mutex, so that a long job holds no change up.
+func (l *dirtyList[K]) yield() {
+	l.mu.Unlock()
+	l.mu.Lock() //nolint:staticcheck,gocritic // That is the point.
+}
+
 // addToDirtyList lists f, which is pinned.
 func (p *Pool[K]) addToDirtyList(f *frame) {
 	if f.State().Has(frames.OnDirtyList) {
@@ -43,23 +50,39 @@ func (p *Pool[K]) addToDirtyList(f *frame) {
 	p.dirtyList.mu.Lock()
 	defer p.dirtyList.mu.Unlock()
 	if f.JoinDirtyList() {
-		p.dirtyList.pages.Add(listedPage[K]{p.keyOf(f), int32(f.Slot)})
+		p.dirtyList.recent = append(p.dirtyList.recent, f)
+		p.changes[f.Slot].recent = int32(len(p.dirtyList.recent))
 	}
 }
 
 // removeFromDirtyList removes f if it need no longer be listed.
 func (p *Pool[K]) removeFromDirtyList(f *frame) {
-	p.dirtyList.mu.Lock()
-	defer p.dirtyList.mu.Unlock()
+	l, c := &p.dirtyList, &p.changes[f.Slot]
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if !f.State().Has(frames.OnDirtyList) {
 		return
 	}
 	// The key cannot change while f is listed, and the next change of its page waits for the mutex.
-	if page := (listedPage[K]{p.keyOf(f), int32(f.Slot)}); f.LeaveDirtyList() {
-		p.dirtyList.pages.Remove(page)
-		p.changes[f.Slot].highest.Store(0)
-		p.changes[f.Slot].takeLowest()
+	page := listedPage[K]{p.keyOf(f), int32(f.Slot)}
+	if !f.LeaveDirtyList() {
+		return
 	}
+	if c.recent > 0 {
+		p.removeFromRecent(f)
+	} else {
+		l.pages.Remove(page)
+	}
+	c.highest.Store(0)
+	c.takeLowest()
+}
+
+// removeFromRecent moves the last into f's place.
+func (p *Pool[K]) removeFromRecent(f *frame) {
+	l, c := &p.dirtyList, &p.changes[f.Slot]
+	last := l.recent[len(l.recent)-1]
+	l.recent[c.recent-1], p.changes[last.Slot].recent = last, c.recent
+	l.recent, c.recent = l.recent[:len(l.recent)-1], 0
 }
 
 // A keyRange is the keys from first to last, in the order that Flush writes. Nil is every key.
@@ -72,11 +95,18 @@ func (p *Pool[K]) checkRange(r *keyRange[K]) error {
 	return nil
 }
 
-// dirtyPages returns the listed pages of a range, in order. It locks the list for a few at a time.
+// dirtyPages returns the listed pages of a range, in order.
 func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 	l := &p.dirtyList
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// A frame only ever moves down, so this misses none, and waits for none that comes later.
+	for i := len(l.recent); i > 0; i = min(i-1, len(l.recent)) {
+		f := l.recent[i-1]
+		p.removeFromRecent(f)
+		l.pages.Add(listedPage[K]{p.keyOf(f), int32(f.Slot)})
+		l.yield()
+	}
 	some := l.pages.First()
 	if r != nil {
 		some = l.pages.After(listedPage[K]{r.first, -1})
@@ -89,8 +119,7 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 			pages = append(pages, pageRef[K]{key: page.key, frame: p.table.At(mapping.Slot(page.slot))})
 		}
 		last := some[len(some)-1]
-		l.mu.Unlock()
-		l.mu.Lock() //nolint:staticcheck,gocritic // Others get their turn in between.
+		l.yield()
 		some = l.pages.After(last)
 	}
 	return pages
@@ -114,6 +143,7 @@ type changes struct {
 	notLowest atomic.Uint64
 	// written is the number of write batches that had begun before the last write that succeeded.
 	written atomic.Uint64
+	recent  int32 // one more than its place among the dirty list's recent frames, or zero
 }
 
 func (c *changes) lowest() uint64     { return ^c.notLowest.Load() }

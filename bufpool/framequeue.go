@@ -107,6 +107,9 @@ func (s *search[K]) leaveQueue() {
 
 // pageArrived follows the mapping of a page.
 func (q *frameQueue[K]) pageArrived(k K) {
+	if q.length.Load() == 0 {
+		return
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if page := q.pages[k]; page != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/bufmap/bufmap/internal/frames"
 	"github.com/bufmap/bufmap/internal/policy"
@@ -100,7 +99,8 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 // startRead gives the page a frame. For a fetch that is pinned and reading. Otherwise it is
 // queued, so that a fetch which comes before the read has begun can make it instead.
 func (p *Pool[K]) startRead(ctx context.Context, r *request[K]) (*frame, error) {
-	s := search[K]{pool: p, request: *r}
+	var s search[K] // A literal would be built apart and copied.
+	s.pool, s.key, s.kind, s.ring = p, r.key, r.kind, r.ring
 	f, err := s.run(ctx)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,8 @@ func (p *Pool[K]) startRead(ctx context.Context, r *request[K]) (*frame, error) 
 	if r.ring != nil {
 		r.ring.add(refTo(r.key, f), r.kind.isFetch())
 	}
-	p.publish(f, r.key, phase)
+	p.table.Publish(f, phase)
+	p.frameQueue.pageArrived(r.key)
 	return f, nil
 }
 
@@ -140,22 +141,17 @@ func (p *Pool[K]) insert(f *frame, k K) bool {
 	return false
 }
 
-func (p *Pool[K]) publish(f *frame, k K, phase state) {
-	p.table.Publish(f, phase)
-	if p.frameQueue.length.Load() > 0 {
-		p.frameQueue.pageArrived(k)
-	}
-}
-
 // finishRead fills a run of frames that are reading, and ends their reads. A run that fails
 // brings in none of its pages. A fetch has a run of one, and keeps its pin only on nil.
 func (p *Pool[K]) finishRead(ctx context.Context, r *request[K], run ...pageRef[K]) (err error) {
 	var outcome state
 	defer func() { // Deferred, so that a store that panics strands no waiter.
-		for _, page := range run {
-			f := page.frame
-			p.curve.read(r, f, outcome != 0)
-			handedOn := err != nil && r.kind.isFetch() && interrupted(ctx, err) && p.handOn(ctx, page)
+		for i := range run {
+			f := run[i].frame
+			if p.curve != nil {
+				p.curve.read(r, f, outcome != 0)
+			}
+			handedOn := err != nil && r.kind.isFetch() && interrupted(ctx, err) && p.handOn(ctx, run[i])
 			if !handedOn && p.table.EndRead(f, outcome) || !r.kind.isFetch() {
 				continue
 			}
@@ -187,11 +183,9 @@ func (p *Pool[K]) finishRead(ctx context.Context, r *request[K], run ...pageRef[
 
 // readStore reads a run in one call, and counts it.
 func (p *Pool[K]) readStore(ctx context.Context, why kind, run []pageRef[K]) (err error) {
-	counts, first := p.counts.mine(), run[0]
-	if why == forViewEach {
-		defer p.slowReads.Observe(time.Now(), len(run)*p.config.PageSize)
-	} else if why == forGet || why == forWaiters {
-		counts.misses.Add(1)
+	first := &run[0]
+	if why == forGet || why == forWaiters {
+		p.counts.mine().misses.Add(1)
 	}
 	if len(run) == 1 {
 		err = p.config.Store.ReadPage(ctx, first.key, p.bytes(first.frame))
@@ -210,7 +204,7 @@ func (p *Pool[K]) readStore(ctx context.Context, why kind, run []pageRef[K]) (er
 	case why == forPrefetch:
 		p.counts.prefetched.Add(int64(len(run)))
 	case why == forViewEach || why == forPrewarm:
-		counts.misses.Add(int64(len(run)))
+		p.counts.mine().misses.Add(int64(len(run)))
 	}
 	return err
 }

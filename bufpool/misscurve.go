@@ -40,7 +40,7 @@ func (p *Pool[K]) MissCurve() []MissPoint {
 	return points
 }
 
-// A missCurve is nil without Config.MissCurve, and its methods then do nothing.
+// A missCurve is nil without Config.MissCurve, and most of its methods then do nothing.
 type missCurve[K comparable] struct {
 	*misscurve.Watcher
 	pool *Pool[K]
@@ -94,7 +94,7 @@ func (c *missCurve[K]) slowHit(r *request[K], f *frame) {
 // read follows the filling of f, which is still reading, or its failure.
 func (c *missCurve[K]) read(r *request[K], f *frame, filled bool) {
 	switch {
-	case c == nil || r.kind == forWaiters:
+	case r.kind == forWaiters:
 	case r.kind.isFetch():
 		if r.kind == forPut {
 			c.putMisses.Add(1)

@@ -142,7 +142,8 @@ func (p *Pool[K]) move(from, to *frame) {
 		return
 	}
 	p.policy.Move(from.Slot, to.Slot)
-	p.publish(to, k, frames.Valid)
+	p.table.Publish(to, frames.Valid)
+	p.frameQueue.pageArrived(k)
 }
 
 // awaitMove returns at a moment when no page is between frames.

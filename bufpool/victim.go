@@ -55,7 +55,10 @@ func (s *search[K]) run(ctx context.Context) (f *frame, err error) {
 		if err = s.pool.stopped(ctx); err != nil {
 			break
 		}
-		if s.bank = s.pool.conflicts(s.key); s.isNextInQueue() {
+		if s.pool.direct == nil {
+			s.bank = s.pool.conflicts(s.key)
+		}
+		if s.isNextInQueue() {
 			f, err = s.findVictim(ctx)
 		}
 		if f == nil && err == nil {
@@ -76,9 +79,6 @@ func (s *search[K]) run(ctx context.Context) (f *frame, err error) {
 // conflicts returns the frames of the key's bank, if that is full. To ask before Insert
 // refuses (rule 5) saves evicting a second page.
 func (p *Pool[K]) conflicts(k K) []mapping.Slot {
-	if p.direct != nil {
-		return nil
-	}
 	bank := p.mapper.AppendConflicts(nil, k)
 	slices.Sort(bank) // A mapper need not give the same order twice.
 	if n := len(bank); n == 0 || n == p.table.Size() && int(bank[n-1]) == n-1 {

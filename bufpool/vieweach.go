@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/bufmap/bufmap/internal/background"
@@ -191,7 +192,10 @@ func (s *scan[K]) readRunOf(k K) {
 		for _, run := range runs {
 			s.readAhead = append(s.readAhead, run...)
 		}
-		background.ForEach(ctx, runs, p.workers, nil, func(run []pageRef[K]) { _ = p.finishReads(ctx, forViewEach, p.beginReads(run)) })
+		background.ForEach(ctx, runs, p.workers, nil, func(run []pageRef[K]) {
+			defer p.slowReads.Observe(time.Now(), len(run)*p.config.PageSize)
+			_ = p.finishReads(ctx, forViewEach, p.beginReads(run))
+		})
 		return nil
 	})
 }

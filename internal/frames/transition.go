@@ -187,7 +187,9 @@ func (t *Table) Publish(f *Frame, phase State) {
 	if phase.Has(Prefetched) {
 		t.prefetched.Add(1)
 	}
-	t.cleanUp(f, f.must(transition{needs: Claimed, bars: Mapped, clears: Claimed | Biased, sets: Mapped | phase}))
+	if f.must(transition{needs: Claimed, bars: Mapped, clears: Claimed | Biased, sets: Mapped | phase}).Has(hasWaiters) {
+		t.wake(f)
+	}
 }
 
 // Discard ends the claim on f, which is not in the mapper, and frees it.
@@ -224,7 +226,7 @@ func (t *Table) CancelRead(f *Frame) {
 
 // EndRead gives the page the outcome's flags, and reports whether it is now valid.
 func (t *Table) EndRead(f *Frame, outcome State) bool {
-	return t.endIO(f, transition{needs: Reading, clears: Reading, sets: outcome}).Has(Valid)
+	return t.endIO(f, Reading, 0, outcome).Has(Valid)
 }
 
 // MarkDirty is for a frame that is pinned and on the dirty list.
@@ -248,19 +250,18 @@ func (t *Table) BeginWrite(f *Frame) bool {
 
 // EndWrite gives the page the outcome's flags: none, Dirty, or that and WriteFailed.
 func (t *Table) EndWrite(f *Frame, outcome State) {
-	t.endIO(f, transition{needs: Writing, clears: Writing | WriteFailed | Created, sets: outcome})
+	t.endIO(f, Writing, WriteFailed|Created, outcome)
 }
 
 // endIO ends a read or a write, with no effect if the page was dropped meanwhile (rule 8).
-func (t *Table) endIO(f *Frame, end transition) State {
-	end.bars = Dropped
-	now, old, ok := f.try(end)
-	if ok {
-		t.countFailed(old, now)
-	} else {
-		now = f.must(transition{needs: end.needs | Dropped, clears: end.needs})
+func (t *Table) endIO(f *Frame, io, past, outcome State) State {
+	now, old, ok := f.try(transition{needs: io, bars: Dropped, clears: io | past, sets: outcome})
+	if !ok {
+		now = f.must(transition{needs: io | Dropped, clears: io})
 	}
-	t.cleanUp(f, now)
+	if t.countFailed(old, now); now&(Valid|hasWaiters) != Valid {
+		t.cleanUp(f, now)
+	}
 	return now
 }
 

@@ -71,8 +71,8 @@ func cellOf(c class, band uint8) cell { return (cell(c)*bands + cell(band)) % ce
 // cellAt is the page's cell at the given age.
 func (h *history) cellAt(age uint16) cell { return cellOf(h.class, bandOf[min(uint(age), horizon)]) }
 
-// reused is 1 for a reused page and 0 for another. A branch on it would be a guess.
-func (h *history) reused() int { return int((uint32(reused-1) - uint32(h.class)) >> 31) }
+// reused is 1 for the cell of a reused page and 0 for another. A branch on it would be a guess.
+func (c cell) reused() int { return int((c + cells - cell(reused)*bands) / cells) }
 
 // idle is the page's age in the lap that has just ended for it.
 func (h *history) idle(lap uint16) uint16 { return min(max(lap-h.last, 1)-1, horizon) }

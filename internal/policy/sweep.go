@@ -97,7 +97,7 @@ func (a *adaptive) pass(from, n int) (reusedPages int) {
 	records, counts := a.records[from:][:n], a.usage.counts[from:][:n]
 	for i := 0; ; i++ {
 		var more int
-		i, more = a.model.rankResting(records, counts, i, &ranks, a.ranking, a.hand.lap)
+		i, more = a.model.rankResting(records, counts, i, ranks[:], a.ranking, a.hand.lap)
 		reusedPages += more
 		if i == n {
 			break
@@ -107,7 +107,7 @@ func (a *adaptive) pass(from, n int) (reusedPages int) {
 		at := r.cellAt(a.hand.lap - r.last)
 		a.model.laps[at]++
 		ranks[i] = r.rank(a.ranking[at])
-		reusedPages += r.reused()
+		reusedPages += at.reused()
 	}
 	a.buckets.addRun(mapping.Slot(from), ranks[:n])
 	return reusedPages
@@ -117,17 +117,17 @@ func (a *adaptive) pass(from, n int) (reusedPages int) {
 // of a miss's cost is here, so it is a loop that calls nothing and keeps to its registers.
 //
 //go:noinline
-func (m *model) rankResting(records []record, counts []atomic.Uint32, i int, ranks *[runLength]rank, ranking *ranking, lap uint16) (_, reusedPages int) {
-	counts, _, _, _ = counts[:len(records)], ranks[0], ranking[0], m.laps[0]
+func (m *model) rankResting(records []record, counts []atomic.Uint32, i int, ranks []rank, ranking *ranking, lap uint16) (_, reusedPages int) {
+	counts, ranks, _, _ = counts[:len(records)], ranks[:len(records)], ranking[0], m.laps[0]
 	for ; uint(i) < uint(len(records)); i++ {
 		r := &records[i]
-		if counts[i].Load()|uint32(uint8(r.stage)|r.nominated) != 0 {
+		if uint32(uint16(r.stage)|uint16(r.nominated)<<8)|counts[i].Load() != 0 {
 			break
 		}
 		at := r.cellAt(lap - r.last)
 		m.laps[at]++
-		ranks[uint(i)%runLength] = ranking[at]
-		reusedPages += r.reused()
+		ranks[i] = ranking[at]
+		reusedPages += at.reused()
 	}
 	return i, reusedPages
 }

@@ -2,8 +2,8 @@ package policy
 
 import "github.com/bufmap/bufmap/mapping"
 
-// nominationLaps is how long a nomination stands. A dirty victim must keep it
-// until the background writer comes to it.
+// nominationLaps is how long a nomination stands. A dirty victim that still waits for
+// its write by then is nominated again.
 const nominationLaps = 8
 
 // Next makes at most two sweeps.
