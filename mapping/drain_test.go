@@ -20,7 +20,7 @@ func TestDeletingTheFirstEntryUntilNoneIsLeftTakesOneLap(t *testing.T) {
 	common.Visited = func() { visits++ }
 	defer func() { common.Visited = nil }()
 	for _, s := range matrix.Strategies[tag]() {
-		if s.Has(matrix.Foreign) || s.Name == "optimistic" { // Neither has a common.Cursor.
+		if s.Has(matrix.Foreign) { // It has no common.Cursor.
 			continue
 		}
 		for _, shared := range []bool{false, true} {

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/key"
+	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/internal/common"
 )
@@ -31,6 +32,8 @@ type core[K comparable] struct {
 	fast   atomic.Pointer[table[K]]
 	hasher key.Hasher[K]
 	limits limits
+	_      [lwlock.CacheLine]byte // All writes the cursor.
+	cursor common.Cursor
 }
 
 // limits hold for every table of a map.

@@ -2,7 +2,6 @@ package optimistic
 
 import (
 	"iter"
-	"math/rand/v2"
 
 	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/mapping"
@@ -44,9 +43,12 @@ func (c *core[K]) All() iter.Seq2[K, mapping.Slot] {
 		// It strides through the buckets. In the order of their hashes, keys that
 		// were copied to a smaller table would all pile up at its front.
 		n := v.buckets()
-		i, stride := rand.N(n), strideFor(n)
-		for range n {
-			t, bucket := v.bucketAt(i)
+		stride := uint64(strideFor(n))
+		// A cache that evicts the first entry takes one from each bucket in turn. If it emptied
+		// each, those ahead would have twice the load.
+		c.cursor.Advance()
+		for i := range c.cursor.Lap(int(n)) {
+			t, bucket := v.bucketAt(uintptr(uint64(i) * stride % uint64(n)))
 			for _, p := range c.snapshot(&space, &v, t, bucket) {
 				if c.settled() != t { // The copy here may be stale.
 					p.slot, _ = c.search(p.words, c.rehash(p.words))
@@ -55,7 +57,6 @@ func (c *core[K]) All() iter.Seq2[K, mapping.Slot] {
 					return
 				}
 			}
-			i = (i + stride) % n
 		}
 	}
 }

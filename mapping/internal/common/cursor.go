@@ -18,6 +18,9 @@ type Cursor struct{ position uintptr }
 // Tests set it.
 var Visited func()
 
+// Advance makes the next lap start one position later.
+func (c *Cursor) Advance() { atomic.AddUintptr(&c.position, 1) }
+
 // Lap yields each position from 0 to n-1 once, starting at the cursor.
 func (c *Cursor) Lap(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
