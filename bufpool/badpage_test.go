@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -249,4 +250,74 @@ func TestWaitForAFrameOutlivesAFailedWrite(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestFetchDoesNotTryAFullDiskOnceForEachFrame(t *testing.T) {
+	const size = 4096
+	for name, c := range map[string]Config[uint64]{"pages": {Frames: size}, "runs": inRuns(Config[uint64]{Frames: size})} {
+		t.Run(name, func(t *testing.T) {
+			eachPolicy(t, c, func(t *testing.T, r *rig) {
+				for k := range uint64(size) {
+					r.write(k, 1)
+				}
+				r.before(func(context.Context, step, uint64) error {
+					time.Sleep(time.Millisecond)
+					return errInjected
+				})
+				ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+				defer cancel()
+				_, err := r.Get(ctx, size)
+				assert.ErrorIs(t, err, errInjected)
+				assert.Less(t, r.store.count(inWrite), size/4)
+			})
+		})
+	}
+}
+
+func TestOneBadPageDoesNotHideAnotherThatCanBeWrittenAgain(t *testing.T) {
+	eachPolicy(t, sized(8), func(t *testing.T, r *rig) {
+		for k := range uint64(2) {
+			r.write(k, 1)
+			r.fail(inWrite, k, errInjected)
+		}
+		for k := range uint64(6) {
+			defer r.pin(10 + k).Release()
+		}
+		require.ErrorIs(t, r.Flush(t.Context()), errInjected)
+		r.fail(inWrite, 1, nil)
+		var err error
+		for range 100 {
+			if err = r.View(t.Context(), 99, func([]byte) error { return nil }); err == nil {
+				break
+			}
+		}
+		assert.NoError(t, err, "every fetch tried page 0, and none page 1")
+	})
+}
+
+// Each page whose write hangs may cost the others' readers one deadline, and no more.
+func TestReadsGoOnBesideManyPagesWhoseWritesHang(t *testing.T) {
+	const size, hung, reads = 256, 128, 5000
+	eachPolicy(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
+		r.before(func(ctx context.Context, at step, _ uint64) error {
+			if at == inWrite {
+				<-ctx.Done()
+				return ctx.Err()
+			}
+			return nil
+		})
+		for k := range uint64(hung) {
+			r.write(k, 1)
+		}
+		failed, random := 0, rand.New(rand.NewPCG(1, 1))
+		for range reads {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			if r.View(ctx, size+random.Uint64N(2*size), func([]byte) error { return nil }) != nil {
+				failed++
+			}
+			cancel()
+			synctest.Wait()
+		}
+		assert.LessOrEqual(t, failed, hung)
+	})
 }

@@ -42,14 +42,15 @@ func (p *Pool[K]) writerWantsVictims() bool {
 }
 
 // isLogged reports whether f's page can be written without forcing the log, for all that is known.
+// It calls the user's code, so no frame may be claimed or queued for the caller.
 func (p *Pool[K]) isLogged(f *frame) bool {
 	return p.config.DurableLSN == nil || p.changes[f.Slot].highest.Load() <= p.config.DurableLSN()
 }
 
 // queueWrite leaves a dirty victim to the writer, or reports false if the queue has no room. A
 // victim that has come round again has waited long enough, and starts the writer by itself.
-func (p *Pool[K]) queueWrite(f *frame) bool {
-	q, logged := &p.writeQueue, p.isLogged(f)
+func (p *Pool[K]) queueWrite(f *frame, logged bool) bool {
+	q := &p.writeQueue
 	full := p.writeQueueIsFull() && (logged || int(q.length.Load()) >= p.table.Size()/framesPerKept)
 	if full && !f.State().Has(frames.OnWriteQueue) {
 		return false

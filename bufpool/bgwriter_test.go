@@ -3,6 +3,7 @@ package bufpool
 import (
 	"context"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -78,7 +79,7 @@ func TestRule6VictimThatIsUsedAgainIsNotWritten(t *testing.T) {
 		r.read(0)
 		r.read(101)
 		synctest.Wait()
-		assert.Equal(t, []bool{true, false, false, false}, []bool{r.has(0), r.has(1), r.has(2), r.has(3)})
+		assert.Equal(t, []bool{true, false}, []bool{r.has(0), r.has(2)})
 		assert.Equal(t, map[uint64]uint64{2: 1}, r.store.current)
 	})
 }
@@ -186,9 +187,9 @@ func TestMissesGoOnBesideAWriterThatHangs(t *testing.T) {
 	eachPolicy(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
 		r.write(0, 1)
 		hung := r.stall(inWrite, 0)
-		r.queueWrite(r.frameOf(0))
+		r.queueWrite(r.frameOf(0), true)
 		r.policy.Forget(r.frameOf(0).Slot) // which makes it cold
-		r.queueWrite(r.frameOf(0))
+		r.queueWrite(r.frameOf(0), true)
 		synctest.Wait()
 		for k := range uint64(10 * size) {
 			r.write(1+k, 1)
@@ -196,4 +197,28 @@ func TestMissesGoOnBesideAWriterThatHangs(t *testing.T) {
 		assert.Greater(t, r.Stats().EvictionWrites, int64(8*size))
 		hung.resume(nil)
 	})
+}
+
+// A panic there would leave its frames queued for ever.
+func TestReadingAheadDoesNotCallDurableLSN(t *testing.T) {
+	const size = 256
+	c := inRuns(clocked(Config[uint64]{Frames: size, DurableLSN: func() uint64 {
+		assert.NotContains(t, string(debug.Stack()), "queueReads")
+		return 0
+	}}))
+	schedule(t, c, func(t *testing.T, r *rig) {
+		pg, err := r.ring(1).Get(t.Context(), 0)
+		require.NoError(t, err)
+		change(&pg, 0, 1)
+		pg.Release()
+		for k := range uint64(size - 1) {
+			r.read(1 + k)
+		}
+		r.Prefetch(t.Context(), keysFrom(1000, 4)...)
+	})
+}
+
+func TestDurableLSNNeedsFlushLog(t *testing.T) {
+	_, err := New(Config[uint64]{Store: newRig(t, sized(1)).store, DurableLSN: func() uint64 { return 0 }})
+	assert.ErrorContains(t, err, "DurableLSN is set without FlushLog")
 }

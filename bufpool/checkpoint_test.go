@@ -226,7 +226,7 @@ func TestCheckpointPacesItsWrites(t *testing.T) {
 					pg.Release()
 				}
 				half, start := make(chan int64, 1), time.Now()
-				time.AfterFunc(c.took/2, func() { half <- p.Stats().Writes })
+				time.AfterFunc(c.took/2+time.Millisecond, func() { half <- p.Stats().Writes })
 				require.NoError(t, p.Checkpoint(t.Context(), due+1, c.spread))
 				assert.InEpsilon(t, c.took, time.Since(start), 0.05)
 				assert.InEpsilon(t, due/2, <-half, 0.1)
@@ -345,4 +345,25 @@ func TestPanicInAFlushWorkerReachesTheCaller(t *testing.T) {
 		r.flush()
 		assert.False(t, slices.ContainsFunc(keys, func(k uint64) bool { return r.store.durableVersion(k) != 10 }))
 	})
+}
+
+func TestCheckpointDoesNotSleepForPagesThatOthersHaveWritten(t *testing.T) {
+	const pages = 100
+	schedule(t, sized(pages), func(t *testing.T, r *rig) {
+		for k := range uint64(pages) {
+			r.write(k, 1)
+		}
+		checkpoint := r.start(func(ctx context.Context) error { return r.Checkpoint(ctx, 2, pages*time.Minute) }).waits()
+		require.NoError(t, r.Flush(t.Context()))
+		time.Sleep(time.Minute)
+		checkpoint.returns(nil)
+	})
+}
+
+func TestCheckpointThatIsCancelledSaysSoOnce(t *testing.T) {
+	r := newRig(t, sized(1))
+	r.write(1, 1)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.Equal(t, context.Canceled, r.Checkpoint(ctx, 2, time.Hour))
 }

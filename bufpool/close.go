@@ -49,8 +49,9 @@ func (p *Pool[K]) Close() error {
 		// otherwise hide a change that the flush had missed. The flush waits for no
 		// lock, since a leaked one is never unlocked.
 		leaks := p.closeFrames()
-		b, pages := p.newWriteBatch(everyLSN), p.dirtyPages(nil)
-		if err = errors.Join(leaks, b.flush(ctx, pages, 0, tryLock)); err == nil {
+		b := p.newWriteBatch(everyLSN)
+		b.lockWaits = p.background.Context
+		if err = errors.Join(leaks, b.flush(ctx, p.dirtyPages(nil), 0)); err == nil {
 			p.table.Close()
 			p.policy.Close()
 			p.closing.freed = true
@@ -61,13 +62,6 @@ func (p *Pool[K]) Close() error {
 	err = errors.Join(err, p.syncs.Sync(ctx, p.config.Store.Sync, never))
 	p.closing.done.Store(err == nil)
 	return err
-}
-
-func tryLock(_ context.Context, f *frame) error {
-	if !f.Lock.TryRLockAhead() {
-		return errors.New("it is still locked")
-	}
-	return nil
 }
 
 // untilClose runs a caller's work as background work, which Close ends with ErrClosed.

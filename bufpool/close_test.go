@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -126,5 +127,41 @@ func TestFlushThatCloseOvertakesLeavesTheStoreAlone(t *testing.T) {
 		flush.returns(ErrClosed)
 		assert.Equal(t, 1, r.store.count(inSync))
 		assert.EqualValues(t, 10, r.store.durableVersion(1))
+	})
+}
+
+func TestCloseOutlastsAFlushsCallOfTheLog(t *testing.T) {
+	schedule(t, sized(8), func(t *testing.T, r *rig) {
+		r.write(1, 10)
+		r.write(3, 30)
+		log := r.stall(inLog, 30)
+		flush := r.start(r.Flush).waits()
+		closing := r.start(func(context.Context) error { return r.Close() })
+		if !flush.ended() { // Close may also end the call.
+			assert.False(t, closing.ended(), "Close has returned while FlushLog is running")
+			log.resume(nil)
+		}
+		closing.returns(nil)
+	})
+}
+
+func TestFlushCallsNoLogAfterClose(t *testing.T) {
+	const pages = maxShare + 2
+	schedule(t, sized(pages), func(t *testing.T, r *rig) {
+		var closed atomic.Bool
+		r.config.FlushLog = func(context.Context, uint64) error {
+			assert.False(t, closed.Load(), "FlushLog was called after Close had returned nil")
+			return nil
+		}
+		for k := range uint64(pages) {
+			r.write(k, k+1)
+		}
+		// The flush is held up between its two shares, as by the scheduler.
+		b := r.newWriteBatch(everyLSN)
+		listed := r.dirtyPages(nil)
+		b.write(t.Context(), listed[:maxShare], nil)
+		require.NoError(t, r.Close())
+		closed.Store(true)
+		b.write(t.Context(), listed[maxShare:], nil)
 	})
 }

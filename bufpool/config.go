@@ -121,6 +121,8 @@ func (c Config[K]) complete() (Config[K], error) {
 		return c, fmt.Errorf("bufpool: Policy is %d; it must be Adaptive or Clock", c.Policy)
 	case c.Store == nil:
 		return c, errors.New("bufpool: Store is nil; a pool needs one")
+	case c.DurableLSN != nil && c.FlushLog == nil:
+		return c, errors.New("bufpool: DurableLSN is set without FlushLog, so pages would be written ahead of the log")
 	case c.Mapper != nil && c.Mapper.Len() != 0:
 		return c, fmt.Errorf("bufpool: Mapper has %d entries; it must be empty", c.Mapper.Len())
 	}

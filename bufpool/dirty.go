@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/frames"
-	"github.com/bufmap/bufmap/internal/key"
 	"github.com/bufmap/bufmap/internal/sorted"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -30,10 +29,8 @@ type listedPage[K comparable] struct {
 	slot int32
 }
 
-func (l *dirtyList[K]) init(order key.Order[K]) {
-	l.pages = sorted.New(func(a, b listedPage[K]) int {
-		return cmp.Or(order.Compare(a.key, b.key), cmp.Compare(a.slot, b.slot))
-	})
+func (p *Pool[K]) compareListed(a, b listedPage[K]) int {
+	return cmp.Or(p.order.Compare(a.key, b.key), cmp.Compare(a.slot, b.slot))
 }
 
 // yield lets others have the mutex, so that a long job holds no change up.

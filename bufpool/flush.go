@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bufmap/bufmap/internal/background"
 	"github.com/bufmap/bufmap/internal/frames"
 )
 
@@ -38,7 +39,7 @@ func (p *Pool[K]) Checkpoint(ctx context.Context, lsn uint64, spread time.Durati
 
 func (p *Pool[K]) flush(ctx context.Context, upTo uint64, spread time.Duration) error {
 	err := p.writeDirty(ctx, nil, upTo, spread)
-	if err == ErrClosed { //nolint:errorlint // It is this very error or not.
+	if err == ErrClosed || err != nil && err == ctx.Err() { //nolint:errorlint // It is this very error or not.
 		return err
 	}
 	return errors.Join(err, p.syncs.Sync(ctx, p.config.Store.Sync, func() error { return p.stopped(context.Background()) }))
@@ -62,17 +63,12 @@ func (p *Pool[K]) writeDirty(ctx context.Context, r *keyRange[K], upTo uint64, s
 		return err
 	}
 	b, listed := p.newWriteBatch(upTo), p.dirtyPages(r)
-	err := b.flush(ctx, slices.Clone(listed), spread, waitForLock)
+	err := b.flush(ctx, slices.Clone(listed), spread)
 	for _, page := range listed {
 		p.removeFromDirtyList(page.frame) // if it is clean now
 	}
 	return err
 }
-
-// A locker read-locks a frame, or says why it did not.
-type locker func(context.Context, *frame) error
-
-func waitForLock(ctx context.Context, f *frame) error { return f.Lock.RLockAhead(ctx) }
 
 const (
 	// maxShare is the most pages that a flush writes for one call of FlushLog.
@@ -84,22 +80,25 @@ const (
 // flush writes those of the pages that are due, which are in order if it is paced. It first
 // writes what it can without waiting. Then, with no write of its own under way, it waits for
 // each of the others.
-func (b *writeBatch[K]) flush(ctx context.Context, pages []pageRef[K], spread time.Duration, lock locker) error {
+func (b *writeBatch[K]) flush(ctx context.Context, pages []pageRef[K], spread time.Duration) error {
 	pages = slices.DeleteFunc(pages, func(page pageRef[K]) bool { return !b.mayBeDue(page) })
 	start, perPage := time.Now(), float64(spread)/float64(max(len(pages), 1))
-	for done := 0; done < len(pages) && sleepUntil(ctx, start.Add(time.Duration(perPage*float64(done)))); {
-		end := min(done+maxShare, len(pages))
+	for done := 0; len(pages) > 0 && background.SleepUntil(ctx, start.Add(time.Duration(perPage*float64(done)))); {
+		n := min(maxShare, len(pages))
 		if spread > 0 {
-			end = max(int(min(float64(end), float64(time.Since(start)+tick)/perPage)), done+1)
+			n = max(int(min(float64(n), float64(time.Since(start)+tick)/perPage-float64(done))), 1)
 		}
-		for end < len(pages) && (end-done)%b.pool.longestRun != 0 && b.pool.order.Follows(pages[end-1].key, pages[end].key) {
-			end++ // so as not to cut a run
+		for n < len(pages) && n%b.pool.longestRun != 0 && b.pool.order.Follows(pages[n-1].key, pages[n].key) {
+			n++ // so as not to cut a run
 		}
-		b.write(ctx, pages[done:end], nil)
-		done = end
+		b.write(ctx, pages[:n], nil)
+		done += n
+		for pages = pages[n:]; len(pages) > 0 && !b.mayBeDue(pages[0]); {
+			pages = pages[1:] // It does not sleep for pages that others have written.
+		}
 	}
 	for len(b.busy) > 0 && ctx.Err() == nil {
-		b.waitAndWrite(ctx, b.busy[0], lock)
+		b.waitAndWrite(ctx, b.busy[0])
 		// Those that follow and have come free meanwhile go together.
 		n := 1
 		for n < len(b.busy) && !b.busy[n].frame.Lock.HasWriter() && !b.busy[n].frame.State().Has(frames.Writing) {
@@ -116,17 +115,6 @@ func (b *writeBatch[K]) flush(ctx context.Context, pages []pageRef[K], spread ti
 		err = fmt.Errorf("%w (and %d more pages were not written)", err, more)
 	}
 	return err
-}
-
-// sleepUntil reports whether ctx has lasted.
-func sleepUntil(ctx context.Context, t time.Time) bool {
-	if left := time.Until(t); left > 0 {
-		select {
-		case <-time.After(left):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }
 
 // mayBeDue reports whether the page is due, or has a writer whose MarkDirty could make it so.
@@ -148,7 +136,7 @@ func (b *writeBatch[K]) isDue(page pageRef[K], locked bool) (due bool) {
 }
 
 // waitAndWrite writes the page if it is due, whatever it has to wait for.
-func (b *writeBatch[K]) waitAndWrite(ctx context.Context, page pageRef[K], lock locker) {
+func (b *writeBatch[K]) waitAndWrite(ctx context.Context, page pageRef[K]) {
 	p, f := b.pool, page.frame
 	for ctx.Err() == nil && b.mayBeDue(page) {
 		// Rule 9. A write may fail, or have copied too early, so the frame is looked at again after it.
@@ -156,7 +144,8 @@ func (b *writeBatch[K]) waitAndWrite(ctx context.Context, page pageRef[K], lock 
 			_ = p.table.WaitWhile(ctx, f, func(s state) bool { return s.Has(frames.Writing) && !b.isWritten(f) })
 			continue
 		}
-		if err := lock(ctx, f); err != nil {
+		if f.Lock.RLockAhead(cmp.Or(b.lockWaits, ctx)) != nil {
+			err := cmp.Or(ctx.Err(), errors.New("it is still locked"))
 			b.failures = append(b.failures, failure[K]{page.key, fmt.Errorf("bufpool: page %v was not written: %w", page.key, err)})
 			return
 		}

@@ -237,3 +237,25 @@ func TestStoreThatPanicsLeavesNothingHeld(t *testing.T) {
 		r.start(r.Flush).returns(ErrSyncFailed)
 	})
 }
+
+func TestRule9CoversTheWriteOfAPageThatWasDropped(t *testing.T) {
+	for name, flush := range map[string]func(context.Context, *rig) error{
+		"Close":      func(_ context.Context, r *rig) error { return r.Close() },
+		"Flush":      func(ctx context.Context, r *rig) error { return r.Flush(ctx) },
+		"WriteRange": func(ctx context.Context, r *rig) error { return r.WriteRange(ctx, 1, 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			schedule(t, sized(1), func(t *testing.T, r *rig) {
+				r.write(1, 10)
+				write := r.stall(inWrite, 1)
+				r.start(func(ctx context.Context) error { return r.WriteRange(ctx, 1, 1) }).waits()
+				drop := r.startDrop(1).waits()
+				second := r.start(func(ctx context.Context) error { return flush(ctx, r) })
+				assert.False(t, second.ended(), "it has returned while WritePage is running")
+				write.resume(nil)
+				drop.returns(nil)
+				second.returns(nil)
+			})
+		})
+	}
+}

@@ -42,7 +42,6 @@ const (
 	forViewEach
 	forPrewarm
 	forWaiters // a read that was handed on
-	forShrink
 )
 
 var holdAfter = [...]hold{forGet: pinned, forPut: pinned, forCreate: pinned | created, forCreateLocked: writeLocked | created}
@@ -170,7 +169,7 @@ func (p *Pool[K]) finishRead(ctx context.Context, r *request[K], run ...pageRef[
 	case r.kind.creates():
 		p.zero(r, f)
 		outcome = frames.Dirty | frames.Created
-	case r.kind == forPut && !p.writtenKeys.mayHave(f.Key):
+	case r.kind == forPut && !p.writtenKeys.MayHave(policy.Hash(f.Key)):
 		copy(p.bytes(f), r.contents)
 	default:
 		if err := p.readStore(ctx, r.kind, run); err != nil {

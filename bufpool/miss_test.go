@@ -240,3 +240,25 @@ func TestRingWaitsForTheWriteOfItsOwnFrame(t *testing.T) {
 		assert.Equal(t, 1, r.mapper.Len())
 	})
 }
+
+func TestSearchEndsWithItsContext(t *testing.T) {
+	const size = 1024
+	schedule(t, clocked(sized(size)), func(t *testing.T, r *rig) {
+		ring := r.ring(4)
+		for k := range uint64(size - 4) {
+			r.write(k, 1)
+		}
+		for k := range uint64(4) {
+			pg, err := ring.Get(t.Context(), size+2*k)
+			require.NoError(t, err)
+			change(&pg, size+2*k, 2)
+			pg.Release()
+		}
+		r.stall(inLog, 2)
+		get := r.start(func(ctx context.Context) error { return ring.View(ctx, 2*size, func([]byte) error { return nil }) }).waits()
+		before := r.writeBatches.Load()
+		get.cancel()
+		get.returns(context.Canceled)
+		assert.Equal(t, before, r.writeBatches.Load(), "it went on to every other frame")
+	})
+}

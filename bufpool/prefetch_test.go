@@ -201,3 +201,26 @@ func TestScanThatPrefetchesNeverMisses(t *testing.T) {
 		})
 	}
 }
+
+func TestPrefetchBeginsNoReadAfterItsEnd(t *testing.T) {
+	for _, end := range []string{"cancel", "Close"} {
+		t.Run(end, func(t *testing.T) {
+			schedule(t, Config[uint64]{Frames: 1024, Concurrency: 1}, func(t *testing.T, r *rig) {
+				r.before(func(context.Context, step, uint64) error { // A store need not look at its context.
+					time.Sleep(10 * time.Millisecond)
+					return nil
+				})
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				r.Prefetch(ctx, keysFrom(0, 1000)...)
+				synctest.Wait()
+				if end == "Close" {
+					require.NoError(t, r.Close())
+				}
+				cancel()
+				time.Sleep(time.Minute)
+				assert.Equal(t, 1, r.store.count(inRead))
+			})
+		})
+	}
+}

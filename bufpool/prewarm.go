@@ -73,13 +73,12 @@ func (p *Pool[K]) Prewarm(ctx context.Context, dump io.Reader) error {
 const (
 	// Each round reads a page for each empty frame. The later ones make up for those that failed.
 	prewarmRounds = 8
-	// If trialRuns runs fail and none has been read, the store is taken for dead.
-	trialRuns = 32
+	// If the first runs fail, and then so many pages from all over, the store is taken for dead.
+	trialPages = 32
 )
 
 func (p *Pool[K]) prewarm(ctx context.Context, keys []K) error {
 	var hasRead atomic.Bool
-	var failedRuns atomic.Int64
 	var failure atomic.Pointer[error]
 	// read reports whether it has read every page that it found a frame for.
 	read := func(keys []K) bool {
@@ -93,20 +92,24 @@ func (p *Pool[K]) prewarm(ctx context.Context, keys []K) error {
 	}
 	for range prewarmRounds {
 		keys = slices.DeleteFunc(keys, p.has)
-		hottest := keys[:min(p.table.Empty(), len(keys))]
+		stats := p.Stats()
+		hottest := keys[:min(int(max(stats.Frames-stats.Cached, 0)), len(keys))]
 		keys = keys[len(hottest):]
 		slices.SortFunc(hottest, p.order.Compare)
 		runs := key.Runs(p.order, hottest, func(k K) K { return k }, p.longestRun)
-		// The first runs come from all over, so that one file which has gone does not pass for the store.
-		for i, gap := 1, len(runs)/trialRuns; i < trialRuns && gap > 1; i++ {
-			runs[i], runs[i*gap] = runs[i*gap], runs[i]
+		if len(hottest) >= trialPages && !hasRead.Load() {
+			background.ForEach(ctx, runs[:min(len(runs), p.workers)], p.workers, nil, func(run []K) { read(run) })
+			parts := slices.Collect(slices.Chunk(hottest, len(hottest)/trialPages))
+			background.ForEach(ctx, parts, p.workers, nil, func(part []K) { _ = hasRead.Load() || read(part[:1]) })
+			if !hasRead.Load() {
+				break
+			}
 		}
 		background.ForEach(ctx, runs, p.workers, nil, func(run []K) {
-			if (failedRuns.Load() < trialRuns || hasRead.Load()) && !read(run) {
-				for i := 0; i < len(run) && len(run) > 1 && ctx.Err() == nil; i++ { // One page may be to blame.
+			if !read(run) && len(run) > 1 {
+				for i := range run { // One page may be to blame.
 					read(run[i : i+1])
 				}
-				failedRuns.Add(1)
 			}
 		})
 	}

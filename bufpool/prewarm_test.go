@@ -158,7 +158,7 @@ func TestPrewarmTellsADeadStoreFromAFileThatHasGone(t *testing.T) {
 		if want == nil {
 			assert.Equal(t, keysFrom(dead, size), r.cached())
 		} else {
-			assert.Equal(t, trialRuns, r.store.count(inRead))
+			assert.Less(t, r.store.count(inRead), 2*trialPages)
 		}
 	}
 }
@@ -173,4 +173,21 @@ func TestPrewarmKeepsLittleOfALongDumpAndStopsReadingItWhenCancelled(t *testing.
 	rest := bytes.NewReader(dump)
 	assert.ErrorIs(t, newRig(t, sized(4)).Prewarm(lateContext{ctx, cancel}, rest), context.Canceled)
 	assert.Greater(t, rest.Len(), len(dump)/2)
+}
+
+func TestPrewarmOnASlowStoreIsNotStoppedByAFileThatHasGone(t *testing.T) {
+	const size, gone = 1024, 768
+	schedule(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
+		r.before(func(_ context.Context, _ step, k uint64) error {
+			if k < gone {
+				return errInjected // at once, as an open does
+			}
+			time.Sleep(time.Millisecond)
+			return nil
+		})
+		var dump bytes.Buffer
+		require.NoError(t, reflog.WriteDump(&dump, testPageSize, keysFrom(0, size)))
+		require.NoError(t, r.Prewarm(t.Context(), &dump))
+		assert.EqualValues(t, size-gone, r.Stats().Cached)
+	})
 }

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/frames"
-	"github.com/bufmap/bufmap/internal/key"
-	"github.com/bufmap/bufmap/internal/policy"
 )
 
 // Put caches bytes that the store already has, such as those of a read or a write that the
@@ -70,24 +67,4 @@ func (p *Pool[K]) reread(ctx context.Context, k K, f *frame) error {
 	}
 	copy(p.bytes(f), *page)
 	return nil
-}
-
-// A keyFilter is a Bloom filter with one bit for each key. It never forgets one, since a
-// caller may take any time between its read and its Put.
-type keyFilter [1024]atomic.Uint64
-
-func (kf *keyFilter) locate(k key.Words) (word *atomic.Uint64, bit uint64) {
-	hash := policy.Hash(k)
-	return &kf[hash/64%uint64(len(kf))], 1 << (hash % 64)
-}
-
-func (kf *keyFilter) add(k key.Words) {
-	if word, bit := kf.locate(k); word.Load()&bit == 0 {
-		word.Or(bit)
-	}
-}
-
-func (kf *keyFilter) mayHave(k key.Words) bool {
-	word, bit := kf.locate(k)
-	return word.Load()&bit != 0
 }

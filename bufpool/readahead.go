@@ -40,12 +40,15 @@ func (p *Pool[K]) beginReads(run []pageRef[K]) (begun []pageRef[K]) {
 
 // finishReads follows beginReads, which may have left gaps in the run. It returns the first error.
 func (p *Pool[K]) finishReads(ctx context.Context, why kind, begun []pageRef[K]) (err error) {
-	defer func() { // after a panic
+	defer func() { // those that are left, or a panic's
 		for _, page := range begun {
 			p.table.EndRead(page.frame, 0)
 		}
 	}()
 	for _, run := range key.Runs(p.order, begun, pageRef[K].getKey, p.longestRun) {
+		if stopped := p.stopped(ctx); stopped != nil {
+			return stopped
+		}
 		begun = begun[len(run):]
 		err = cmp.Or(err, p.finishRead(ctx, &request[K]{kind: why}, run...))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -296,5 +297,29 @@ func TestRule16PageThatIsMovingDoesNotGoStale(t *testing.T) {
 			}
 			assert.False(t, r.has(1))
 		})
+	})
+}
+
+func TestShrinkWaitsForNoLockOfAPageThatItDoesNotDrain(t *testing.T) {
+	schedule(t, clocked(sized(4)), func(t *testing.T, r *rig) {
+		for k := range uint64(4) {
+			r.read(k)
+		}
+		two, three, evictors := r.pin(2), r.pin(3), r.frameOf(2)
+		require.True(t, evictors.BeginDrain()) // as a miss does after maxWastedWrites
+		shrink := r.start(func(ctx context.Context) error { return r.Resize(ctx, 2) })
+		two.Release()
+		synctest.Wait() // The shrink has seen page 2 unused, and waits for page 3, which it drains.
+		r.table.EndDrain(evictors)
+		two = r.pin(2)
+		two.Lock()
+		three.Release()
+		get := r.startGet(3, 0)
+		time.Sleep(time.Minute)
+		assert.True(t, get.ended(), "the fetch waits for the shrink's drain, and the shrink for the fetcher's lock")
+		two.Unlock()
+		two.Release()
+		time.Sleep(time.Minute)
+		shrink.returns(nil)
 	})
 }

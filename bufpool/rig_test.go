@@ -314,3 +314,13 @@ func change(pg *Page[uint64], k, version uint64) {
 	stamp(pg.Bytes(), k, version)
 	pg.MarkDirty(version)
 }
+
+// before puts a hook of the test's own ahead of the rig's, for the store's steps.
+func (r *rig) before(h hook) {
+	r.store.hook = func(ctx context.Context, at step, k uint64) error {
+		if err := h(ctx, at, k); err != nil {
+			return err
+		}
+		return r.hook(ctx, at, k)
+	}
+}

@@ -31,7 +31,7 @@ func (p *Pool[K]) shrink(ctx context.Context, size int) error {
 	old, sh := p.table.Size(), p.planShrink(size)
 	p.setSize(size)
 	defer func() { p.setSize(int(p.reportedSize.Load())) }() // which is the old, unless it has succeeded
-	if err := p.newWriteBatch(everyLSN).flush(ctx, slices.Clone(sh.left), 0, waitForLock); err != nil {
+	if err := p.newWriteBatch(everyLSN).flush(ctx, slices.Clone(sh.left), 0); err != nil {
 		return err
 	}
 	// A page that cannot be written may keep its frame.
@@ -86,12 +86,14 @@ func (p *Pool[K]) planShrink(size int) *shrink[K] {
 // limit. It adds the others to those that are left.
 func (sh *shrink[K]) drain(ctx context.Context, pages []pageRef[K], limit time.Duration) error {
 	p := sh.pool
+	var drained []pageRef[K] // Only these cannot be locked again once they are unused.
 	for _, page := range pages {
 		if page.frame.BeginDrain() {
 			defer p.table.EndDrain(page.frame)
+			drained = append(drained, page)
 		}
 	}
-	err := p.newWriteBatch(everyLSN).flush(ctx, p.awaitUnused(ctx, pages, limit), 0, waitForLock)
+	err := p.newWriteBatch(everyLSN).flush(ctx, p.awaitUnused(ctx, drained, limit), 0)
 	sh.left = append(sh.left, slices.DeleteFunc(pages, sh.vacate)...)
 	return err
 }
@@ -105,8 +107,8 @@ func (p *Pool[K]) awaitUnused(ctx context.Context, pages []pageRef[K], limit tim
 	})
 }
 
-// vacate empties the page's frame, if it is clean and unused. If the frame that the page was to
-// move to has been used since, it takes what a prefetch would.
+// vacate empties the page's frame, if it is clean and unused. The page moves, unless the frame
+// that it was to move to is in use or dirty.
 func (sh *shrink[K]) vacate(page pageRef[K]) bool {
 	p, from, to := sh.pool, page.frame, sh.targets[page.frame]
 	p.table.CancelRead(from)
@@ -114,13 +116,7 @@ func (sh *shrink[K]) vacate(page pageRef[K]) bool {
 	if !ok {
 		return false
 	}
-	s := search[K]{pool: p, request: request[K]{kind: forShrink}}
-	if !old.Has(frames.Valid) {
-		to = nil
-	} else if to != nil && !s.evict(to) {
-		to, _ = s.findVictim(context.Background())
-	}
-	if to != nil {
+	if s := (search[K]{pool: p}); old.Has(frames.Valid) && to != nil && s.evict(to) {
 		p.move(from, to)
 	} else {
 		p.unmap(from, old, true)

@@ -2,7 +2,6 @@ package bufpool
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/bufmap/bufmap/internal/frames"
@@ -103,7 +102,7 @@ func (s *search[K]) findVictim(ctx context.Context) (*frame, error) {
 			if s.evict(f) {
 				return f, nil
 			}
-		case s.mayPassOver() && p.queueWrite(f):
+		case s.mayPassOver() && p.queueWrite(f, !s.kind.isFetch() || p.isLogged(f)):
 			s.passed++
 			continue
 		case status <= s.mayWrite():
@@ -147,6 +146,9 @@ func (s *search[K]) candidate(ctx context.Context) *frame {
 	}
 	// The last resort is any frame, however hot.
 	if i := s.refused - maxRefused; s.kind.isFetch() && i < s.candidates() {
+		if i == 0 {
+			s.start = int(p.lastResort.Load() % uint32(s.candidates()))
+		}
 		return s.candidateAt((s.start + i) % s.candidates())
 	}
 	return nil
@@ -194,18 +196,18 @@ func (s *search[K]) candidateAt(i int) *frame {
 }
 
 // mayPassOver reports whether a dirty candidate may be left to the background writer. A ring
-// and a bank have too few others to go on to.
+// and a bank have too few others to go on to, and on a full disk the writer would try every page.
 func (s *search[K]) mayPassOver() bool {
-	return !s.pool.config.NoBackgroundWriter && s.ring == nil && s.bank == nil && s.refused < maxRefused
+	return !s.pool.config.NoBackgroundWriter && s.ring == nil && s.bank == nil && s.refused < maxRefused && s.failedWrites == 0
 }
 
 // mayWrite returns the hardest status that the search may deal with itself. A page whose write
-// has failed is the last choice, unless such pages are filling the pool.
+// has failed is the last choice, unless such pages are filling a pool that has no writer to try them.
 func (s *search[K]) mayWrite() policy.Status {
 	switch t := &s.pool.table; {
 	case !s.kind.isFetch() || s.failedWrites >= maxFailedWrites:
 		return policy.Clean
-	case s.failedWrites == 0 && (s.refused >= maxRefused || t.Failed() > t.Size()/framesPerKept):
+	case s.failedWrites == 0 && (s.refused >= maxRefused || s.pool.config.NoBackgroundWriter && t.Failed() > t.Size()/framesPerKept):
 		return policy.WriteFailed
 	}
 	return policy.Dirty
@@ -229,22 +231,22 @@ func (s *search[K]) writeAndEvict(ctx context.Context, f *frame) (evicted bool, 
 	b := p.newWriteBatch(everyLSN)
 	b.write(ctx, s.companions(f), &p.slowWrites)
 	p.counts.evictionWrites.Add(int64(b.written))
-	for _, failure := range b.failures {
-		if interrupted(ctx, failure.err) {
-			return false, failure.err
-		}
-	}
-	s.failures = append(s.failures, b.failures...)
+	s.failures = append(s.failures, b.refusals(ctx)...)
 	switch {
 	case b.isWritten(f):
 		if becameHot := !drain && wasCold && !p.policy.Cold(f.Slot); !becameHot && s.evict(f) {
 			return true, nil
 		}
 		s.wastedWrites++
+	case ctx.Err() != nil:
+		return false, ctx.Err()
 	case len(b.failures) > 0:
-		// Bad pages tend to be neighbours, so after the second it goes on from anywhere.
+		// The next last resort begins beyond this page. Bad pages tend to be neighbours, so
+		// after the second the search goes on from far away.
+		p.lastResort.Add(uint32(max(s.refused-maxRefused, 0) + 1))
 		if s.failedWrites++; s.failedWrites > 1 {
-			s.refused, s.start = maxRefused-1, rand.IntN(s.candidates())
+			p.lastResort.Add(uint32(s.candidates() / 8 * 3))
+			s.refused = maxRefused - 1
 		}
 	}
 	return false, nil

@@ -18,16 +18,6 @@ type freelist struct {
 // Free returns about how many frames are empty.
 func (t *Table) Free() int { return int(t.freelist.length.Load()) }
 
-// Empty counts them, which takes time for each frame.
-func (t *Table) Empty() (n int) {
-	for i := range t.Size() {
-		if t.Headers[i].State().IsEmpty() {
-			n++
-		}
-	}
-	return n
-}
-
 // listIfEmpty adds f if it is empty or about to be, unless it is there.
 func (t *Table) listIfEmpty(f *Frame, first bool) {
 	if f.State().Has(Mapped|Claimed) || !t.Includes(f) || !f.joinFreelist() {

@@ -53,15 +53,6 @@ func (o Order[K]) Add(k K, n uint64) K {
 	return k
 }
 
-// RoundDown returns the first key of k's block, when last numbers go in blocks of so
-// many. That must be a power of two, and is taken as 128 for a last number of one byte.
-func (o Order[K]) RoundDown(k K, block uint64) K {
-	f := o.fields[len(o.fields)-1]
-	block = min(block, 1<<(8*f.size-1)) // The sign stays.
-	f.set(unsafe.Pointer(&k), f.value(unsafe.Pointer(&k))&^(block-1))
-	return k
-}
-
 // set stores as much of the value as the field holds.
 func (f field) set(p unsafe.Pointer, value uint64) {
 	switch p = unsafe.Add(p, f.offset); f.size {

@@ -40,8 +40,4 @@ func TestOrderCountsInTheLastNumber(t *testing.T) {
 		_, ok = o.Distance(page{7, -3}, other)
 		assert.False(t, ok)
 	}
-	assert.Equal(t, page{7, -1024}, o.RoundDown(page{7, -3}, 1024))
-	assert.Equal(t, page{7, 1024}, o.RoundDown(page{7, 2047}, 1024))
-	assert.EqualValues(t, -128, OrderOf[int8]().RoundDown(-3, 1024))
-	assert.Equal(t, uint64(1<<63), OrderOf[uint64]().RoundDown(1<<63+5, 1024))
 }
