@@ -69,8 +69,8 @@ func TestHotPathsInline(t *testing.T) {
 			"main.write":               "Insert Delete",
 			"direct.(*Map).Lookup":     "search Lookup",
 			"direct.(*Map).lookupEach": "Lookup",
-			"direct.(*Map).Insert":     "pin finishInsert doubled withMoreFiles grow Insert" + locks,
-			"direct.(*Map).Delete":     "inFile finishDelete unpin len shrink Delete" + locks,
+			"direct.(*Map).Insert":     "pin finishInsert doubled withMoreFiles grow replace Insert" + locks,
+			"direct.(*Map).Delete":     "inFile finishDelete unpin len shrink replace Delete" + locks,
 			"direct.(*table).touch":    "",
 			"direct.(*table).inFile":   "find",
 			"direct.(*table).find":     "Lookup",
@@ -92,7 +92,7 @@ func TestThePoolsHitsInline(t *testing.T) {
 	}
 	calls := callsIn(t, "", "./internal/testutil/repocheck/testdata/pooluser")
 	for function, allowed := range map[string]string{
-		"bufpool.(*Pool).Get":     "enter Lookup watchedGet takeHits try FinishUnpin Unpin fetch",
+		"bufpool.(*Pool).Get":     "enter record Lookup watchedGet takeHits try FinishUnpin Unpin fetch",
 		"bufpool.(*Pool).view":    "enter record Lookup keepHazard viewPinned func1",
 		"bufpool.(*Pool).TryView": "Lookup keepHazard tryViewPinned func1",
 		"bufpool.(*scan).viewHit": "keepHazard func1",
