@@ -30,19 +30,19 @@ func disabled(godebug string) (off bool) {
 	return off
 }
 
-// adviseHeap takes whole pages of an array on the Go heap that is all zero.
-func adviseHeap(zeroed []byte) {
+// adviseHeap takes whole pages of an array on the Go heap that is all zero, or yet to be written.
+func adviseHeap(array []byte) {
 	if disabled(os.Getenv("GODEBUG")) {
 		return
 	}
 	if !givenUnasked() {
-		pages := span{uintptr(unsafe.Pointer(&zeroed[0])), uintptr(len(zeroed))}
+		pages := span{uintptr(unsafe.Pointer(&array[0])), uintptr(len(array))}
 		claims.add(pages)
-		runtime.AddCleanup(&zeroed[0], claims.remove, pages)
+		runtime.AddCleanup(&array[0], claims.remove, pages)
 	}
 	// Recycled heap is backed by small pages already. Dropped, they come back on
-	// first touch as huge pages, and as zero as they were.
-	_ = unix.Madvise(zeroed, unix.MADV_DONTNEED)
+	// first touch as huge pages, full of zeros.
+	_ = unix.Madvise(array, unix.MADV_DONTNEED)
 }
 
 // givenUnasked reports whether the system's policy is "always". Then the heap gets

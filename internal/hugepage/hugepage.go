@@ -19,10 +19,11 @@ import (
 const pageSize = 2 << 20
 
 // Make returns a zeroed slice of n elements, on the Go heap like any other.
-func Make[T any](n int) []T {
-	s := make([]T, n)
+func Make[T any](n int) []T { return withAdvice(make([]T, n)) }
+
+func withAdvice[T any](s []T) []T {
 	start := unsafe.Pointer(unsafe.SliceData(s))
-	if lead, length := wholePages(uintptr(start), uintptr(n)*unsafe.Sizeof(s[0])); length > 0 {
+	if lead, length := wholePages(uintptr(start), uintptr(len(s))*unsafe.Sizeof(s[0])); length > 0 {
 		adviseHeap(unsafe.Slice((*byte)(unsafe.Add(start, lead)), length))
 	}
 	return s

@@ -5,7 +5,9 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"unsafe"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -44,5 +46,17 @@ func TestMakeIsZeroedAndSparesItsNeighbours(t *testing.T) {
 	}
 	for _, s := range earlier {
 		require.False(t, slices.Contains(s, 0))
+	}
+}
+
+func TestUnclearedArraysAreWholeAlignedAndOutliveACollection(t *testing.T) {
+	for _, n := range []int{1, pageSize/8 - 1, pageSize / 8, pageSize + 1} {
+		words := Uncleared(n)
+		assert.Len(t, words, n)
+		assert.Zero(t, uintptr(unsafe.Pointer(&words[0]))%8)
+		words[0], words[n-1] = 7, 7
+		runtime.GC()
+		clear(Uncleared(n))
+		assert.Equal(t, []uint64{7, 7}, []uint64{words[0], words[n-1]})
 	}
 }

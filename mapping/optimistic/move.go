@@ -44,7 +44,7 @@ type hashed[K comparable] struct {
 const stepBuckets = 16
 
 // largeBuckets is the size, a megabyte or more, from which a successor is allocated by
-// a goroutine of its own. Go clears memory that it reuses, and a write must not wait for that.
+// a goroutine of its own. Go clears the headers' memory if it is reused, and a write must not wait for that.
 const largeBuckets = 1 << 14
 
 // tableOf returns the table that has the keys of a hash (O8). It has no branch, which

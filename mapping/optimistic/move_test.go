@@ -112,7 +112,7 @@ func TestMemoryFollowsDeletesDownToTheCapacity(t *testing.T) {
 		for k := range uint64(entries) {
 			if m.Delete(k); k%500 == 0 {
 				require.GreaterOrEqual(t, bytesOf(c), empty)
-				require.LessOrEqual(t, bytesOf(c), max(2*empty, 160*int64(m.Len())))
+				require.LessOrEqual(t, bytesOf(c), max(2*empty, 200*int64(m.Len()))) // In a move it has both tables.
 			}
 		}
 		assert.Equal(t, empty, bytesOf(c))

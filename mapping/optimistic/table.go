@@ -36,7 +36,7 @@ type arrays struct {
 func newTable[K comparable](buckets int, l limits) *table[K] {
 	t := new(table[K])
 	t.headers = hugepage.Make[uint64](2 * buckets)
-	t.entries = hugepage.Make[uint64](entryWords[K](buckets))
+	t.entries = hugepage.Uncleared(entryWords[K](buckets)) // Only a control byte leads to an entry (O1).
 	t.buckets, t.entryWidth = uintptr(buckets), t.width()
 	t.makeStripes(l.maxStripes)
 	if buckets > l.minBuckets {
