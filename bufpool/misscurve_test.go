@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -54,6 +55,7 @@ func (load curveLoad) check(t *testing.T, c Config[uint64], tolerance float64) {
 			other := c
 			other.Frames = point.Frames
 			stats, _ := load.on(t, other)
+			t.Logf("policy %d, %d frames: %.2f points off", c.Policy, point.Frames, 100*math.Abs(missRatio(stats)-point.MissRatio))
 			assert.InDelta(t, missRatio(stats), point.MissRatio, tolerance, "policy %d, %d frames", c.Policy, point.Frames)
 		}
 	}

@@ -27,6 +27,17 @@
 //
 // To thin the observations out instead of pausing would make each page seem colder than it is.
 //
+// # What counts
+//
+// A ratio is misses over hits and misses. A Create and a Prefetch bring a page in and are
+// neither. A Put stands for the fetch that TryView did not serve. Prewarm is a miss at each
+// size that has an empty frame. A DropFunc knows only the real pool's pages, and the
+// others age out. A read that only a smaller size would have made is taken to succeed, so
+// during an outage those sizes read low. Between bursts, a change of load that leaves the
+// real ratio as it was is not seen.
+//
+// # Files
+//
 // watcher.go joins it to a pool, curve.go chooses what to observe, pace.go makes the pauses,
 // simulation.go and miniature.go play the references, and estimate.go turns misses into ratios.
 package misscurve
