@@ -298,7 +298,7 @@ func TestOneBadPageDoesNotHideAnotherThatCanBeWrittenAgain(t *testing.T) {
 // Each page whose write hangs may cost the others' readers one deadline, and no more.
 func TestReadsGoOnBesideManyPagesWhoseWritesHang(t *testing.T) {
 	const size, hung, reads = 256, 128, 5000
-	eachPolicy(t, Config[uint64]{Frames: size}, func(t *testing.T, r *rig) {
+	test := func(t *testing.T, r *rig) {
 		r.before(func(ctx context.Context, at step, _ uint64) error {
 			if at == inWrite {
 				<-ctx.Done()
@@ -319,5 +319,7 @@ func TestReadsGoOnBesideManyPagesWhoseWritesHang(t *testing.T) {
 			synctest.Wait()
 		}
 		assert.LessOrEqual(t, failed, hung)
-	})
+	}
+	eachPolicy(t, Config[uint64]{Frames: size}, test)
+	eachPolicy(t, sized(size), test)
 }

@@ -15,12 +15,12 @@ import (
 // A writeQueue has the frames that are OnWriteQueue (rule 6).
 type writeQueue struct {
 	length atomic.Int32 // of added; changed under mu, read anywhere
-	hungry atomic.Bool  // A batch was a whole one, so the next may be too.
+	hungry atomic.Bool  // The last batch was full, so a miss should gather the next early.
 
 	mu      sync.Mutex
 	added   []*frame // since the writer last looked
 	running bool
-	again   bool // A batch is due.
+	again   bool // The writer is to take added: it is full, or a victim came round again.
 
 	unlogged []*frame // the writer's own: those whose records were not durable when it looked
 }
@@ -87,7 +87,7 @@ func (q *writeQueue) take() (victims []*frame, ok bool) {
 }
 
 // writeVictims writes and evicts those that have not been used since they were chosen. Pages
-// that would force the log wait for a later batch, until they have too many frames.
+// that would force the log wait for a later batch, until they fill a quarter of the pool.
 func (p *Pool[K]) writeVictims(ctx context.Context, added []*frame) {
 	q := &p.writeQueue
 	queued, force := append(q.unlogged, added...), len(q.unlogged) >= p.table.Size()/framesPerKept

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bufmap/bufmap/internal/frames"
+	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/internal/sorted"
 	"github.com/bufmap/bufmap/mapping"
 )
@@ -18,9 +19,10 @@ import (
 // and unpinned, so most changes cost it nothing. A frame that is not on it has no LSNs.
 type dirtyList[K comparable] struct {
 	mu sync.Mutex // held while a frame's OnDirtyList flag changes
-	// A frame begins among the recent ones. Only a flush pays for putting it in order.
-	recent []*frame
+	// pages are in order, for WriteRange. That costs a change much, so the recent pages of
+	// one file, which in most pools is all of them, are put in order only by a flush.
 	pages  sorted.Set[listedPage[K]]
+	recent []*frame
 }
 
 // A listedPage has its frame's number, since a dropped page may be listed beside a new one.
@@ -33,22 +35,21 @@ func (p *Pool[K]) compareListed(a, b listedPage[K]) int {
 	return cmp.Or(p.order.Compare(a.key, b.key), cmp.Compare(a.slot, b.slot))
 }
 
-// yield lets others have the mutex, so that a long job holds no change up.
-func (l *dirtyList[K]) yield() {
-	l.mu.Unlock()
-	l.mu.Lock() //nolint:staticcheck,gocritic // That is the point.
-}
-
 // addToDirtyList lists f, which is pinned.
 func (p *Pool[K]) addToDirtyList(f *frame) {
 	if f.State().Has(frames.OnDirtyList) {
 		return
 	}
-	p.dirtyList.mu.Lock()
-	defer p.dirtyList.mu.Unlock()
-	if f.JoinDirtyList() {
-		p.dirtyList.recent = append(p.dirtyList.recent, f)
-		p.changes[f.Slot].recent = int32(len(p.dirtyList.recent))
+	l := &p.dirtyList
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case !f.JoinDirtyList():
+	case len(l.recent) == 0 || p.order.SameFile(p.keyOf(l.recent[0]), p.keyOf(f)):
+		l.recent = append(l.recent, f)
+		p.changes[f.Slot].recent = int32(len(l.recent))
+	default:
+		l.pages.Add(listedPage[K]{p.keyOf(f), int32(f.Slot)})
 	}
 }
 
@@ -102,7 +103,8 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 		f := l.recent[i-1]
 		p.removeFromRecent(f)
 		l.pages.Add(listedPage[K]{p.keyOf(f), int32(f.Slot)})
-		l.yield()
+		l.mu.Unlock()
+		l.mu.Lock() //nolint:staticcheck,gocritic // Others get their turn in between.
 	}
 	some := l.pages.First()
 	if r != nil {
@@ -116,7 +118,8 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 			pages = append(pages, pageRef[K]{key: page.key, frame: p.table.At(mapping.Slot(page.slot))})
 		}
 		last := some[len(some)-1]
-		l.yield()
+		l.mu.Unlock()
+		l.mu.Lock() //nolint:staticcheck,gocritic // Others get their turn in between.
 		some = l.pages.After(last)
 	}
 	return pages
@@ -126,7 +129,7 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 // copies, so one that is still to clear it will copy this change too.
 func (p *Pool[K]) markDirty(f *frame, lsn uint64) {
 	p.addToDirtyList(f)
-	storeMax(&p.changes[f.Slot].highest, lsn)
+	lwlock.StoreMax(&p.changes[f.Slot].highest, lsn)
 	p.changes[f.Slot].include(lsn)
 	f.MarkDirty()
 }
@@ -145,13 +148,4 @@ type changes struct {
 
 func (c *changes) lowest() uint64     { return ^c.notLowest.Load() }
 func (c *changes) takeLowest() uint64 { return ^c.notLowest.Swap(0) }
-func (c *changes) include(lsn uint64) { storeMax(&c.notLowest, ^lsn) }
-
-// storeMax makes n at least floor, and returns it.
-func storeMax(n *atomic.Uint64, floor uint64) uint64 {
-	for {
-		if old := n.Load(); old >= floor || n.CompareAndSwap(old, floor) {
-			return max(old, floor)
-		}
-	}
-}
+func (c *changes) include(lsn uint64) { lwlock.StoreMax(&c.notLowest, ^lsn) }

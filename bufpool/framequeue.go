@@ -2,6 +2,7 @@ package bufpool
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -169,8 +170,11 @@ func (s *search[K]) waitOrFail(ctx context.Context) error {
 		}
 	case unwritable > 0:
 		return s.failures[0].err
-	case p.table.AnyChange() == changed:
-		return ErrAllPinned
+	default:
+		runtime.Gosched() // Fetches that are about to return have pins too.
+		if p.table.AnyChange() == changed {
+			return ErrAllPinned
+		}
 	}
 	select {
 	case <-changed:

@@ -39,7 +39,7 @@ func (p *Pool[K]) Get(ctx context.Context, k K) (Page[K], error) {
 	}
 	if uint(slot) < uint(len(p.table.Headers)) {
 		f := &p.table.Headers[slot]
-		// Rule 2. The state is tested first, because of rule 1.
+		// Rules 2 and 1 of package frames: pin, test the state, and only then read the key.
 		if f.PinAndCountHit().FastHit() && p.layout.Same(&f.Key, key.Load(k)) || p.curve.watchedGet(f, k) {
 			policy.Touch(&p.usage, slot)
 			return Page[K]{pool: p, frame: f, hold: pinned}, nil
@@ -124,8 +124,8 @@ func (p *Pool[K]) TryView(k K, read func(page []byte)) bool {
 	return true
 }
 
-// keepHazard follows a fast path's check that failed. It clears the hazard pointer, unless
-// only the miss curve was in the way.
+// keepHazard is called when a fast path's check fails. If only the frame's Watched flag failed
+// it, the View goes on. Otherwise it clears the hazard pointer and reports false.
 func (p *Pool[K]) keepHazard(h *frames.Hazard, f *frame, k K, ring *Ring[K], mayWait bool) bool {
 	keep := p.curve.watchedView(f, k, ring, mayWait)
 	if !keep && !h.Clear(f, 0) {
@@ -134,8 +134,8 @@ func (p *Pool[K]) keepHazard(h *frames.Hazard, f *frame, k K, ring *Ring[K], may
 	return keep
 }
 
-// hitsPerBias is the number of hits in which a frame that was lately locked for changing
-// gets its reader bias once. A writer pays for the bias with a search of the hazard
+// A frame that was lately locked for changing gets its reader bias only on one hit in
+// hitsPerBias. A writer pays for the bias with a search of the hazard
 // table, which a page that is changed as often as it is read would never repay. It is
 // a prime, so that Gets which alternate with the Views do not keep it from coming up.
 const hitsPerBias = 7

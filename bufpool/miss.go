@@ -41,7 +41,7 @@ const (
 	forPrefetch
 	forViewEach
 	forPrewarm
-	forWaiters // a read that was handed on
+	forWaiters // a read repeated for its waiters after its caller gave up: see handOn
 )
 
 var holdAfter = [...]hold{forGet: pinned, forPut: pinned, forCreate: pinned | created, forCreateLocked: writeLocked | created}
@@ -95,10 +95,10 @@ func (p *Pool[K]) fetch(ctx context.Context, r *request[K], slot mapping.Slot) (
 	}
 }
 
-// startRead gives the page a frame. For a fetch that is pinned and reading. Otherwise it is
-// queued, so that a fetch which comes before the read has begun can make it instead.
+// startRead gives the page a frame. A fetch gets it pinned and Reading. A read ahead gets it
+// Queued, so that a fetch which comes before the read has begun can do the read itself.
 func (p *Pool[K]) startRead(ctx context.Context, r *request[K]) (*frame, error) {
-	var s search[K] // A literal would be built apart and copied.
+	var s search[K] // The compiler would build a struct literal elsewhere, and copy it.
 	s.pool, s.key, s.kind, s.ring = p, r.key, r.kind, r.ring
 	f, err := s.run(ctx)
 	if err != nil {

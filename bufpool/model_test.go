@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bufmap/bufmap/internal/lab/matrix"
+	"github.com/bufmap/bufmap/internal/lwlock"
 	"github.com/bufmap/bufmap/mapping"
 	"github.com/bufmap/bufmap/mapping/banked"
 	"github.com/bufmap/bufmap/mapping/linear"
@@ -97,7 +98,7 @@ func (m *model) hook(ctx context.Context, at step, _ uint64) error {
 func (m *model) flushLog(ctx context.Context, lsn uint64) error {
 	err := m.hook(ctx, inLog, lsn)
 	if err == nil {
-		storeMax(&m.logged, lsn)
+		lwlock.StoreMax(&m.logged, lsn)
 	}
 	return err
 }

@@ -21,27 +21,25 @@ func (p *Pool[K]) Resize(ctx context.Context, frames int) error {
 	if err := errtext.InRange("bufpool: the number of frames, which MaxFrames limits,", frames, 1, len(p.table.Headers)); err != nil {
 		return err
 	}
-	return p.untilClose(ctx, func(ctx context.Context) error { return p.resize(ctx, frames) })
-}
-
-func (p *Pool[K]) resize(ctx context.Context, frames int) error {
-	if err := p.resizing.Lock(ctx); err != nil {
-		return err
-	}
-	defer p.resizing.Unlock()
-	if p.curve != nil {
-		defer p.curve.AfterResize(frames)
-	}
-	if frames < p.table.Size() {
-		return p.shrink(ctx, frames)
-	}
-	if err := memlimit.CheckReserved(memoryNeeded(frames, p.config.PageSize)); err != nil {
-		return err
-	}
-	if err := p.grow(frames); err != nil {
-		return fmt.Errorf("bufpool: growing to %d frames: %w", frames, err)
-	}
-	return nil
+	return p.untilClose(ctx, func(ctx context.Context) error {
+		if err := p.resizing.Lock(ctx); err != nil {
+			return err
+		}
+		defer p.resizing.Unlock()
+		if p.curve != nil {
+			defer p.curve.AfterResize(frames)
+		}
+		if frames < p.table.Size() {
+			return p.shrink(ctx, frames)
+		}
+		if err := memlimit.CheckReserved(memoryNeeded(frames, p.config.PageSize)); err != nil {
+			return err
+		}
+		if err := p.grow(frames); err != nil {
+			return fmt.Errorf("bufpool: growing to %d frames: %w", frames, err)
+		}
+		return nil
+	})
 }
 
 // grow first takes from the system what so many frames need. Nothing may touch a frame before that.

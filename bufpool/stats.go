@@ -84,7 +84,7 @@ func (p *Pool[K]) Stats() Stats {
 			stats.Pinned++
 		}
 	}
-	stats.Hits = int64(storeMax(&c.hitsReported, uint64(max(hits, 0))))
+	stats.Hits = int64(lwlock.StoreMax(&c.hitsReported, uint64(max(hits, 0))))
 	return stats
 }
 

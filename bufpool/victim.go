@@ -9,22 +9,26 @@ import (
 	"github.com/bufmap/bufmap/mapping"
 )
 
-// A search is for a frame to give a page.
+// This file finds a frame for a page. Each round of a search tries candidates until one is evicted:
+// a clean one at once, and a dirty one after a write, unless the background writer takes that.
+// If a round finds none, framequeue.go waits or says why not.
+
+// A search finds the frame for a miss: run repeats findVictim, which tries each candidate.
 type search[K comparable] struct {
 	pool *Pool[K]
 	request[K]
 	// bank has the frames of which one must be evicted to make room for the key in
 	// the mapper. It is nil if any frame will do.
 	bank []mapping.Slot
-	// batch is where the last candidate came from, if from one. It is yet to hear of the eviction.
+	// batch is the policy's batch that gave the last candidate, or nil. startRead tells it of the eviction.
 	batch policy.Batch
 	// How far the present round has come: the candidates that were in use or could not be
 	// written, those that were left to the background writer, and where the last resort began.
 	refused, passed, start int
-	// feeding is set if it is to find the writer a batch of victims before it takes an empty frame.
+	// feeding makes the search queue victims for the background writer before it takes an empty frame.
 	feeding bool
 
-	// What has come of its own writes.
+	// The results of the writes that the search made itself.
 	failures     []failure[K]
 	failedWrites int
 	wastedWrites int // the page was used again before it could be evicted
@@ -33,13 +37,13 @@ type search[K comparable] struct {
 }
 
 const (
-	// maxRefused is how many candidates may slip away before any frame will do.
+	// After maxRefused candidates that it could not evict, a search tries every frame in turn.
 	maxRefused = 32
 	// maxFailedWrites lets a fetch get past bad pages, and keeps it from trying a
 	// full disk once for each frame.
 	maxFailedWrites = 4
-	// After maxWastedWrites a fetch drains its victim. Where every page is in constant
-	// use, it would otherwise write for ever.
+	// After maxWastedWrites a fetch drains its victim: it holds back that page's fetches.
+	// Where every page is in constant use, it would otherwise write for ever.
 	maxWastedWrites = 2
 	// Each kind of page that is kept for later may have one frame in framesPerKept: those that
 	// were prefetched, those whose write has failed, and those that wait for the log.
@@ -105,7 +109,7 @@ func (s *search[K]) findVictim(ctx context.Context) (*frame, error) {
 		case s.mayPassOver() && p.queueWrite(f, !s.kind.isFetch() || p.isLogged(f)):
 			s.passed++
 			continue
-		case status <= s.mayWrite():
+		case status <= s.hardestVictim():
 			if evicted, err := s.writeAndEvict(ctx, f); evicted || err != nil {
 				return f, err
 			}
@@ -114,7 +118,7 @@ func (s *search[K]) findVictim(ctx context.Context) (*frame, error) {
 	}
 }
 
-// candidate returns the next frame to try, from the one that is least wanted, or nil.
+// candidate returns the next frame to try: the ring's, an empty one, the policy's, then any; or nil.
 func (s *search[K]) candidate(ctx context.Context) *frame {
 	p := s.pool
 	s.batch = nil
@@ -124,7 +128,7 @@ func (s *search[K]) candidate(ctx context.Context) *frame {
 			return f
 		}
 		if !s.kind.isFetch() && (f != nil || ahead) {
-			return nil // To take another would let the ring creep over the pool.
+			return nil // Reading ahead into other frames would spread the scan over the pool.
 		}
 	}
 	if s.refused < maxRefused {
@@ -154,11 +158,11 @@ func (s *search[K]) candidate(ctx context.Context) *frame {
 	return nil
 }
 
-// nominee asks the policy, and so may get a page that only the background writer may write.
+// nominee asks the policy for a victim. If the writer can take it, even one whose write failed will do.
 func (s *search[K]) nominee() (slot mapping.Slot) {
-	p, limit, passed := s.pool, policy.WriteFailed, 0
+	p, limit, swept := s.pool, policy.WriteFailed, 0
 	if !s.mayPassOver() || p.writeQueueIsFull() {
-		limit = s.mayWrite()
+		limit = s.hardestVictim()
 	}
 	switch {
 	case s.kind == forPrewarm || s.passed > s.candidates():
@@ -167,15 +171,15 @@ func (s *search[K]) nominee() (slot mapping.Slot) {
 		return p.policy.Among(s.bank, limit, s.origin())
 	case s.kind.isFetch() && s.ring == nil:
 		s.batch = p.batches[frames.MyStripe(len(p.batches))]
-		slot, passed = s.batch.Next(limit)
+		slot, swept = s.batch.Next(limit)
 	default:
-		slot, passed = p.policy.Next(limit)
+		slot, swept = p.policy.Next(limit)
 	}
 	if slot == mapping.NoSlot {
 		s.batch = nil
 	}
-	if passed > 0 && s.kind.isFetch() {
-		p.counts.mine().swept.Add(int64(passed))
+	if swept > 0 && s.kind.isFetch() {
+		p.counts.mine().swept.Add(int64(swept))
 	}
 	return slot
 }
@@ -201,13 +205,16 @@ func (s *search[K]) mayPassOver() bool {
 	return !s.pool.config.NoBackgroundWriter && s.ring == nil && s.bank == nil && s.refused < maxRefused && s.failedWrites == 0
 }
 
-// mayWrite returns the hardest status that the search may deal with itself. A page whose write
+// hardestVictim returns the highest status that the search may deal with itself. A page whose write
 // has failed is the last choice, unless such pages are filling a pool that has no writer to try them.
-func (s *search[K]) mayWrite() policy.Status {
-	switch t := &s.pool.table; {
+func (s *search[K]) hardestVictim() policy.Status {
+	p := s.pool
+	switch {
 	case !s.kind.isFetch() || s.failedWrites >= maxFailedWrites:
 		return policy.Clean
-	case s.failedWrites == 0 && (s.refused >= maxRefused || s.pool.config.NoBackgroundWriter && t.Failed() > t.Size()/framesPerKept):
+	case s.failedWrites > 0:
+	case s.refused >= maxRefused,
+		p.config.NoBackgroundWriter && p.table.Failed() > p.table.Size()/framesPerKept && !p.writesHang.Load():
 		return policy.WriteFailed
 	}
 	return policy.Dirty
@@ -231,7 +238,7 @@ func (s *search[K]) writeAndEvict(ctx context.Context, f *frame) (evicted bool, 
 	b := p.newWriteBatch(everyLSN)
 	b.write(ctx, s.companions(f), &p.slowWrites)
 	p.counts.evictionWrites.Add(int64(b.written))
-	s.failures = append(s.failures, b.refusals(ctx)...)
+	s.failures = append(s.failures, b.realFailures(ctx)...)
 	switch {
 	case b.isWritten(f):
 		if becameHot := !drain && wasCold && !p.policy.Cold(f.Slot); !becameHot && s.evict(f) {
@@ -252,7 +259,7 @@ func (s *search[K]) writeAndEvict(ctx context.Context, f *frame) (evicted bool, 
 	return false, nil
 }
 
-// companions returns f's page, and those that are as well written with it: the rest of a ring, or
+// companions returns f's page, and others that are worth writing with it: the rest of a ring, or
 // neighbours that were created as it was and so must be written once in any case.
 func (s *search[K]) companions(f *frame) []pageRef[K] {
 	p := s.pool

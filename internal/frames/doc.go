@@ -10,7 +10,7 @@
 //
 // # A frame's life
 //
-// transition.go has every step of this drawing.
+// transition.go has every step of this drawing. Unread is mapped, not valid, and with no read under way.
 //
 //	              evicted, or moved in
 //	            +-----------------------------+
@@ -78,13 +78,13 @@
 //
 // # Lock order
 //
-// A goroutine waits only for what stands below all that it holds.
+// A goroutine waits only for what comes later in this list than all that it holds.
 //
 //  1. The mutexes of Close and of Resize.
 //  2. Page locks, in an order of the caller's choosing. A Create takes its page's while the
 //     frame is reading, when only the pool can have it, and only for a moment.
-//  3. The head of the frame queue; the mutex for Sync.
-//  4. A frame's drain. Its holder waits for others' pins only for a limited time.
+//  3. The head of bufpool's queue of fetches that wait for a frame; the mutex for Sync.
+//  4. A frame's drain, which holds back fetches. Its holder waits for pins only briefly.
 //  5. A frame's read or write; then the locks of the store and the log.
 //  6. Claims. Nobody who has one waits for another.
 //  7. The lock that a shrink holds while a page moves.

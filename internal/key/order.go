@@ -30,6 +30,13 @@ func (o Order[K]) Follows(k, next K) bool {
 	return ok && n == 1
 }
 
+// SameFile reports whether a and b differ in their last number at most.
+func (o Order[K]) SameFile(a, b K) bool {
+	last := &o.fields[len(o.fields)-1]
+	last.set(unsafe.Pointer(&a), last.value(unsafe.Pointer(&b)))
+	return a == b
+}
+
 // rank is the field's value, shifted so that signed ones compare as unsigned.
 func (f field) rank(p unsafe.Pointer) uint64 {
 	if f.kind <= reflect.Int64 {
@@ -42,8 +49,7 @@ func (f field) rank(p unsafe.Pointer) uint64 {
 func (o Order[K]) Distance(a, b K) (n uint64, ok bool) {
 	last := &o.fields[len(o.fields)-1]
 	from, to := last.rank(unsafe.Pointer(&a)), last.rank(unsafe.Pointer(&b))
-	last.set(unsafe.Pointer(&a), last.value(unsafe.Pointer(&b)))
-	return to - from, to >= from && a == b
+	return to - from, to >= from && o.SameFile(a, b)
 }
 
 // Add returns k with n added to its last number, which may wrap round.
