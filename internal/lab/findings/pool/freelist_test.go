@@ -43,7 +43,7 @@ func TestReadsBesideTheWriterLoseNoFrame(t *testing.T) {
 	require.NoError(t, err)
 	r.writer.Wait()
 	assert.Equal(t, 16_000, r.counts.hits+r.counts.misses)
-	assert.Equal(t, freelistFrames, r.mapper.Len()+r.table.Empty())
+	assert.Equal(t, freelistFrames, r.mapper.Len()+r.table.Free())
 }
 
 func TestFreelistVerdict(t *testing.T) {
