@@ -90,10 +90,10 @@ func (q *writeQueue) take() (victims []*frame, ok bool) {
 // that would force the log wait for a later batch, until they fill a quarter of the pool.
 func (p *Pool[K]) writeVictims(ctx context.Context, added []*frame) {
 	q := &p.writeQueue
-	queued, force := append(q.unlogged, added...), len(q.unlogged) >= p.table.Size()/framesPerKept
+	waiting, force := q.unlogged, len(q.unlogged) >= p.table.Size()/framesPerKept
 	var victims []*frame
 	q.unlogged = nil
-	for _, f := range queued {
+	for _, f := range append(waiting, added...) {
 		cold := p.policy.Cold(f.Slot)
 		if cold && !force && !p.isLogged(f) {
 			q.unlogged = append(q.unlogged, f)

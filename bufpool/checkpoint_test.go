@@ -329,19 +329,19 @@ func TestPanicInAFlushWorkerReachesTheCaller(t *testing.T) {
 		for _, k := range keys {
 			r.write(k, 10)
 		}
-		r.Pool.config.Store = exiting{r.store, func(k uint64) {
+		r.config.Store = exiting{r.store, func(k uint64) {
 			time.Sleep(time.Millisecond) // so that every worker has a page
 			if k%2 == 1 {
 				panic("in the store")
 			}
 		}}
 		assert.PanicsWithValue(t, "in the store", r.flush)
-		r.Pool.config.Store = exiting{r.store, func(uint64) { runtime.Goexit() }}
+		r.config.Store = exiting{r.store, func(uint64) { runtime.Goexit() }}
 		r.start(func(ctx context.Context) error {
 			assert.Error(t, r.Flush(ctx))
 			return nil
 		})
-		r.Pool.config.Store = r.store
+		r.config.Store = r.store
 		r.flush()
 		assert.False(t, slices.ContainsFunc(keys, func(k uint64) bool { return r.store.durableVersion(k) != 10 }))
 	})

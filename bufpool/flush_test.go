@@ -218,7 +218,7 @@ func (s *panicky) Sync(ctx context.Context) error {
 func TestStoreThatPanicsLeavesNothingHeld(t *testing.T) {
 	schedule(t, sized(1), func(t *testing.T, r *rig) {
 		store := &panicky{Store: r.store, at: inRead}
-		r.Pool.config.Store = store
+		r.config.Store = store
 		assert.Panics(t, func() { r.read(1) })
 		r.write(1, 10)
 		store.at = inWrite

@@ -281,7 +281,7 @@ func TestRule10WaitEndsWhenAnyFrameIsReleased(t *testing.T) {
 }
 
 func TestRule10DropPinCausesAWait(t *testing.T) {
-	schedule(t, sized(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(_ *testing.T, r *rig) {
 		r.read(1)
 		var get *call
 		r.table.Inspect(r.table.At(0), func(state) { get = r.startGet(2, 0).waits() })

@@ -187,7 +187,7 @@ func (s laggard) WritePage(ctx context.Context, k uint64, page []byte) error {
 
 func TestResizeEndedByCloseSaysSoThoughItsDeadlineFollows(t *testing.T) {
 	schedule(t, sized(2), func(_ *testing.T, r *rig) {
-		r.Pool.config.Store = laggard{r.store}
+		r.config.Store = laggard{r.store}
 		r.write(1, 10)
 		r.write(2, 20)
 		r.stall(inWrite, 2)

@@ -86,7 +86,7 @@ func TestReadThatWasHandedOnEnds(t *testing.T) {
 func TestPanicInAReadThatWasHandedOnCountsAsAFailure(t *testing.T) {
 	schedule(t, Config[uint64]{Frames: 4}, func(_ *testing.T, r *rig) {
 		store := &panicky{Store: r.store}
-		r.Pool.config.Store = store
+		r.config.Store = store
 		r.stall(inRead, 1)
 		reader, waiter := r.startGet(1, 0), r.startGet(1, 0)
 		store.at = inRead

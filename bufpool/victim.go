@@ -160,7 +160,8 @@ func (s *search[K]) candidate(ctx context.Context) *frame {
 
 // nominee asks the policy for a victim. If the writer can take it, even one whose write failed will do.
 func (s *search[K]) nominee() (slot mapping.Slot) {
-	p, limit, swept := s.pool, policy.WriteFailed, 0
+	var swept int
+	p, limit := s.pool, policy.WriteFailed
 	if !s.mayPassOver() || p.writeQueueIsFull() {
 		limit = s.hardestVictim()
 	}
@@ -208,8 +209,7 @@ func (s *search[K]) mayPassOver() bool {
 // hardestVictim returns the highest status that the search may deal with itself. A page whose write
 // has failed is the last choice, unless such pages are filling a pool that has no writer to try them.
 func (s *search[K]) hardestVictim() policy.Status {
-	p := s.pool
-	switch {
+	switch p := s.pool; {
 	case !s.kind.isFetch() || s.failedWrites >= maxFailedWrites:
 		return policy.Clean
 	case s.failedWrites > 0:

@@ -119,7 +119,7 @@ func TestViewsNest(t *testing.T) {
 }
 
 func TestViewThatWaitsForAWriterEndsWithItsContext(t *testing.T) {
-	schedule(t, sized(1), func(t *testing.T, r *rig) {
+	schedule(t, sized(1), func(_ *testing.T, r *rig) {
 		pg := r.pin(1)
 		pg.Lock()
 		view := func(ctx context.Context) error { return r.View(ctx, 1, func([]byte) error { return nil }) }

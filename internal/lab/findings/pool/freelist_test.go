@@ -43,7 +43,13 @@ func TestReadsBesideTheWriterLoseNoFrame(t *testing.T) {
 	require.NoError(t, err)
 	r.writer.Wait()
 	assert.Equal(t, 16_000, r.counts.hits+r.counts.misses)
-	assert.Equal(t, freelistFrames, r.mapper.Len()+r.table.Free())
+	empty := 0
+	for i := range r.table.All() {
+		if r.table.All()[i].State().IsEmpty() {
+			empty++
+		}
+	}
+	assert.Equal(t, freelistFrames, r.mapper.Len()+empty)
 }
 
 func TestFreelistVerdict(t *testing.T) {
