@@ -104,7 +104,7 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 		p.removeFromRecent(f)
 		l.pages.Add(listedPage[K]{p.keyOf(f), int32(f.Slot)})
 		l.mu.Unlock()
-		l.mu.Lock() //nolint:gocritic // Others get their turn in between.
+		l.mu.Lock() // Others get their turn in between.
 	}
 	some := l.pages.First()
 	if r != nil {
@@ -119,7 +119,7 @@ func (p *Pool[K]) dirtyPages(r *keyRange[K]) (pages []pageRef[K]) {
 		}
 		last := some[len(some)-1]
 		l.mu.Unlock()
-		l.mu.Lock() //nolint:gocritic // Others get their turn in between.
+		l.mu.Lock() // Others get their turn in between.
 		some = l.pages.After(last)
 	}
 	return pages
