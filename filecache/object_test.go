@@ -59,8 +59,12 @@ func TestANameKeepsItsReadAheadAtClose(t *testing.T) {
 		f.scan(0, 20*kib, kib)
 		synctest.Wait()
 		require.NoError(t, f.Close())
-		openSource(t, c, "name", s).check(0, int(total(s.take())))
-		assert.Empty(t, s.take())
+		fetched := total(s.take())
+		openSource(t, c, "name", s).check(0, int(fetched))
+		synctest.Wait()
+		for _, call := range s.take() { // The scan may go on, but fetches nothing again.
+			assert.GreaterOrEqual(t, call.offset, fetched)
+		}
 	})
 }
 
